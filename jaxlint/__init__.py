@@ -1,0 +1,1 @@
+"""jaxlint: a linter for the pitfalls of `jax.jit`."""

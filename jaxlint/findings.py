@@ -1,0 +1,102 @@
+"""What a check produces: the vocabulary that rules, the verifier and the front ends share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from jaxlint.catalog import RULES, Severity
+
+
+class Position(NamedTuple):
+    """Rows and columns count from 1, and columns count code points."""
+
+    row: int
+    column: int
+
+
+class Span(NamedTuple):
+    """A range of a file, end exclusive. In a notebook, rows count within `cell`."""
+
+    filename: str
+    start: Position
+    end: Position
+    cell: int | None = None
+
+
+class Related(NamedTuple):
+    """Another place that takes part in a finding."""
+
+    span: Span
+    message: str
+
+
+class Edit(NamedTuple):
+    """Replace `span` by `content`, whose lines end in a line feed."""
+
+    span: Span
+    content: str
+
+
+class Fix(NamedTuple):
+    """Edits to the finding's own file. A fix is safe only if results cannot change."""
+
+    message: str
+    edits: tuple[Edit, ...]
+    safe: bool
+
+
+class Site(NamedTuple):
+    """Where the verifier has to look to judge a finding. Spans may lie in other files."""
+
+    call: Span | None = None
+    """The call that runs the compiled code, or enters the trace, if the source shows one."""
+    suspect: int | str | None = None
+    """The position or keyword, as written in `call`, of the argument at fault.
+
+    None blames the callee, which includes the `self` that it is bound to."""
+    static: tuple[int | str, ...] = ()
+    """The positions and keywords of `call` that are static."""
+    other_calls: tuple[Span, ...] = ()
+    """Calls of the same function in another style."""
+    fault: Span | None = None
+    """The expression or statement that raises, has the effect, or reads the stale value."""
+    function: Span | None = None
+    """The name in the `def`, or the whole lambda, that is jitted or traced."""
+    jit: Span | None = None
+    """The decorator's expression, or the call, that wraps `function`."""
+    callers: tuple[Span, ...] = ()
+    """The calls that lead to `call`, outermost first."""
+    subject: str = ""
+    """The parameter, or the source text of the name or attribute, that the finding is about."""
+
+
+Verdict = Literal["confirmed", "reproduced", "refuted", "unverified"]
+
+
+class Verification(NamedTuple):
+    verdict: Verdict
+    reason: str
+    calls: int | None = None
+    compiles: int | None = None
+    compile_seconds: float | None = None
+    jax_version: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    code: str
+    message: str
+    span: Span
+    severity: Severity
+    help: str = ""
+    label: str = ""
+    """A few words to print under the span."""
+    related: tuple[Related, ...] = ()
+    fix: Fix | None = None
+    site: Site | None = None
+    verification: Verification | None = None
+
+    @property
+    def name(self) -> str:
+        return RULES[self.code].name
