@@ -46,6 +46,41 @@ class Fix(NamedTuple):
     safe: bool
 
 
+RemedyKind = Literal[
+    "name-arguments",  # target: a call; names: the keywords for its last positional arguments
+    "pass-by-position",  # target: a call; names: its keywords to turn into positions, in order
+    "make-static",  # target: a jit's decorator expression or call; names: the parameter
+    "use-tuple",  # target: a list display or comprehension, or a tuple that holds some
+    "hoist",  # target: an expression, or the name in a `def`, that is better made once
+    "rename",  # target: a string literal; names: its new content
+    "swap-decorators",  # target: the expression of a decorator that belongs below the next one
+    "functional-update",  # target: `x[i] = v`, `x[i] += v`, or a discarded `x.at[i].set(v)`
+    "use-jax-function",  # target: a call; names: the dotted name of the function to call instead
+    "debug-print",  # target: a call of `print`
+]
+
+
+class Remedy(NamedTuple):
+    """The mechanical cure that a rule proposes. `jaxlint.fixes` turns it into edits, if it can."""
+
+    kind: RemedyKind
+    target: Span
+    names: tuple[str, ...] = ()
+    position: int | None = None
+    """For `make-static`: the parameter's position, as the jit counts them."""
+
+
+class JitSummary(NamedTuple):
+    """How a jitted function treats its parameters, and where the file names it."""
+
+    name: str
+    wrapper: str
+    mentions: tuple[Span, ...]
+    static: tuple[str, ...]
+    traced: tuple[str, ...]
+    donated: tuple[str, ...]
+
+
 class Site(NamedTuple):
     """Where the verifier has to look to judge a finding. Spans may lie in other files."""
 
@@ -93,6 +128,7 @@ class Finding:
     label: str = ""
     """A few words to print under the span."""
     related: tuple[Related, ...] = ()
+    remedy: Remedy | None = None
     fix: Fix | None = None
     site: Site | None = None
     verification: Verification | None = None
