@@ -1,0 +1,36 @@
+"""Factories of Optax, JAX and Flax whose results are never equal, even for equal arguments."""
+
+from jaxlint.knowledge.names import within
+
+TRANSFORMATION_FACTORIES = within(
+    "optax",
+    """adabelief adadelta adafactor adagrad adam adamax adamaxw adamw adan adaptive_grad_clip
+        add_decayed_weights amsgrad apply_every apply_if_finite centralize chain clip
+        clip_by_block_rms clip_by_global_norm ema flatten fromage identity
+        keep_params_nonnegative lamb lars lbfgs lion lookahead masked multi_transform nadam
+        nadamw named_chain novograd optimistic_gradient_descent partition polyak_sgd radam
+        rmsprop rprop scale scale_by_adadelta scale_by_adam scale_by_adamax scale_by_amsgrad
+        scale_by_belief scale_by_factored_rms scale_by_lbfgs scale_by_learning_rate
+        scale_by_lion scale_by_novograd scale_by_radam scale_by_rms scale_by_rss
+        scale_by_schedule scale_by_sign scale_by_stddev scale_by_trust_ratio scale_by_yogi
+        set_to_zero sgd sign_sgd sm3 trace yogi zero_nans""",
+) | within(
+    "optax.contrib",
+    """acprop ademamix adopt cocob dadapt_adamw dog dowg mechanize momo momo_adam muon prodigy
+        reduce_on_plateau sam schedule_free schedule_free_adamw schedule_free_sgd sophia""",
+)
+"""Return a `GradientTransformation`: a named tuple of new functions."""
+
+CALLABLE_FACTORIES = within(
+    "optax optax.schedules",
+    """constant_schedule cosine_decay_schedule cosine_onecycle_schedule exponential_decay
+    join_schedules linear_onecycle_schedule linear_schedule piecewise_constant_schedule
+    piecewise_interpolate_schedule polynomial_schedule warmup_constant_schedule
+    warmup_cosine_decay_schedule warmup_exponential_decay_schedule""",
+) | within(
+    "jax.nn.initializers flax.linen.initializers flax.nnx.initializers",
+    """constant delta_orthogonal glorot_normal glorot_uniform he_normal he_uniform kaiming_normal
+    kaiming_uniform lecun_normal lecun_uniform normal orthogonal truncated_normal uniform
+    variance_scaling xavier_normal xavier_uniform""",
+)
+"""Return a new function."""
