@@ -1,0 +1,109 @@
+"""Library bases, decorators and registrations: how they make a class hash and flatten."""
+
+from typing import Literal, NamedTuple
+
+Hashing = Literal["identity", "fields", "unhashable", "custom", "unknown"]
+Flattening = Literal["leaf", "fields", "custom", "unknown"]
+
+
+class Base(NamedTuple):
+    """What a class gets by inheriting from a library class."""
+
+    hashing: Hashing | None = None
+    """None: the base leaves it as it is."""
+    flattening: Flattening | None = None
+    has_fields: bool = False
+    """Whether annotations in the class body become the constructor's parameters."""
+    static_fields: tuple[str, ...] = ()
+    is_enum: bool = False
+    runs_call: tuple[str, ...] = ()
+    """Methods that pass all their arguments but the first on to `__call__`."""
+    guards_state: bool = False
+    """Whether changing a captured instance under jit raises, and changing an argument is fine."""
+
+
+_NEUTRAL = Base()
+_ENUM = Base("custom", "leaf", is_enum=True)
+
+BASES: dict[str, Base] = {
+    "builtins.object": _NEUTRAL,
+    "abc.ABC": _NEUTRAL,
+    "typing.Generic": _NEUTRAL,
+    "typing.Protocol": _NEUTRAL,
+    "typing.NamedTuple": Base("fields", "fields", has_fields=True),
+    "enum.Enum": _ENUM,
+    "enum.StrEnum": _ENUM,
+    "equinox.Module": Base("fields", "fields", has_fields=True),
+    "flax.struct.PyTreeNode": Base("fields", "fields", has_fields=True),
+    "flax.training.train_state.TrainState": Base(
+        "fields", "fields", has_fields=True, static_fields=("apply_fn", "tx")
+    ),
+    "flax.linen.Module": Base("unknown", "unknown", has_fields=True, runs_call=("apply", "init")),
+    "flax.nnx.Module": Base("unknown", "unknown", guards_state=True),
+}
+
+NEUTRAL_METACLASSES = frozenset({"abc.ABCMeta"})
+
+
+class Record(NamedTuple):
+    """A decorator in the manner of `dataclasses.dataclass`."""
+
+    frozen: bool = False
+    """The default of its `frozen` option."""
+    flattening: Flattening | None = None
+    hashing: Hashing | None = None
+    """None: as the `eq`, `frozen` and `unsafe_hash` options decide for a dataclass."""
+
+
+RECORDS: dict[str, Record] = {
+    "dataclasses.dataclass": Record(),
+    "flax.struct.dataclass": Record(frozen=True, flattening="fields"),
+    "chex.dataclass": Record(flattening="fields", hashing="unknown"),
+}
+
+FIELD_SPECIFIERS: dict[str, tuple[str, bool]] = {
+    "dataclasses.field": ("static", True),
+    "equinox.field": ("static", True),
+    "flax.struct.field": ("pytree_node", False),
+}
+"""The option, or key of `metadata`, and the value of it that make a field static."""
+
+REGISTRATIONS: dict[str, Literal["methods", "functions", "fields", "static"]] = {
+    "jax.tree_util.register_pytree_node_class": "methods",
+    "jax.tree_util.register_pytree_with_keys_class": "methods",
+    "jax.tree_util.register_pytree_node": "functions",
+    "jax.tree_util.register_pytree_with_keys": "functions",
+    "jax.tree_util.register_dataclass": "fields",
+    "jax.tree_util.register_static": "static",
+}
+
+STATIC_HOLDERS: dict[str, dict[str, int | None]] = {
+    "flax.nnx.Optimizer": {"tx": 1},
+    "flax.nnx.ModelAndOptimizer": {"tx": 1},
+    "flax.training.train_state.TrainState.create": {"apply_fn": None, "tx": None},
+}
+"""Constructors of pytrees that keep these parameters, at these positions, in their structure."""
+
+ARRAY_TYPES = frozenset(
+    {"jax.Array", "jax.numpy.ndarray", "jax.typing.ArrayLike", "numpy.ndarray"}
+    | {"chex.Array", "chex.Numeric", "chex.Scalar", "chex.PRNGKey"}
+    | {f"jaxtyping.{name}" for name in ("Array", "Bool", "Float", "Float32", "Int", "Scalar")}
+)
+"""Annotations that say a traced value is one array, not a container."""
+
+TRANSPARENT_DECORATORS = frozenset(
+    {"abc.abstractmethod", "flax.linen.compact", "flax.linen.nowrap"}
+    | {"typing.final", "typing.override", "typing.no_type_check"}
+    | {"typing_extensions.final", "typing_extensions.override"}
+)
+
+NOT_IDEMPOTENT = frozenset(
+    f"{module}.{name}"
+    for module in ("jax.numpy", "numpy")
+    for name in (
+        *("exp", "expm1", "log", "log1p", "log2", "log10", "sqrt", "square", "reciprocal"),
+        *("sin", "cos", "tanh", "deg2rad", "rad2deg", "radians", "degrees", "cumsum"),
+        *("linalg.inv", "linalg.cholesky"),
+    )
+) | {"jax.nn.softplus", "jax.nn.sigmoid", "jax.nn.softmax"}
+"""Functions for which `f(f(x))` differs from `f(x)`."""
