@@ -1,0 +1,122 @@
+"""The settings that exist, and the values that each may take."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from jaxlint.config.globs import translate
+from jaxlint.config.selection import codes_of, rule_suggestion, suggestion
+
+OUTPUT_FORMATS = ("full", "concise", "json", "github", "gitlab", "sarif")
+
+
+class ConfigError(Exception):
+    """A setting, or the file that holds it, is wrong. The message says where and how."""
+
+
+class Layer(NamedTuple):
+    """The valid settings of one file, or of the command line."""
+
+    root: str
+    """The folder that its paths and patterns are relative to."""
+    values: Mapping[str, Any]
+
+
+def validated(table: Mapping[str, object], root: str, origin: str = "") -> Layer:
+    """Check `table`, which was read from the file `origin` if there is one."""
+    where = f"{origin}: " if origin else ""
+    values = {}
+    for key, value in table.items():
+        if key not in _KEYS:
+            hint = suggestion(key, _KEYS) or f"; the settings are {', '.join(sorted(_KEYS))}"
+            raise ConfigError(f"{where}unknown setting `{key}`{hint}")
+        try:
+            values[key] = _KEYS[key](value)
+        except ValueError as error:
+            raise ConfigError(f"{where}`{key}` {error}") from None
+    return Layer(root, values)
+
+
+def _switch(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError(f"must be true or false, not {value!r}")
+    return value
+
+
+def _path(value: object) -> str:
+    if not (isinstance(value, str) and value and "\0" not in value):
+        raise ValueError(f"must be a path, not {value!r}")
+    return value
+
+
+def _strings(value: object) -> list[str]:
+    if not (isinstance(value, list | tuple) and all(isinstance(each, str) for each in value)):
+        raise ValueError(f"must be a list of strings, not {value!r}")
+    return list(value)
+
+
+def _selectors(value: object) -> list[str]:
+    selectors = [each.strip() for each in _strings(value)]
+    for selector in selectors:
+        if not codes_of(selector):
+            raise ValueError(f"names an unknown rule `{selector}`{rule_suggestion(selector)}")
+    return selectors
+
+
+def _patterns(value: object) -> list[str]:
+    patterns = _strings(value)
+    for pattern in patterns:
+        try:
+            translate(pattern)
+        except re.error:
+            raise ValueError(f"has an invalid pattern `{pattern}`") from None
+    return patterns
+
+
+def _ignores(value: object) -> dict[str, list[str]]:
+    if not isinstance(value, Mapping):
+        raise ValueError(f"must be a table from patterns to lists of rules, not {value!r}")
+    return {pattern: _selectors(value[pattern]) for pattern in _patterns(list(value))}
+
+
+def _output_format(value: object) -> str:
+    if value not in OUTPUT_FORMATS:
+        hint = suggestion(str(value), OUTPUT_FORMATS)
+        raise ValueError(f"must be one of {', '.join(OUTPUT_FORMATS)}, not {value!r}{hint}")
+    return str(value)
+
+
+def _wrappers(value: object) -> dict[str, str]:
+    from jaxlint.knowledge.wrappers import WRAPPERS
+
+    wrappers = dict(value) if isinstance(value, Mapping) else None
+    wrappers = dict.fromkeys(_strings(value), "jax.jit") if wrappers is None else wrappers
+    for name, model in wrappers.items():
+        if isinstance(model, Mapping):
+            raise ValueError(f'needs quotes round a dotted name: "{name}.{next(iter(model), "")}"')
+        if "." not in name or not all(part.isidentifier() for part in name.split(".")):
+            raise ValueError(f"takes full dotted names, such as `mylib.utils.jit`, not `{name}`")
+        if not isinstance(model, str) or model not in WRAPPERS:
+            hint = suggestion(str(model), WRAPPERS)
+            raise ValueError(f"likens `{name}` to an unknown wrapper `{model}`{hint}")
+    return wrappers
+
+
+_KEYS: dict[str, Callable[[object], object]] = {
+    "baseline": _path,
+    "cache-dir": _path,
+    "exclude": _patterns,
+    "extend": _path,
+    "extend-exclude": _patterns,
+    "extend-per-file-ignores": _ignores,
+    "extend-select": _selectors,
+    "fix": _switch,
+    "force-exclude": _switch,
+    "ignore": _selectors,
+    "jit-wrappers": _wrappers,
+    "output-format": _output_format,
+    "per-file-ignores": _ignores,
+    "respect-gitignore": _switch,
+    "select": _selectors,
+    "unsafe-fixes": _switch,
+}

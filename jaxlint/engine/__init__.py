@@ -1,0 +1,5 @@
+"""From paths to findings: discovery, the check itself, workers, the cache and the baseline."""
+
+from jaxlint.engine.checker import Checked, Checker, Fixed
+
+__all__ = ["Checked", "Checker", "Fixed"]

@@ -1,0 +1,147 @@
+"""The one check under the command line, the Python API, flake8 and the language server."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from jaxlint.config import Configs
+from jaxlint.engine import faults
+from jaxlint.engine.silencing import silence
+from jaxlint.engine.spans import in_order, map_spans
+from jaxlint.engine.workspace import Workspace
+from jaxlint.findings import Finding, JitSummary
+from jaxlint.source import Document, Unreadable, on_big_stack
+
+if TYPE_CHECKING:
+    from jaxlint.analysis.project import Project
+
+_MAX_FIX_PASSES = 20
+
+
+class Checked(NamedTuple):
+    findings: list[Finding]
+    dependencies: frozenset[str]
+    """Every path, present or not, that the findings rest on. The file itself is one."""
+
+
+class Fixed(NamedTuple):
+    document: Document
+    applied: list[Finding]
+
+
+class Checker:
+    """Checks files by absolute name, and keeps what it parsed. Use it from one thread at a time."""
+
+    def __init__(self, configs: Configs | None = None) -> None:
+        self.configs = configs or Configs()
+        self.workspace = Workspace()
+        self._projects: dict[frozenset[tuple[str, str]], Project] = {}
+
+    def overlay(self, document: Document) -> None:
+        """Use `document` in place of the file on disk, also where other files import it."""
+        self.workspace.overlays[document.filename] = document
+        self.forget(document.filename)
+
+    def drop_overlay(self, filename: str) -> None:
+        self.workspace.overlays.pop(filename, None)
+        self.forget(filename)
+
+    def forget(self, filename: str) -> None:
+        """Take note that a file changed, appeared or vanished."""
+        self.workspace.forget(filename)
+        for project in self._projects.values():
+            project.forget(filename)
+
+    def document(self, filename: str) -> Document:
+        """The overlay or the file, as it is now. Raises `Unreadable`."""
+        return self.workspace.document(filename)
+
+    def check(self, filename: str, fixes: bool = False) -> Checked:
+        """Return a file's located findings, in order. Only a `ConfigError` is ever raised."""
+        codes = self.configs.settings_for(filename).codes_for(filename)
+        dependencies: frozenset[str] = frozenset()
+        try:
+            document = self.workspace.parsable(filename)
+            findings, dependencies = on_big_stack(self._flat_findings, document, codes, fixes)
+            if document.is_notebook:
+                findings = map_spans(findings, document.locate)
+        except Unreadable as error:
+            findings = [faults.unreadable(filename, error)] if faults.UNREADABLE in codes else []
+        except Exception as error:
+            self._projects.clear()  # What it was building may be half made.
+            findings = [faults.crashed(filename, error)]
+        return Checked(sorted(findings, key=in_order), dependencies | {filename})
+
+    def jits(self, filename: str) -> list[JitSummary]:
+        """Summarise the jitted functions that a file defines or calls. Raises `Unreadable`."""
+        from jaxlint.rules import describe_jits
+
+        document = self.workspace.parsable(filename)
+        summaries = on_big_stack(describe_jits, self._project(filename), filename, document.text)
+        return map_spans(summaries, document.locate)
+
+    def fix(self, filename: str, unsafe: bool = False) -> Fixed:
+        """Fix a file in memory until nothing more can be fixed. Raises `Unreadable`."""
+        overlay = self.workspace.overlays.get(filename)
+        try:
+            return on_big_stack(self._fix, self.workspace.parsable(filename), unsafe)
+        finally:
+            if overlay:
+                self.overlay(overlay)
+            else:
+                self.drop_overlay(filename)
+
+    def _fix(self, document: Document, unsafe: bool) -> Fixed:
+        from jaxlint.fixes import choose_fixes
+
+        codes = self.configs.settings_for(document.filename).codes_for(document.filename)
+        applied: list[Finding] = []
+        for _ in range(_MAX_FIX_PASSES):
+            findings = self._flat_findings(document, codes, fixes=True).findings
+            chosen, edits = choose_fixes(document.text, findings, unsafe)
+            if not chosen:
+                break
+            applied += map_spans(chosen, document.locate)
+            document = document.edited(edits)
+            self.overlay(document)
+        return Fixed(document, applied)
+
+    def _flat_findings(self, document: Document, codes: Collection[str], fixes: bool) -> Checked:
+        from jaxlint.rules import lint
+
+        linted = lint(self._project(document.filename), document.filename, document.text, codes)
+        findings = linted.findings
+        if not self.configs.ignore_noqa:
+            findings = silence(document, findings, codes)
+        findings = [each for each in findings if each.code in codes]
+        if fixes and any(each.remedy for each in findings):
+            from jaxlint.fixes import attach_fixes
+
+            findings = attach_fixes(document.text, findings)
+        findings = [
+            replace(each, fix=None) if each.fix and not (fixes and _fits(each, document)) else each
+            for each in findings
+        ]
+        return Checked(findings, linted.dependencies)
+
+    def _project(self, filename: str) -> Project:
+        from jaxlint.analysis.project import Project
+
+        wrappers = self.configs.settings_for(filename).jit_wrappers
+        key = frozenset(wrappers.items())
+        if key not in self._projects:
+            self._projects[key] = Project(self.workspace.imported_text, wrappers)
+        return self._projects[key]
+
+
+def _fits(finding: Finding, document: Document) -> bool:
+    """Whether the fix can be saved: it keeps off magics, and within the file's encoding."""
+    edits = finding.fix.edits if finding.fix else ()
+    try:
+        if document.is_notebook or not all(edit.content.isascii() for edit in edits):
+            document.edited(edits)
+    except ValueError:
+        return False
+    return True

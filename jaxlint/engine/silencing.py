@@ -1,0 +1,48 @@
+"""Applying suppression comments, and JIT002 for those that silence nothing."""
+
+from collections.abc import Collection, Iterator
+
+from jaxlint.catalog import RULES
+from jaxlint.config.selection import code_of, rule_suggestion
+from jaxlint.engine.faults import UNREADABLE
+from jaxlint.findings import Finding, Fix
+from jaxlint.source import Document, Suppressions
+from jaxlint.source.suppression import Directive
+
+UNUSED = "JIT002"
+_BEYOND_LINTING = {UNUSED, "JIT901"}  # Linting cannot tell that these would not be reported.
+
+
+def silence(document: Document, findings: list[Finding], codes: Collection[str]) -> list[Finding]:
+    """Drop the flat findings that comments silence, and add JIT002 if it is among `codes`."""
+    suppressions = Suppressions(document)
+    if not suppressions.directives or any(each.code == UNREADABLE for each in findings):
+        return findings
+    kept = []
+    used: set[tuple[Directive, str]] = set()
+    for finding in findings:
+        directives = suppressions.covering(finding.code, finding.span.start.row)
+        used.update((directive, finding.code) for directive in directives)
+        if not directives:
+            kept.append(finding)
+    for directive in suppressions.directives if UNUSED in codes else ():
+        needless = {code for code in codes if (directive, code) not in used} - _BEYOND_LINTING
+        row = directive.span.start.row
+        if UNUSED not in directive.words and not suppressions.covering(UNUSED, row):
+            kept += _unused(suppressions, directive, needless)
+    return kept
+
+
+def _unused(suppressions: Suppressions, directive: Directive, idle: set[str]) -> Iterator[Finding]:
+    severity = RULES[UNUSED].severity
+    for word in directive.words:
+        if (directive.ours or word.startswith("JIT")) and not code_of(word):
+            message = f"`{word}` is not a rule, so this comment does not silence it"
+            advice = "correct it or remove it" + rule_suggestion(word)
+            yield Finding(UNUSED, message, directive.span, severity, advice)
+    if words := [word for word in directive.words if code_of(word) in idle]:
+        names = ", ".join(f"`{word}`" for word in words)
+        advice = "remove the comment" if len(words) == len(directive.words) else f"remove {names}"
+        fix = Fix(advice, (suppressions.removal_edit(directive, words),), safe=True)
+        message = f"this comment silences {names}, but there is no such finding"
+        yield Finding(UNUSED, message, directive.span, severity, advice, fix=fix)

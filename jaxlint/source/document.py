@@ -1,0 +1,169 @@
+"""A file or notebook as one Python text, with the way back to what its author sees."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from jaxlint.findings import Edit, Position, Span
+from jaxlint.source import notebook
+from jaxlint.source.decoding import Encoding, decode
+from jaxlint.source.files import read_bytes
+from jaxlint.source.magics import as_python
+from jaxlint.source.positions import LINE_END, line_starts, with_line_feeds
+
+NOTEBOOK_SUFFIX = ".ipynb"
+_UTF8 = Encoding()
+_CELL_END = "\n\n"  # The blank row tells "after this cell's last line" from "before the next cell".
+
+
+class Document:
+    """Immutable source. The constructors raise `Unreadable`.
+
+    `text` is what the analysis sees: lines end in line feeds, there is no byte order mark, and a
+    notebook's code cells follow one another with their magics blanked. A *flat* span counts the
+    rows of `text`; a *located* span counts rows within its cell.
+    """
+
+    def __init__(
+        self, filename: str, sources: dict[int | None, str], saved: str | None, encoding: Encoding
+    ) -> None:
+        self.filename = filename
+        self.is_notebook = None not in sources
+        self.sources = sources
+        """The code as written, by cell number. A plain file has the one key None."""
+        self._saved = saved
+        self._encoding = encoding
+        self._first_rows: dict[int | None, int] = {}
+        pieces, row = [], 1
+        for cell, source in sources.items():
+            piece = with_line_feeds(source)
+            pieces.append(piece if cell is None else as_python(piece) + _CELL_END)
+            self._first_rows[cell] = row
+            row += pieces[-1].count("\n")
+        self.text = "".join(pieces)
+
+    @classmethod
+    def read(cls, filename: str) -> Document:
+        return cls.from_bytes(filename, read_bytes(filename))
+
+    @classmethod
+    def from_bytes(cls, filename: str, data: bytes) -> Document:
+        text, encoding = decode(data, python=not filename.endswith(NOTEBOOK_SUFFIX))
+        return cls._from_saved(filename, text, encoding)
+
+    @classmethod
+    def from_text(cls, filename: str, text: str) -> Document:
+        """Take Python, or a notebook's JSON if `filename` is a notebook's."""
+        return cls._from_saved(filename, text.removeprefix("\ufeff"), _UTF8)
+
+    @classmethod
+    def from_cells(cls, filename: str, cells: Sequence[str | None]) -> Document:
+        """Take the cells of an open notebook, with None for each that is not Python."""
+        return cls(filename, _numbered(cells), None, _UTF8)
+
+    @classmethod
+    def _from_saved(cls, filename: str, text: str, encoding: Encoding) -> Document:
+        if filename.endswith(NOTEBOOK_SUFFIX):
+            return cls(filename, _numbered(notebook.read_cells(text)), text, encoding)
+        return cls(filename, {None: text}, text, encoding)
+
+    def encode(self) -> bytes:
+        """The bytes to save. A notebook made `from_cells` has none."""
+        if self._saved is None:
+            raise ValueError("only the cells of this notebook are known")
+        return self._encoding.encode(self._saved)
+
+    def lines(self, cell: int | None = None) -> list[str]:
+        """The lines of the file, or of one cell, as written but without their ends."""
+        return self._lines.get(cell, [])
+
+    @cached_property
+    def _lines(self) -> dict[int | None, list[str]]:
+        return {cell: LINE_END.split(source) for cell, source in self.sources.items()}
+
+    @cached_property
+    def flat_lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    def locate(self, span: Span) -> Span:
+        """Turn a flat span of this notebook into a located one. Any other is returned as it is."""
+        if not (self.is_notebook and self.sources):
+            return span
+        if span.cell is not None or span.filename != self.filename:
+            return span
+        index = bisect_right(list(self._first_rows.values()), span.start.row) - 1
+        cell = list(self._first_rows)[max(index, 0)]
+        lines = self.lines(cell)
+        last = Position(len(lines), len(lines[-1]) + 1)
+        start, end = _shifted(span, 1 - self._first_rows[cell])
+        return Span(span.filename, min(start, last), min(end, last), cell)
+
+    def flatten(self, span: Span) -> Span:
+        """The inverse of `locate`."""
+        if span.cell is None or span.filename != self.filename:
+            return span
+        return Span(span.filename, *_shifted(span, self._first_rows[span.cell] - 1))
+
+    def edited(self, edits: Iterable[Edit]) -> Document:
+        """Apply flat or located edits, and leave every other byte as it is.
+
+        Raises `ValueError` where they overlap, cross cells, touch a magic or cannot be encoded.
+        """
+        by_cell: dict[int | None, list[Edit]] = {}
+        for edit in edits:
+            located = self._within_cell(edit) if self.is_notebook else edit
+            by_cell.setdefault(located.span.cell, []).append(located)
+        changed = {cell: _spliced(self.sources[cell], each) for cell, each in by_cell.items()}
+        saved = changed.get(None, self._saved)
+        if saved and self.is_notebook:
+            saved = notebook.replace_sources(saved, {n: new for n, new in changed.items() if n})
+        result = Document(self.filename, self.sources | changed, saved, self._encoding)
+        if saved is not None:
+            result.encode()
+        return result
+
+    def _within_cell(self, edit: Edit) -> Edit:
+        flat, span = self.flatten(edit.span), self.locate(edit.span)
+        written = self.lines(span.cell)
+        if flat.start == flat.end and flat.start.column == 1:
+            if span.start.column > 1:  # Below a last line that has no line end.
+                return Edit(span, "\n" + edit.content.removesuffix("\n"))
+            if not any(line.lstrip().startswith("%%") for line in written[span.start.row - 1 :]):
+                return Edit(span, edit.content)
+            below = Position(flat.start.row + 1, 1)  # A cell magic has to stay first.
+            return self._within_cell(Edit(Span(self.filename, below, below), edit.content))
+        seen = self.flat_lines[flat.start.row - 1 : flat.end.row - (flat.end.column == 1)]
+        if seen != written[span.start.row - 1 :][: len(seen)]:
+            raise ValueError("an edit crosses cells or touches a magic")
+        return Edit(span, edit.content)
+
+
+def _numbered(cells: Sequence[str | None]) -> dict[int | None, str]:
+    return {number: source for number, source in enumerate(cells, 1) if source is not None}
+
+
+def _shifted(span: Span, rows: int) -> tuple[Position, Position]:
+    start, end = span.start, span.end
+    return Position(start.row + rows, start.column), Position(end.row + rows, end.column)
+
+
+def _spliced(source: str, edits: list[Edit]) -> str:
+    starts = line_starts(source)
+
+    def offset(position: Position) -> int:
+        if position.row > len(starts):
+            return len(source)
+        return starts[position.row - 1] + position.column - 1
+
+    pieces: list[str] = []
+    done = 0
+    for span, content in sorted(edits, key=lambda edit: (edit.span.start, edit.span.end)):
+        start = offset(span.start)
+        if start < done:
+            raise ValueError("edits overlap")
+        line_end = LINE_END.search(source, start) or LINE_END.search(source)
+        pieces += source[done:start], content.replace("\n", line_end[0] if line_end else "\n")
+        done = offset(span.end)
+    return "".join(pieces) + source[done:]

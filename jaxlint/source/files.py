@@ -1,0 +1,57 @@
+"""Reading and writing that cannot hang on a device or leave half a file behind."""
+
+import errno
+import os
+import stat
+from contextlib import suppress
+
+from jaxlint.source.positions import Unreadable
+
+MAX_FILE_BYTES = 200_000_000  # A notebook's outputs can dwarf its code.
+
+
+def read_bytes(filename: str) -> bytes:
+    """Return the content of a regular file, or raise `Unreadable`."""
+    try:
+        status = os.stat(filename)
+        if not stat.S_ISREG(status.st_mode):
+            raise Unreadable("cannot read the file: it is not a regular file")
+        if status.st_size > MAX_FILE_BYTES:
+            raise Unreadable(f"the file is larger than the limit of {MAX_FILE_BYTES:,} bytes")
+        with open(filename, "rb", buffering=0) as file:
+            return file.read()
+    except (OSError, ValueError) as error:
+        raise Unreadable(f"cannot read the file: {reason(error)}") from None
+
+
+def reason(error: Exception) -> str:
+    """The cause of an error, without the number and the path that `OSError` adds."""
+    return error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+
+
+def write_atomically(filename: str, data: bytes) -> None:
+    """Write a file in one step, keeping its mode, its owner and the links to it by name."""
+    target = os.path.realpath(filename)
+    try:
+        status = os.stat(target)
+    except FileNotFoundError:
+        status = None
+    if status and not (status.st_mode & 0o222 and os.access(target, os.W_OK)):
+        raise PermissionError(errno.EACCES, "the file is read-only", filename)
+    replace_file(target, data, like=status)
+
+
+def replace_file(filename: str, data: bytes, like: os.stat_result | None = None) -> None:
+    """Put a new file in the place of `filename`. A link there is replaced, never followed."""
+    scratch = os.path.join(os.path.dirname(filename), f".jaxlint-{os.urandom(8).hex()}.tmp")
+    try:
+        with open(scratch, "xb") as file:
+            if like:
+                with suppress(OSError, AttributeError):
+                    os.chown(scratch, like.st_uid, like.st_gid)
+                os.chmod(scratch, stat.S_IMODE(like.st_mode))
+            file.write(data)
+        os.replace(scratch, filename)
+    finally:
+        with suppress(OSError):
+            os.unlink(scratch)
