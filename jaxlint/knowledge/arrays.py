@@ -25,9 +25,9 @@ BOOLEAN_FUNCTIONS = (
     within("jax.lax", "eq ge gt is_finite le lt ne")
     | within(
         "jax.numpy",
-        """all allclose any array_equal array_equiv equal greater greater_equal isclose iscomplex
-        isfinite isin isinf isnan isneginf isposinf isreal less less_equal logical_and
-        logical_not logical_or logical_xor not_equal signbit""",
+        """all allclose any array_equal array_equiv equal greater greater_equal isclose isfinite
+        isin isinf isnan isneginf isposinf less less_equal logical_and logical_not logical_or
+        logical_xor not_equal signbit""",
     )
     | within("jax.random", "bernoulli")
 )
@@ -38,43 +38,42 @@ ARRAY_FUNCTIONS = (
     | within(
         "jax.lax",
         """abs acos acosh add argmax argmin asin asinh atan atan2 atanh batch_matmul bessel_i0e
-        bessel_i1e betainc bitcast_convert_type bitwise_and bitwise_not bitwise_or bitwise_xor
-        cbrt ceil clamp clz complex conj conv conv_general_dilated cos cosh cumlogsumexp cummax
-        cummin cumprod cumsum digamma div dot dot_general dynamic_index_in_dim dynamic_slice
+        bessel_i1e betainc bitcast_convert_type bitwise_and bitwise_not bitwise_or bitwise_xor cbrt
+        ceil clamp clz complex conj conv conv_general_dilated cos cosh cumlogsumexp cummax cummin
+        cumprod cumsum digamma div dot dot_general dynamic_index_in_dim dynamic_slice
         dynamic_slice_in_dim dynamic_update_index_in_dim dynamic_update_slice
         dynamic_update_slice_in_dim erf erf_inv erfc exp exp2 expm1 floor igamma igamma_grad_a
         igammac index_in_dim iota lgamma log log1p logistic max min mul neg nextafter pad
         population_count pow random_gamma_grad reciprocal rem rev round rsqrt select select_n
-        shift_left shift_right_arithmetic shift_right_logical sign sin sinh sqrt square sub tan
-        tanh zeta""",
+        shift_left shift_right_arithmetic shift_right_logical sign sin sinh sqrt square sub tan tanh
+        zeta""",
     )
     | within(
         "jax.nn",
         """celu elu gelu glu hard_sigmoid hard_silu hard_swish hard_tanh leaky_relu log_sigmoid
-        log_softmax logsumexp mish one_hot relu relu6 selu sigmoid silu soft_sign softmax
-        softplus sparse_plus sparse_sigmoid squareplus standardize swish tanh""",
+        log_softmax logsumexp mish one_hot relu relu6 selu sigmoid silu soft_sign softmax softplus
+        sparse_plus sparse_sigmoid squareplus standardize swish tanh""",
     )
     | within(
         "jax.numpy",
         """abs absolute acos acosh add amax amin angle append arange arccos arccosh arcsin arcsinh
-        arctan arctan2 arctanh argmax argmin argpartition argsort argwhere around asin asinh
-        atan atan2 atanh average bartlett bincount bitwise_and bitwise_count bitwise_invert
-        bitwise_left_shift bitwise_not bitwise_or bitwise_right_shift bitwise_xor blackman cbrt
-        ceil clip column_stack convolve copysign corrcoef correlate cos cosh count_nonzero cov
-        cross cumprod cumsum cumulative_sum deg2rad degrees diag diagflat diagonal diff digitize
-        divide dot dstack ediff1d einsum exp exp2 expm1 eye fabs flatnonzero flip fliplr flipud
-        float_power floor floor_divide fmax fmin fmod gcd geomspace hamming hanning heaviside
-        histogram_bin_edges hstack i0 identity imag inner insert interp invert kaiser kron lcm
-        ldexp left_shift lexsort linspace log log10 log1p log2 logaddexp logaddexp2 logspace
-        matmul matrix_transpose max maximum mean median min minimum mod multiply nan_to_num
-        nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmedian nanmin nanpercentile
-        nanprod nanquantile nanstd nansum nanvar negative nextafter outer packbits partition
-        percentile poly polyadd polyder polyint polymul polysub polyval pow power prod ptp
-        quantile rad2deg radians reciprocal remainder right_shift rint roll roots rot90 round
-        searchsorted select setdiff1d sign sin sinc sinh sort sort_complex sqrt square stack std
-        subtract sum swapaxes take take_along_axis tan tanh tensordot trace trapezoid tri tril
-        triu true_divide trunc union1d unique unique_values unwrap vander var vdot vecdot vstack
-        where""",
+        arctan arctan2 arctanh argmax argmin argpartition argsort argwhere around asin asinh atan
+        atan2 atanh average bartlett bincount bitwise_and bitwise_count bitwise_invert
+        bitwise_left_shift bitwise_not bitwise_or bitwise_right_shift bitwise_xor blackman cbrt ceil
+        clip column_stack convolve copysign corrcoef correlate cos cosh count_nonzero cov cross
+        cumprod cumsum cumulative_sum deg2rad degrees diag diagflat diagonal diff digitize divide
+        dot dstack ediff1d einsum exp exp2 expm1 eye fabs flatnonzero flip fliplr flipud float_power
+        floor floor_divide fmax fmin fmod gcd geomspace hamming hanning heaviside
+        histogram_bin_edges hstack i0 identity inner insert interp invert kaiser kron lcm ldexp
+        left_shift lexsort linspace log log10 log1p log2 logaddexp logaddexp2 logspace matmul
+        matrix_transpose max maximum mean median min minimum mod multiply nan_to_num nanargmax
+        nanargmin nancumprod nancumsum nanmax nanmean nanmedian nanmin nanpercentile nanprod
+        nanquantile nanstd nansum nanvar negative nextafter outer packbits partition percentile poly
+        polyadd polyder polyint polymul polysub polyval pow power prod ptp quantile rad2deg radians
+        reciprocal remainder right_shift rint roll rot90 round searchsorted select setdiff1d sign
+        sin sinc sinh sort sort_complex sqrt square stack std subtract sum swapaxes take
+        take_along_axis tan tanh tensordot trace trapezoid tri tril triu true_divide trunc union1d
+        unique unique_values unwrap vander var vdot vecdot vstack where""",
     )
     | within(
         "jax.numpy.fft",
@@ -91,37 +90,37 @@ ARRAY_FUNCTIONS = (
     | within(
         "jax.random",
         """ball beta binomial bits categorical cauchy chisquare choice dirichlet
-        double_sided_maxwell exponential f fold_in gamma geometric gumbel laplace loggamma
-        logistic lognormal maxwell multivariate_normal normal orthogonal pareto permutation
-        poisson rademacher randint rayleigh split triangular truncated_normal uniform wald
-        weibull_min""",
+        double_sided_maxwell exponential f fold_in gamma geometric gumbel laplace loggamma logistic
+        lognormal maxwell multivariate_normal normal orthogonal pareto permutation poisson
+        rademacher randint rayleigh split triangular truncated_normal uniform wald weibull_min""",
     )
     | within("jax.scipy.fft", "dct dctn idct idctn")
     | within(
         "jax.scipy.linalg",
-        """block_diag cho_solve cholesky det expm hilbert inv solve solve_triangular sqrtm toeplitz""",
+        "block_diag cho_solve cholesky det expm hilbert inv solve solve_triangular sqrtm toeplitz",
     )
     | within("jax.scipy.ndimage", "map_coordinates")
     | within("jax.scipy.signal", "convolve convolve2d correlate correlate2d detrend fftconvolve")
     | within(
         "jax.scipy.special",
-        """beta betainc betaln digamma entr erf erfc erfinv expit factorial gamma gammainc
-        gammaincc gammaln gammasgn i0 i0e i1 i1e kl_div log_ndtr logit logsumexp multigammaln
-        ndtr ndtri poch polygamma rel_entr spence xlog1py xlogy zeta""",
+        """beta betainc betaln digamma entr erf erfc erfinv expit factorial gamma gammainc gammaincc
+        gammaln gammasgn i0 i0e i1 i1e kl_div log_ndtr logit logsumexp multigammaln ndtr ndtri poch
+        polygamma rel_entr spence xlog1py xlogy zeta""",
     )
     | within("jax.scipy.stats.bernoulli", "cdf logpmf pmf ppf")
     | within(
         "jax.scipy.stats.beta jax.scipy.stats.chi2 jax.scipy.stats.gamma",
-        """cdf logcdf logpdf logsf pdf sf""",
+        "cdf logcdf logpdf logsf pdf sf",
     )
     | within("jax.scipy.stats.binom", "logpmf pmf")
     | within(
         "jax.scipy.stats.cauchy jax.scipy.stats.norm",
-        """cdf isf logcdf logpdf logsf pdf ppf sf""",
+        "cdf isf logcdf logpdf logsf pdf ppf sf",
     )
     | within(
-        "jax.scipy.stats.dirichlet jax.scipy.stats.expon jax.scipy.stats.multivariate_normal jax.scipy.stats.t",
-        """logpdf pdf""",
+        """jax.scipy.stats.dirichlet jax.scipy.stats.expon jax.scipy.stats.multivariate_normal
+        jax.scipy.stats.t""",
+        "logpdf pdf",
     )
     | within("jax.scipy.stats.laplace", "cdf logpdf pdf")
     | within("jax.scipy.stats.logistic", "cdf isf logpdf pdf ppf sf")
@@ -155,7 +154,7 @@ TUPLE_OPTIONS = {
     "jax.numpy.unique": words("return_counts return_index return_inverse"),
     "jax.scipy.special.logsumexp": words("return_sign"),
 }
-"""Keywords that make one of the ARRAY_FUNCTIONS return a tuple of arrays."""
+"""Keywords that make one of the ARRAY_FUNCTIONS return a tuple."""
 
 CONVERSION_FUNCTIONS = (
     within(
@@ -166,7 +165,7 @@ CONVERSION_FUNCTIONS = (
     | within(
         "jax.numpy",
         """array asarray astype block broadcast_to concat concatenate copy delete empty empty_like
-        expand_dims full full_like moveaxis ones ones_like pad permute_dims repeat resize
+        expand_dims full full_like imag moveaxis ones ones_like pad permute_dims repeat resize
         rollaxis squeeze tile transpose zeros zeros_like""",
     )
     | within("jax.random", "PRNGKey clone key key_data wrap_key_data")
@@ -197,14 +196,14 @@ ARRAY_SEQUENCE_FUNCTIONS = (
 
 METADATA_FUNCTIONS = within(
     "jax.numpy numpy",
-    """broadcast_shapes can_cast finfo iinfo iscomplexobj isrealobj isscalar issubdtype
-        iterable ndim promote_types result_type shape size""",
+    """broadcast_shapes can_cast finfo iinfo iscomplexobj isrealobj isscalar issubdtype iterable
+    ndim promote_types result_type shape size""",
 )
 """Return Python values under a trace."""
 
 JOINING_FUNCTIONS = within(
     "jax.numpy numpy",
-    """append column_stack concat concatenate dstack hstack insert vstack""",
+    "append column_stack concat concatenate dstack hstack insert vstack",
 )
 """The result is larger than the array that they add to."""
 

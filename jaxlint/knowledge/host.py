@@ -19,8 +19,8 @@ HOST_READERS_OF_ANY = (
         intersect1d isclose isin kaiser kron lcm ldexp left_shift less less_equal logaddexp
         logaddexp2 logical_and logical_or logical_xor matmul maximum minimum mod multiply
         nanpercentile nanquantile nextafter not_equal outer percentile polyadd polydiv polymul
-        polysub polyval pow power quantile remainder right_shift select setdiff1d setxor1d
-        subtract tensordot true_divide union1d vdot vecdot where""",
+        polysub polyval pow power quantile remainder right_shift select setdiff1d setxor1d subtract
+        tensordot true_divide union1d vdot vecdot where""",
     )
     | within("numpy.linalg", "cross lstsq matmul outer solve tensordot tensorsolve vecdot")
     | within("scipy.linalg", "cho_solve lstsq solve solve_triangular")
@@ -48,19 +48,18 @@ HOST_READERS = (
         argpartition argwhere array asanyarray asarray asarray_chkfinite ascontiguousarray
         asfortranarray asin asinh atan atanh atleast_1d atleast_2d atleast_3d average bartlett
         bincount bitwise_count bitwise_invert bitwise_not blackman block broadcast_arrays
-        broadcast_to cbrt ceil column_stack concat concatenate conj conjugate copy corrcoef cos
-        cosh count_nonzero cov deg2rad degrees diag diag_indices diagflat diagonal diff dstack
-        ediff1d empty_like exp exp2 expand_dims expm1 eye fabs fix flatnonzero fliplr flipud
-        floor frexp geomspace gradient hamming hanning histogram histogram_bin_edges histogramdd
-        hstack i0 identity indices invert iscomplex isfinite isinf isnan isneginf isposinf ix_
-        lexsort linspace log log10 log1p log2 logical_not logspace matrix_transpose median
-        meshgrid modf nan_to_num nanargmax nanargmin nancumprod nancumsum nanmax nanmean
-        nanmedian nanmin nanprod nanstd nansum nanvar negative nonzero ones_like packbits pad
-        partition poly polyder polyint positive ptp rad2deg radians ravel real_if_close
-        reciprocal resize rint roll roots rot90 sign signbit sin sinc sinh sort sort_complex
-        spacing sqrt square stack tan tanh tile trace trapezoid tri tril tril_indices triu
-        triu_indices trunc unique unique_all unique_counts unique_inverse unique_values
-        unravel_index unwrap vander vstack zeros_like""",
+        broadcast_to cbrt ceil column_stack concat concatenate conj conjugate copy corrcoef cos cosh
+        count_nonzero cov deg2rad degrees diag diag_indices diagflat diagonal diff dstack ediff1d
+        empty_like exp exp2 expand_dims expm1 eye fabs fix flatnonzero fliplr flipud floor frexp
+        geomspace gradient hamming hanning histogram histogram_bin_edges histogramdd hstack i0
+        identity indices invert iscomplex isfinite isinf isnan isneginf isposinf ix_ lexsort
+        linspace log log10 log1p log2 logical_not logspace matrix_transpose median meshgrid modf
+        nan_to_num nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmedian nanmin nanprod
+        nanstd nansum nanvar negative nonzero ones_like packbits pad partition poly polyder polyint
+        positive ptp rad2deg radians ravel real_if_close reciprocal resize rint roll roots rot90
+        sign signbit sin sinc sinh sort sort_complex spacing sqrt square stack tan tanh tile trace
+        trapezoid tri tril tril_indices triu triu_indices trunc unique unique_all unique_counts
+        unique_inverse unique_values unravel_index unwrap vander vstack zeros_like""",
     )
     | within(
         "numpy.fft",
@@ -95,15 +94,15 @@ HOST_READERS = (
 
 _DELEGATING = within(
     "numpy",
-    """all amax amin any argmax argmin argsort around array_split clip cumprod cumsum dsplit
-        flip hsplit imag isreal max mean min moveaxis permute_dims prod real repeat reshape
-        round searchsorted squeeze std sum swapaxes take transpose var vsplit""",
+    """all amax amin any argmax argmin argsort around array_split clip cumprod cumsum dsplit flip
+    hsplit imag isreal max mean min moveaxis permute_dims prod real repeat reshape round
+    searchsorted squeeze std sum swapaxes take transpose var vsplit""",
 )
 """Call a tracer's own method, so they raise only if they have to convert a list."""
 
 _NOT_FOR_SEQUENCES = within(
     "numpy",
-    """bartlett blackman eye full hamming hanning identity kaiser tri tril_indices triu_indices""",
+    "bartlett blackman eye full hamming hanning identity kaiser tri tril_indices triu_indices",
 ) | within("scipy.linalg", "cho_solve lstsq")
 
 HOST_READERS_OF_SEQUENCES = _DELEGATING | {
@@ -118,9 +117,10 @@ _JAX_FUNCTIONS = (
 _WITHOUT_EQUIVALENT = within(
     "numpy",
     """arange argwhere bartlett bincount blackman compress diag_indices empty_like extract eye
-    flatnonzero full hamming hanning identity kaiser nonzero setdiff1d tri tril_indices
-    triu_indices union1d unique unique_all unique_counts unique_inverse unique_values roots""",
-) | within("scipy.linalg", "hilbert schur")
+    flatnonzero full hamming hanning identity kaiser nonzero setdiff1d tri tril_indices triu_indices
+    union1d unique unique_all unique_counts unique_inverse unique_values polydiv linalg.eig
+    linalg.eigh linalg.lstsq""",
+) | within("scipy", "linalg.schur special.zeta")
 
 JAX_EQUIVALENTS = {
     **{
@@ -147,9 +147,9 @@ Optional ones may differ: `math.log` takes a base, and NumPy's functions take `o
 
 NUMPY_ARRAY_FUNCTIONS = within(
     "numpy",
-    """append arange argwhere array asarray ascontiguousarray column_stack concatenate diag
-        empty empty_like eye flatnonzero full full_like geomspace hstack identity linspace
-        logspace ones ones_like outer pad stack tile tri tril triu vstack zeros zeros_like""",
+    """append arange argwhere array asarray ascontiguousarray column_stack concatenate diag empty
+    empty_like eye flatnonzero full full_like geomspace hstack identity linspace logspace ones
+    ones_like outer pad stack tile tri tril triu vstack zeros zeros_like""",
 )
 """Return a NumPy array, never a scalar."""
 

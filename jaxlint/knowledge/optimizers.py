@@ -5,19 +5,18 @@ from jaxlint.knowledge.names import within
 TRANSFORMATION_FACTORIES = within(
     "optax",
     """adabelief adadelta adafactor adagrad adam adamax adamaxw adamw adan adaptive_grad_clip
-        add_decayed_weights amsgrad apply_every apply_if_finite centralize chain clip
-        clip_by_block_rms clip_by_global_norm ema flatten fromage identity
-        keep_params_nonnegative lamb lars lbfgs lion lookahead masked multi_transform nadam
-        nadamw named_chain novograd optimistic_gradient_descent partition polyak_sgd radam
-        rmsprop rprop scale scale_by_adadelta scale_by_adam scale_by_adamax scale_by_amsgrad
-        scale_by_belief scale_by_factored_rms scale_by_lbfgs scale_by_learning_rate
-        scale_by_lion scale_by_novograd scale_by_radam scale_by_rms scale_by_rss
-        scale_by_schedule scale_by_sign scale_by_stddev scale_by_trust_ratio scale_by_yogi
-        set_to_zero sgd sign_sgd sm3 trace yogi zero_nans""",
+    add_decayed_weights amsgrad apply_every apply_if_finite centralize chain clip clip_by_block_rms
+    clip_by_global_norm ema flatten fromage identity keep_params_nonnegative lamb lars lbfgs lion
+    lookahead masked multi_transform nadam nadamw named_chain novograd optimistic_gradient_descent
+    partition polyak_sgd radam rmsprop rprop scale scale_by_adadelta scale_by_adam scale_by_adamax
+    scale_by_amsgrad scale_by_belief scale_by_factored_rms scale_by_lbfgs scale_by_learning_rate
+    scale_by_lion scale_by_novograd scale_by_radam scale_by_rms scale_by_rss scale_by_schedule
+    scale_by_sign scale_by_stddev scale_by_trust_ratio scale_by_yogi set_to_zero sgd sign_sgd sm3
+    trace yogi zero_nans""",
 ) | within(
     "optax.contrib",
     """acprop ademamix adopt cocob dadapt_adamw dog dowg mechanize momo momo_adam muon prodigy
-        reduce_on_plateau sam schedule_free schedule_free_adamw schedule_free_sgd sophia""",
+    reduce_on_plateau sam schedule_free schedule_free_adamw schedule_free_sgd sophia""",
 )
 """Return a `GradientTransformation`: a named tuple of new functions."""
 

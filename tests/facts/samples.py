@@ -1,0 +1,180 @@
+"""Valid arguments for the library functions that the knowledge tables name."""
+
+import contextlib
+import functools
+import pkgutil
+import warnings
+
+import jax
+import numpy as np
+import pytest
+
+VALUES = {
+    "s": np.asarray(0.5, np.float32),
+    "n": np.asarray(2, np.int32),
+    "v": np.asarray([0.1, 0.2, 0.3, 0.4], np.float32),
+    "u": np.asarray([0.5, 0.25, 0.75], np.float32),
+    "i": np.asarray([0, 1, 1, 2], np.int32),
+    "b": np.asarray([True, False, True, True]),
+    "m": np.eye(4, dtype=np.float32) + np.float32(0.1),
+    "t": np.ones((2, 2, 2), np.float32),
+    "image": np.ones((1, 1, 4, 4), np.float32),
+    "key": np.zeros(2, np.uint32),
+}
+
+# Tried in order on a function without a row in SPECIAL.
+USUAL = [*"vmis", "v, v", "m, m", "i, i", "b, b", "s, s", "v, v, v", "v, v, v, v"]
+USUAL_RANDOM = ["key", "key, v", "key, v, v", "key, v, v, v"]
+
+# Arguments, and the last part or parts of the names that take them.
+_SPECIAL = {
+    "4": "zeros ones empty eye identity tri arange bartlett blackman hamming hanning fftfreq "
+    "rfftfreq random.key PRNGKey tril_indices triu_indices diag_indices linalg.hilbert",
+    "(4,), s": "full",
+    "m": "tril triu lu_factor",
+    "4, s": "kaiser",
+    "v, s": "full_like",
+    "s, s, 4": "linspace logspace geomspace",
+    "[v, v]": "concatenate concat stack hstack vstack dstack column_stack block lexsort",
+    "[m, m]": "multi_dot",
+    "[v, v], 0": "lax.concatenate",
+    "v, (4,)": "reshape broadcast_to resize broadcast",
+    "v, 2": "repeat tile roll split array_split hsplit top_k partition argpartition integer_pow "
+    "delete multigammaln",
+    "m, 2": "vsplit matrix_power",
+    "t, 2": "dsplit",
+    "v, 0": "numpy.expand_dims index_in_dim",
+    "v, (0,)": "lax.expand_dims rev lax.transpose permute_dims",
+    "v, ()": "lax.squeeze",
+    "v, 1": "numpy.pad",
+    "v, s, [(1, 1, 0)]": "lax.pad",
+    "m, 0, 1": "swapaxes moveaxis",
+    "m, 1": "rollaxis",
+    "m, 0, 2": "collapse",
+    "v, 'float32'": "astype convert_element_type bitcast_convert_type",
+    "v, 0, 'int32'": "lax.argmax lax.argmin",
+    "'float32', 4": "iota",
+    "v, s, s": "clip",
+    "b, v, v": "where lax.select select_n",
+    "[b], [v]": "numpy.select",
+    "v, i": "take",
+    "v, i, 0": "take_along_axis",
+    "v, 1, s": "insert",
+    "u, u": "cross",
+    "'i,i', v, v": "einsum",
+    "i, 4": "one_hot",
+    "i, (2, 2)": "unravel_index",
+    "v, i, 4": "segment_sum segment_max segment_min segment_prod",
+    "v, (n,), (2,)": "dynamic_slice",
+    "v, n, 2": "dynamic_slice_in_dim",
+    "v, n": "dynamic_index_in_dim",
+    "v, u, (n,)": "dynamic_update_slice",
+    "v, u, n, 0": "dynamic_update_slice_in_dim",
+    "v, s, n, 0": "dynamic_update_index_in_dim",
+    "v, (0,), (2,)": "lax.slice",
+    "v, 0, 2": "slice_in_dim",
+    "v, (4,), (0,)": "broadcast_in_dim",
+    "m, m, (((1,), (0,)), ((), ()))": "dot_general",
+    "t, t": "batch_matmul",
+    "image, image, (1, 1), 'SAME'": "lax.conv conv_general_dilated",
+    "v, [v], 1": "map_coordinates",
+    "(m, True), v": "cho_solve",
+    "v, v, m": "multivariate_normal.logpdf multivariate_normal.pdf",
+    "i, v": "polygamma",
+    "m, i": "softmax_cross_entropy_with_integer_labels",
+    "m, s": "smooth_labels",
+    "v, 0.0": "safe_norm",
+    "key, 2": "fold_in ball orthogonal random.split",
+    "key, (4,), n, n": "randint",
+    "key, v, m": "random.multivariate_normal",
+    "key, (4,)": "rademacher",
+    "b, v": "compress extract",
+    "v, size=4": "nonzero flatnonzero argwhere unique unique_values unique_counts unique_inverse "
+    "unique_all",
+    "i, length=4": "bincount",
+    "v, v, size=4": "union1d setdiff1d",
+}
+SPECIAL = {name: arguments for arguments, names in _SPECIAL.items() for name in names.split()}
+
+
+def resolve(name):
+    """The object with a dotted name, or a skip that names it."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        try:
+            return pkgutil.resolve_name(name)
+        except (AttributeError, ImportError):
+            pytest.skip(f"{name} is not in the installed version")
+
+
+def each(table):
+    """Run a test once for every name in a table."""
+    return pytest.mark.parametrize("name", sorted(table))
+
+
+def candidates(name):
+    parts = name.split(".")
+    for suffix in (".".join(parts[-2:]), parts[-1]):
+        if suffix in SPECIAL:
+            return [SPECIAL[suffix]]
+    return USUAL_RANDOM if name.startswith("jax.random.") else USUAL
+
+
+def bind(arguments, values=VALUES):
+    """Evaluate a row of arguments to `args, kwargs`."""
+    return eval(f"collect({arguments})", {"collect": lambda *a, **k: (a, k), **values})
+
+
+def used_values(arguments):
+    names = compile(f"f({arguments})", "sample", "eval").co_names
+    return {name: VALUES[name] for name in names if name in VALUES}
+
+
+def under_jit(function, *args):
+    """What `function` returns while jit traces it, tracers and all. Nothing is compiled."""
+    results = []
+    jax.make_jaxpr(lambda *tracers: results.append(function(*tracers)))(*args)
+    return results[0]
+
+
+def call(function, arguments, values):
+    args, kwargs = bind(arguments, values)
+    return function(*args, **kwargs)
+
+
+def call_with_tracers(function, arguments):
+    return under_jit(lambda values: call(function, arguments, values), used_values(arguments))
+
+
+@functools.cache
+def jax_sample(name):
+    """The first row of arguments that a JAX function accepts under jit."""
+    function = resolve(name)
+    for arguments in candidates(name):
+        with contextlib.suppress(Exception):
+            call_with_tracers(function, arguments)
+            return arguments
+    raise LookupError(f"no sample arguments fit {name}")
+
+
+@functools.cache
+def host_sample(name):
+    """The first row of arguments that a NumPy, SciPy or math function accepts."""
+    function = resolve(name)
+    rows = candidates(name)
+    if name.startswith("math."):
+        rows = ["n, n"] if name in ("math.gcd", "math.hypot") else ["s", "s, s", "n", "n, n"]
+    for row in rows:
+        arguments = row.partition(", size=")[0].partition(", length=")[0]
+        with contextlib.suppress(Exception):
+            call(function, arguments, {k: v.copy() for k, v in VALUES.items()})
+            return arguments
+    raise LookupError(f"no sample arguments fit {name}")
+
+
+def is_tracer(value):
+    return isinstance(value, jax.core.Tracer)
+
+
+def holds_tracer(value):
+    return any(map(is_tracer, jax.tree_util.tree_leaves(value)))

@@ -1,0 +1,259 @@
+"""`jaxlint.knowledge.arrays`, measured on the installed JAX."""
+
+import inspect
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from jaxlint.knowledge import arrays
+from tests.facts.samples import (
+    VALUES,
+    bind,
+    call,
+    call_with_tracers,
+    each,
+    holds_tracer,
+    is_tracer,
+    jax_sample,
+    resolve,
+    under_jit,
+    used_values,
+)
+
+VECTOR, MATRIX = VALUES["v"], VALUES["m"]
+
+METHOD_ARGUMENTS = {
+    "astype": ("int32",),
+    "clip": (0, 1),
+    "dot": (MATRIX,),
+    "repeat": (2,),
+    "reshape": (-1,),
+    "swapaxes": (0, 1),
+    "take": (VALUES["i"],),
+}
+
+
+@pytest.fixture(scope="module")
+def concrete():
+    return {name: jnp.asarray(value) for name, value in VALUES.items()}
+
+
+@each(arrays.ARRAY_METADATA)
+def test_metadata_is_a_python_value(name):
+    assert isinstance(under_jit(lambda x: getattr(x, name), MATRIX), int | tuple | np.dtype)
+
+
+@each(arrays.ARRAY_VIEWS)
+def test_a_view_is_traced(name):
+    assert is_tracer(under_jit(lambda x: getattr(x, name), MATRIX))
+
+
+@each(arrays.ARRAY_METHODS)
+def test_a_method_gives_a_tracer(name):
+    receiver, arguments = MATRIX, METHOD_ARGUMENTS.get(name, ())
+    if name == "searchsorted":
+        receiver, arguments = VECTOR, (0.5,)
+    result = under_jit(lambda x: getattr(x, name)(*arguments), receiver)
+    assert is_tracer(result)
+    assert (result.dtype == bool) == (name in arrays.BOOLEAN_METHODS)
+    assert not any(hasattr(builtin, name) for builtin in (dict, list, set, str, tuple))
+
+
+@each(arrays.CONCRETIZING_METHODS)
+def test_a_concretizing_method_raises(name, concrete):
+    getattr(concrete["s"], name)()
+    with pytest.raises(jax.errors.ConcretizationTypeError):
+        under_jit(lambda x: getattr(x, name)(), VALUES["s"])
+
+
+@each(arrays.INDEXED_UPDATES)
+def test_an_indexed_update_returns_a_new_array(name):
+    operand = jnp.sin if name == "apply" else 2.0
+    before, after = under_jit(lambda x: (x, getattr(x.at[0], name)(operand)), VECTOR)
+    assert is_tracer(after) and after is not before and after.shape == before.shape
+
+
+@each(arrays.ARRAY_FUNCTIONS)
+def test_an_array_function_gives_a_tracer_even_for_constants(name, concrete):
+    function, arguments = resolve(name), jax_sample(name)
+    for values in (VALUES, concrete):
+        result = under_jit(lambda values=values: call(function, arguments, values))
+        assert is_tracer(result)
+    assert (result.dtype == bool) == (name in arrays.BOOLEAN_FUNCTIONS)
+
+
+@each(arrays.ARRAY_FUNCTIONS)
+def test_an_array_function_depends_on_what_vmap_maps(name):
+    function, arguments = resolve(name), jax_sample(name)
+    batch = {key: value[None] for key, value in used_values(arguments).items()}
+    if not batch:
+        assert is_tracer(call_with_tracers(function, arguments))
+        return
+    mapped = jax.vmap(lambda values: call(function, arguments, values), out_axes=None)
+    with pytest.raises(ValueError, match="out_axes"):
+        under_jit(mapped, batch)
+
+
+@each(arrays.TUPLE_OPTIONS)
+def test_an_option_makes_the_result_a_tuple(name):
+    assert name in arrays.ARRAY_FUNCTIONS
+    for option in arrays.TUPLE_OPTIONS[name]:
+        result = call_with_tracers(resolve(name), f"{jax_sample(name)}, {option}=True")
+        assert isinstance(result, tuple) and is_tracer(result[0])
+
+
+@each(arrays.CONVERSION_FUNCTIONS)
+def test_a_conversion_gives_a_jax_array(name):
+    function, arguments = resolve(name), jax_sample(name)
+    assert is_tracer(call_with_tracers(function, arguments))
+    assert isinstance(under_jit(lambda: call(function, arguments, VALUES)), jax.Array)
+
+
+@each(arrays.PRESERVING_FUNCTIONS)
+def test_a_preserving_function_keeps_a_tracer(name):
+    assert is_tracer(call_with_tracers(resolve(name), jax_sample(name)))
+
+
+@each(arrays.ARRAY_SEQUENCE_FUNCTIONS)
+def test_a_sequence_function_gives_several_tracers(name):
+    result = call_with_tracers(resolve(name), jax_sample(name))
+    assert isinstance(result, tuple | list) and result and all(map(is_tracer, result))
+
+
+def test_no_function_has_two_kinds_of_result():
+    tables = [
+        arrays.ARRAY_FUNCTIONS,
+        arrays.ARRAY_SEQUENCE_FUNCTIONS,
+        arrays.CONVERSION_FUNCTIONS,
+        arrays.METADATA_FUNCTIONS,
+        arrays.PRESERVING_FUNCTIONS,
+    ]
+    assert len(frozenset().union(*tables)) == sum(map(len, tables))
+
+
+@each(arrays.METADATA_FUNCTIONS)
+def test_a_metadata_function_gives_a_python_value(name):
+    arguments = {
+        "broadcast_shapes": "v.shape, m.shape",
+        "can_cast": "v.dtype, i.dtype",
+        "finfo": "v.dtype",
+        "iinfo": "i.dtype",
+        "issubdtype": "v.dtype, i.dtype",
+        "promote_types": "v.dtype, i.dtype",
+        "result_type": "v" if name.startswith("jax") else "v.dtype",
+    }.get(name.rpartition(".")[2], "v")
+    assert not holds_tracer(call_with_tracers(resolve(name), arguments))
+
+
+def shape_of(name, arguments):
+    return under_jit(lambda: call(resolve(name), arguments, VALUES)).shape
+
+
+@each(arrays.JOINING_FUNCTIONS)
+def test_joining_grows_an_array(name):
+    arguments = {"append": "v, s", "insert": "v, 0, s"}.get(name.rpartition(".")[2], "[v, v]")
+    assert np.prod(shape_of(name, arguments)) > VECTOR.size
+
+
+@each(arrays.STACKING_FUNCTIONS)
+def test_stacking_follows_the_length_of_a_list(name):
+    assert [shape_of(name, f"[v] * {length}")[0] for length in (2, 3)] == [2, 3]
+
+
+@each(arrays.SHAPE_CONSTRUCTORS)
+def test_a_constructor_takes_the_length_first(name):
+    fill = ", 0.0" if name.endswith("full") else ""
+    assert [shape_of(name, f"{length}{fill}")[0] for length in (2, 3)] == [2, 3]
+
+
+@each(arrays.SIZED_FUNCTIONS)
+def test_a_data_dependent_shape_needs_its_keyword(name):
+    arguments = {"compress": "b, v", "extract": "b, v", "setdiff1d": "i, i", "union1d": "i, i"}.get(
+        name.rpartition(".")[2], "i"
+    )
+    function, keyword = resolve(name), arrays.SIZED_FUNCTIONS[name]
+    assert holds_tracer(call_with_tracers(function, f"{arguments}, {keyword}=3"))
+    with pytest.raises(jax.errors.ConcretizationTypeError):
+        call_with_tracers(function, arguments)
+
+
+# A valid value for each parameter that must be concrete, by its name or by `function.name`.
+CONCRETE_VALUES = {
+    "axes": (0,),
+    "axis": 0,
+    "axis1": 0,
+    "axis2": 0,
+    "destination": 0,
+    "limit_indices": (2,),
+    "new_shape": (4,),
+    "ord": 1,
+    "shape": (4,),
+    "slice_sizes": (2,),
+    "source": 0,
+    "start_indices": (0,),
+}
+CONCRETE_SAMPLES = {
+    "jax.lax.scan": "lambda carry, _: (carry, carry), s, None, 2",
+    "jax.numpy.arange": "0, 4, 1",
+    "jax.numpy.squeeze": "v[None]",
+    "jax.random.multivariate_normal": "key, v, m",
+    "numpy.empty": "4",
+    "numpy.ones": "4",
+    "numpy.zeros": "4",
+}
+
+
+def assert_needs_concrete(attempt, value):
+    """`attempt` works for `value`, and raises once every number in it is traced."""
+    under_jit(lambda: attempt(value))
+    with pytest.raises((TypeError, ValueError, IndexError)):
+        under_jit(attempt, value)
+
+
+@pytest.mark.parametrize(
+    ("name", "parameter", "position"),
+    [
+        (name, *parameter)
+        for name, parameters in sorted(arrays.CONCRETE_PARAMETERS.items())
+        for parameter in parameters.items()
+    ],
+)
+def test_a_concrete_parameter_refuses_a_tracer(name, parameter, position):
+    function = resolve(name)
+    args, kwargs = bind(CONCRETE_SAMPLES.get(name) or jax_sample(name))
+    if name.startswith("jax."):
+        declared = inspect.signature(function).parameters
+        assert parameter in declared
+        assert position is None or list(declared)[position] == parameter
+
+    def attempt(value):
+        if position is not None and position < len(args):
+            return function(*args[:position], value, *args[position + 1 :], **kwargs)
+        return function(*args, **{**kwargs, parameter: value})
+
+    given = position is not None and position < len(args)
+    assert_needs_concrete(attempt, args[position] if given else CONCRETE_VALUES.get(parameter, 2))
+
+
+@each(arrays.CONCRETE_METHOD_PARAMETERS)
+def test_a_concrete_method_parameter_refuses_a_tracer(name):
+    parameters = arrays.CONCRETE_METHOD_PARAMETERS[name]
+    leading = METHOD_ARGUMENTS[name] if min(parameters.values()) else ()
+
+    def method(*args, **kwargs):
+        return getattr(jnp.ones((1, 4)), name)(*leading, *args, **kwargs)
+
+    for parameter, position in parameters.items():
+        zeros = dict.fromkeys(parameters, 0)
+        assert position == len(leading) + list(parameters).index(parameter)
+        assert_needs_concrete(lambda x, p=parameter, z=zeros: method(**{**z, p: x}), 0)
+        assert_needs_concrete(lambda x, p=parameter, z=zeros: method(*{**z, p: x}.values()), 0)
+
+
+@each(arrays.VARIADIC_SHAPE_METHODS)
+def test_every_argument_of_a_variadic_method_is_concrete(name):
+    first, second = {"reshape": (2, 8), "transpose": (1, 0)}[name]
+    assert_needs_concrete(lambda x: getattr(jnp.ones((4, 4)), name)(x, second), first)
+    assert_needs_concrete(lambda x: getattr(jnp.ones((4, 4)), name)(first, x), second)

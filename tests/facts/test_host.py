@@ -1,0 +1,149 @@
+"""`jaxlint.knowledge.host`, measured on the installed JAX, NumPy and SciPy."""
+
+import random
+import time
+
+import jax
+import numpy as np
+import pytest
+
+from jaxlint.knowledge import host
+from tests.facts.samples import VALUES, bind, call, each, host_sample, resolve, under_jit
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore::DeprecationWarning")
+
+REFUSALS = (
+    jax.errors.ConcretizationTypeError,
+    jax.errors.TracerArrayConversionError,
+    jax.errors.TracerIntegerConversionError,
+)
+
+
+def assert_refuses_tracer(name, position, prepare=lambda tracer: tracer):
+    args, _ = bind(host_sample(name))
+
+    def attempt(tracer):
+        resolve(name)(*args[:position], prepare(tracer), *args[position + 1 :])
+
+    with pytest.raises(REFUSALS):
+        under_jit(attempt, args[position])
+
+
+@each(host.HOST_READERS)
+def test_a_reader_refuses_a_tracer(name):
+    assert_refuses_tracer(name, 0)
+
+
+@each(host.HOST_READERS_OF_ANY)
+def test_a_reader_of_any_refuses_a_later_tracer(name):
+    args, _ = bind(host_sample(name))
+    assert len(args) > 1
+    for position in range(1, len(args)):
+        assert_refuses_tracer(name, position)
+
+
+@each(host.HOST_READERS_OF_SEQUENCES)
+def test_a_reader_of_sequences_refuses_a_list_of_tracers(name):
+    assert_refuses_tracer(name, 0, lambda x: list(x) if np.iterable(x) else [x])
+
+
+@pytest.mark.parametrize("name", ["sum", "mean", "max", "shape", "transpose", "squeeze"])
+def test_numpy_leaves_some_work_to_the_tracer(name):
+    under_jit(getattr(np, name), VALUES["m"])
+    assert f"numpy.{name}" not in host.HOST_READERS
+
+
+@pytest.fixture(scope="module")
+def equivalent_results():
+    """One program for all of them, since a compile each would take far longer."""
+
+    def run(values):
+        return {
+            name: call(resolve(twin), host_sample(name), values)
+            for name, twin in host.JAX_EQUIVALENTS.items()
+        }
+
+    return jax.jit(run)(VALUES)
+
+
+@each(host.JAX_EQUIVALENTS)
+def test_an_equivalent_gives_the_same_result_under_jit(name, equivalent_results):
+    expected = call(resolve(name), host_sample(name), VALUES)
+    actual = equivalent_results[name]
+    if not isinstance(expected, tuple | list):
+        expected, actual = [expected], [actual]
+    for ours, theirs in zip(actual, expected, strict=True):
+        assert np.shape(ours) == np.shape(theirs)
+        np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-4)
+
+
+@each(host.NUMPY_ARRAY_FUNCTIONS)
+def test_numpy_builds_its_own_array_under_jit(name):
+    assert type(under_jit(lambda: call(resolve(name), host_sample(name), VALUES))) is np.ndarray
+
+
+@each(host.CLOCKS)
+def test_a_clock_moves(name):
+    clock = resolve(name)
+    first, deadline = clock(), time.monotonic() + 5
+    while clock() == first and time.monotonic() < deadline:
+        pass
+    assert clock() != first
+
+
+DRAW_ARGUMENTS = [
+    "",
+    "1000",
+    "100, 0.5",
+    "0.5",
+    "[1.0, 1.0]",
+    "1, 1000",
+    "0, 1, 2",
+    "list(range(100))",
+    "list(range(100)), 5",
+    "100, [0.5, 0.5]",
+    "[0, 0], [[1, 0], [0, 1]]",
+]
+
+
+def draws_vary(draw):
+    """Whether some valid arguments give different results, counting changes made in place."""
+    for arguments in DRAW_ARGUMENTS:
+        outcomes = set()
+        try:
+            for _ in range(40):
+                args, _ = bind(arguments)
+                outcomes.add(repr((draw(*args), args)))
+                if len(outcomes) > 1:
+                    return True
+        except (TypeError, ValueError, IndexError):
+            continue
+    return False
+
+
+@each(host.HOST_RANDOM)
+def test_a_host_random_function_draws(name):
+    assert draws_vary(resolve(name))
+
+
+@each(host.GENERATOR_DRAWS)
+def test_a_generator_method_draws(name):
+    generators = [resolve(factory)(0) for factory in host.HOST_GENERATORS]
+    methods = [getattr(generator, name) for generator in generators if hasattr(generator, name)]
+    assert methods and all(map(draws_vary, methods))
+
+
+@each(host.HOST_GENERATORS)
+def test_a_seeded_generator_repeats_itself(name):
+    factory = resolve(name)
+    assert factory(0).random() == factory(0).random()
+    assert factory().random() != factory().random()
+
+
+@each(host.HOST_SEEDS)
+def test_seeding_repeats_the_draws(name):
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    seed, draw = resolve(name), resolve(name.replace("seed", "random"))
+    assert (seed(0), draw()) == (seed(0), draw())
+    random.setstate(python_state)
+    np.random.set_state(numpy_state)

@@ -1,0 +1,51 @@
+"""`jaxlint.knowledge.optimizers`, measured on the installed Optax, JAX and Flax."""
+
+import inspect
+
+import optax
+
+from jaxlint.knowledge import optimizers
+from tests.facts.samples import each, resolve
+
+INNER = optax.sgd(0.1)
+ARGUMENTS = {
+    "base_optimizer": INNER,
+    "boundaries": [],
+    "decay_steps": 10,
+    "distribution": "normal",
+    "fast_optimizer": INNER,
+    "inner": INNER,
+    "mode": "fan_in",
+    "optimizer": INNER,
+    "adv_optimizer": INNER,
+    "interpolate_type": "linear",
+    "param_labels": "all",
+    "schedules": [optax.constant_schedule(1.0)],
+    "transforms": {"all": INNER},
+    "transition_steps": 10,
+}
+
+
+def build_twice(name):
+    factory = resolve(name)
+    required = {
+        parameter.name: ARGUMENTS.get(parameter.name, 1)
+        for parameter in inspect.signature(factory).parameters.values()
+        if parameter.default is parameter.empty
+        and parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+    }
+    args = [INNER] if name == "optax.chain" else []
+    return factory(*args, **required), factory(*args, **required)
+
+
+@each(optimizers.TRANSFORMATION_FACTORIES)
+def test_equal_arguments_give_unequal_transformations(name):
+    first, second = build_twice(name)
+    assert isinstance(first, optax.GradientTransformation)
+    assert first != second and hash(first) != hash(second)
+
+
+@each(optimizers.CALLABLE_FACTORIES)
+def test_equal_arguments_give_unequal_functions(name):
+    first, second = build_twice(name)
+    assert callable(first) and first != second
