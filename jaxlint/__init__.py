@@ -1,1 +1,36 @@
-"""jaxlint: a linter for the pitfalls of `jax.jit`."""
+"""jaxlint: a linter for the pitfalls of `jax.jit`. The names here are its Python API."""
+
+from typing import TYPE_CHECKING
+
+from jaxlint.version import __version__
+
+if TYPE_CHECKING:
+    from jaxlint.api import check, check_source
+    from jaxlint.config import ConfigError
+    from jaxlint.findings import Edit, Finding, Fix, Position, Related, Span
+else:
+
+    def __getattr__(name):
+        """Load the API on first use: every submodule's import passes through here."""
+        if name not in __all__:
+            raise AttributeError(f"module 'jaxlint' has no attribute {name!r}")
+        from jaxlint import api, findings
+
+        return getattr(findings, name, None) or getattr(api, name)
+
+    def __dir__():
+        return [*globals(), *__all__]
+
+
+__all__ = [
+    "ConfigError",
+    "Edit",
+    "Finding",
+    "Fix",
+    "Position",
+    "Related",
+    "Span",
+    "__version__",
+    "check",
+    "check_source",
+]

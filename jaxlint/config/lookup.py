@@ -31,8 +31,10 @@ class Configs:
         isolated: bool = False,
         *,
         ignore_noqa: bool = False,
+        ignore_baseline: bool = False,
     ) -> None:
         self.ignore_noqa = ignore_noqa
+        self._ignore_baseline = ignore_baseline
         self._cwd = os.getcwd()
         self._isolated = isolated
         self._searching = not (isolated or config_file)
@@ -75,6 +77,8 @@ class Configs:
 
     def baseline_for(self, filename: str) -> str | None:
         """The baseline that is configured, or else the nearest with the usual name."""
+        if self._ignore_baseline:
+            return None
         if (configured := self.settings_for(filename).baseline) or self._isolated:
             return configured
         candidates = (os.path.join(each, BASELINE_NAME) for each in ancestors(filename))

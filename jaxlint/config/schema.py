@@ -27,11 +27,11 @@ def validated(table: Mapping[str, object], root: str, origin: str = "") -> Layer
     where = f"{origin}: " if origin else ""
     values = {}
     for key, value in table.items():
-        if key not in _KEYS:
-            hint = suggestion(key, _KEYS) or f"; the settings are {', '.join(sorted(_KEYS))}"
+        if key not in SETTINGS:
+            hint = suggestion(key, SETTINGS) or f"; the settings are {', '.join(sorted(SETTINGS))}"
             raise ConfigError(f"{where}unknown setting `{key}`{hint}")
         try:
-            values[key] = _KEYS[key](value)
+            values[key] = SETTINGS[key](value)
         except ValueError as error:
             raise ConfigError(f"{where}`{key}` {error}") from None
     return Layer(root, values)
@@ -102,7 +102,7 @@ def _wrappers(value: object) -> dict[str, str]:
     return wrappers
 
 
-_KEYS: dict[str, Callable[[object], object]] = {
+SETTINGS: dict[str, Callable[[object], object]] = {
     "baseline": _path,
     "cache-dir": _path,
     "exclude": _patterns,

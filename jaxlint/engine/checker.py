@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from jaxlint.config import Configs
 from jaxlint.engine import faults
+from jaxlint.engine.baseline import new_findings
 from jaxlint.engine.silencing import silence
 from jaxlint.engine.spans import in_order, map_spans
 from jaxlint.engine.workspace import Workspace
@@ -83,7 +84,7 @@ class Checker:
         return map_spans(summaries, document.locate)
 
     def fix(self, filename: str, unsafe: bool = False) -> Fixed:
-        """Fix a file in memory until nothing more can be fixed. Raises `Unreadable`."""
+        """Fix a file in memory until only baselined fixes are left. Raises `Unreadable`."""
         overlay = self.workspace.overlays.get(filename)
         try:
             return on_big_stack(self._fix, self.workspace.parsable(filename), unsafe)
@@ -100,6 +101,7 @@ class Checker:
         applied: list[Finding] = []
         for _ in range(_MAX_FIX_PASSES):
             findings = self._flat_findings(document, codes, fixes=True).findings
+            findings = new_findings(findings, self.configs, self.document)
             chosen, edits = choose_fixes(document.text, findings, unsafe)
             if not chosen:
                 break

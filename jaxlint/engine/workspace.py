@@ -23,6 +23,8 @@ def digest_on_disk(filename: str) -> str:
 class Workspace:
     def __init__(self) -> None:
         self.overlays: dict[str, Document] = {}
+        self.piped: dict[str, bytes] = {}
+        """Content from standard input, which may not even decode."""
         self._digests: dict[str, str] = {}
         self._within_limits: dict[str, int] = {}
 
@@ -39,7 +41,7 @@ class Workspace:
         if filename in self.overlays:
             return self.overlays[filename]
         try:
-            data = read_bytes(filename)
+            data = self.piped[filename] if filename in self.piped else read_bytes(filename)
         except Unreadable:
             self._digests.setdefault(filename, ABSENT)
             raise

@@ -5,11 +5,10 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from jaxlint.source.positions import Unreadable
+from jaxlint.source.positions import LINE, Unreadable
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 _PUNCTUATION = re.compile(r"[ \t\r\n,:]*")
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
 def read_cells(text: str) -> list[str | None]:
@@ -98,7 +97,7 @@ def _written_like(old: str, source: str) -> str:
     spellings = {line: old[start:end] for line, start, end in _items(old, 0)}
     lines = [
         spellings.get(line) or json.dumps(line, ensure_ascii=escape)
-        for line in _LINE.findall(source)
+        for line in LINE.findall(source)
     ]
     indent = old[1 : _skip(_SPACE, old, 1)]
     closing = old[len(old[:-1].rstrip()) :]

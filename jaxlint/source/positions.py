@@ -5,6 +5,8 @@ import re
 from jaxlint.findings import Position
 
 LINE_END = re.compile(r"\r\n?|\n")
+LINE = re.compile(r"[^\n]*\n|[^\n]+")
+"""A line with its end, as `diff` and Jupyter split them."""
 START = Position(1, 1)
 
 

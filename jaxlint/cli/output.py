@@ -1,0 +1,63 @@
+"""Writing to a terminal, pipe or file that may be closed, or may not take UTF-8."""
+
+import os
+import stat
+import sys
+from contextlib import suppress
+from typing import TextIO
+
+from jaxlint.report.text import printable
+
+
+class Output:
+    """A file that is created at the first write, or else a standard stream."""
+
+    def __init__(self, filename: str | None = None, stream: TextIO | None = None) -> None:
+        self._filename = filename
+        self._stream = None if filename else stream or sys.stdout
+        self._mode = "wb"
+
+    def wants_colour(self, when: str) -> bool:
+        if when != "auto":
+            return when == "always"
+        if os.environ.get("NO_COLOR") or not self._stream:
+            return False
+        is_terminal = self._stream.isatty() and os.environ.get("TERM") != "dumb"
+        return is_terminal or bool(os.environ.get("FORCE_COLOR"))
+
+    def is_file(self) -> bool:
+        return not self._stream or stat.S_ISREG(os.fstat(self._stream.fileno()).st_mode)
+
+    def write(self, text: str) -> None:
+        encoding = self._stream.encoding if self._stream else "utf-8"
+        self.write_bytes(text.encode(encoding, "backslashreplace"))
+
+    def write_bytes(self, data: bytes) -> None:
+        if self._filename:
+            os.makedirs(os.path.dirname(os.path.abspath(self._filename)), exist_ok=True)
+            with open(self._filename, self._mode) as file:
+                file.write(data)
+            self._mode = "ab"
+        elif self._stream:
+            with suppress(BrokenPipeError):  # The reader has seen enough.
+                self._stream.flush()
+                self._stream.buffer.write(data)
+                self._stream.buffer.flush()
+
+
+def note(message: str) -> None:
+    """Tell the user something on stderr, in one line."""
+    if sys.stderr:
+        with suppress(OSError):
+            Output(stream=sys.stderr).write(printable(message) + "\n")
+
+
+def flush() -> None:
+    """Discard what a dead stream holds, or the interpreter would complain of it as it exits."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        except ValueError:  # Already closed.
+            continue

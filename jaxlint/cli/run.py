@@ -1,0 +1,117 @@
+"""One run of the command: its files, its findings, and its report."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+
+from jaxlint.cli.errors import FAILED, UsageError
+from jaxlint.cli.options import configs_from
+from jaxlint.cli.output import Output, note
+from jaxlint.engine import Checker, apply_baseline, check_files
+from jaxlint.engine.discovery import Discovered, discover
+from jaxlint.engine.faults import is_internal_error
+from jaxlint.engine.spans import in_order
+from jaxlint.engine.workers import usable_cores
+from jaxlint.findings import Finding
+from jaxlint.report import formats, machine, terminal
+from jaxlint.report.evidence import is_refuted
+from jaxlint.source import Suppressions, Unreadable
+
+_STDIN = "-"
+
+
+class Run:
+    def __init__(self, arguments: Namespace) -> None:
+        self.arguments = arguments
+        self.configs = configs_from(arguments)
+        self.checker = Checker(self.configs)
+        self.output_format = self.configs.for_run.output_format
+        self.output = Output(arguments.output_file)
+        if arguments.statistics and self.output_format not in (*formats.FOR_PEOPLE, "json"):
+            raise UsageError(f"`--statistics` has no `{self.output_format}` format")
+        self.stdin_filename = self._read_stdin()
+        self.files, self._problems = self._discover()
+        self.fixed = 0
+        self._baselined = 0
+
+    @property
+    def colour(self) -> bool:
+        return self.output.wants_colour(self.arguments.color)
+
+    def _read_stdin(self) -> str | None:
+        paths, name = self.arguments.paths, self.arguments.stdin_filename
+        if not (name or _STDIN in paths):
+            return None
+        if others := [path for path in paths if path != _STDIN]:
+            raise UsageError(f"cannot check both stdin and `{others[0]}`")
+        filename: str = os.path.abspath(name or _STDIN)
+        self.checker.workspace.piped[filename] = sys.stdin.buffer.read() if sys.stdin else b""
+        return filename
+
+    def _discover(self) -> Discovered:
+        if filename := self.stdin_filename:
+            excluded = self.configs.for_run.force_exclude and self.configs.excludes(filename)
+            return Discovered([] if excluded else [filename], [])
+        found = discover(self.arguments.paths or [os.curdir], self.configs)
+        if not any(found):
+            self.note("warning: no Python files or notebooks were found under the given paths")
+        return found
+
+    def all_findings(self, files: Sequence[str] | None = None) -> list[Finding]:
+        """The findings of `files`, or of the whole run, those in the baseline included."""
+        arguments = self.arguments
+        cache = not arguments.no_cache and os.environ.get("JAXLINT_NO_CACHE", "") in ("", "0")
+        fixes = self.output_format in formats.WITH_FIXES and not arguments.statistics
+        jobs = arguments.jobs or usable_cores()
+        findings = check_files(
+            self.files if files is None else files, self.checker, jobs, cache, fixes
+        )
+        return sorted(self._problems + findings, key=in_order)
+
+    def lint(self, files: Sequence[str] | None = None) -> list[Finding]:
+        self._baselined = 0
+        return self._new(self.all_findings(files))
+
+    def admit(self, findings: Sequence[Finding]) -> list[Finding]:
+        """Apply the selection, comments and baseline to findings that linting did not make."""
+        return self._new([each for each in findings if self._is_wanted(each)])
+
+    def _new(self, findings: Sequence[Finding]) -> list[Finding]:
+        new = apply_baseline(findings, self.checker)
+        self._baselined += len(findings) - len(new)
+        return new
+
+    def _is_wanted(self, finding: Finding) -> bool:
+        filename = finding.span.filename
+        if finding.code not in self.configs.settings_for(filename).codes_for(filename):
+            return False
+        try:
+            document = self.checker.document(filename)
+        except Unreadable:
+            return True
+        row = document.flatten(finding.span).start.row
+        return self.configs.ignore_noqa or not Suppressions(document).covering(finding.code, row)
+
+    def write(self, text: str) -> None:
+        self.output.write(text)
+
+    def note(self, message: str) -> None:
+        if not self.arguments.quiet:
+            note(message)
+
+    def report(self, findings: Sequence[Finding]) -> int:
+        """Write the findings in the chosen format, and return the exit code."""
+        findings = sorted(findings, key=in_order)
+        if not self.arguments.statistics:
+            text = formats.render(findings, self.output_format, self.checker.document, self.colour)
+        elif self.output_format == "json":
+            text = machine.json_statistics(findings)
+        else:
+            text = terminal.statistics(findings, self.colour)
+        if self.output_format in formats.FOR_PEOPLE and not self.arguments.quiet:
+            text += terminal.summary(findings, self.fixed, self._baselined)
+        self.write(text)
+        if any(map(is_internal_error, findings)):
+            return FAILED
+        return int(not (self.arguments.exit_zero or all(map(is_refuted, findings))))

@@ -1,0 +1,65 @@
+"""From the paths that a user names to the files to check."""
+
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from jaxlint.config import Configs
+from jaxlint.engine.faults import UNREADABLE, unreadable
+from jaxlint.engine.ignores import Ignores
+from jaxlint.findings import Finding
+from jaxlint.source.document import NOTEBOOK_SUFFIX
+from jaxlint.source.files import reason
+from jaxlint.source.positions import Unreadable
+
+_SUFFIXES = (".py", NOTEBOOK_SUFFIX)
+_EDITOR_DEBRIS = (".#", "._")  # Emacs's lock files and macOS's resource forks.
+
+
+class Discovered(NamedTuple):
+    files: list[str]
+    """Absolute names, sorted. One that does not exist is kept, to be reported."""
+    problems: list[Finding]
+
+
+def discover(paths: Iterable[str], configs: Configs) -> Discovered:
+    found = Discovered([], [])
+    for path in dict.fromkeys(map(os.path.abspath, paths)):
+        if configs.for_run.force_exclude and configs.excludes(path):
+            continue
+        if os.path.isdir(path):
+            _walk(path, configs, found)
+        else:
+            found.files.append(path)
+    return Discovered(sorted(set(found.files)), list(dict.fromkeys(found.problems)))
+
+
+def _walk(root: str, configs: Configs, found: Discovered) -> None:
+    """Links to folders are not followed, so there are no loops."""
+    pending = [(root, Ignores.above(root) if configs.for_run.respect_gitignore else None)]
+    while pending:
+        folder, ignores = pending.pop()
+        settings = configs.settings_in(folder)
+        try:
+            with os.scandir(folder) as listing:
+                entries = [(each, each.is_dir(follow_symlinks=False)) for each in listing]
+        except OSError as error:
+            if UNREADABLE in settings.codes_for(folder):
+                problem = Unreadable(f"cannot list the folder: {reason(error)}")
+                found.problems.append(unreadable(folder, problem))
+            continue
+        ignores = ignores and ignores.entering(folder)
+        for entry, is_folder in entries:
+            if not (is_folder or _is_source(entry)) or settings.exclude.match(entry.path):
+                continue
+            if ignores and ignores.hide(entry.path, is_folder):
+                continue
+            if is_folder:
+                pending.append((entry.path, ignores))
+            else:
+                found.files.append(entry.path)
+
+
+def _is_source(entry: os.DirEntry[str]) -> bool:
+    named_so = entry.name.endswith(_SUFFIXES) and not entry.name.startswith(_EDITOR_DEBRIS)
+    return named_so and not (entry.is_symlink() and os.path.isdir(entry))

@@ -1,0 +1,151 @@
+"""Checking many files, here or in worker processes, so that no file's fault loses another's."""
+
+from __future__ import annotations
+
+import gc
+import os
+import signal
+import sys
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from jaxlint.config import Configs
+from jaxlint.engine.checker import Checker
+from jaxlint.engine.faults import internal_error
+from jaxlint.findings import Finding
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+_FILES_PER_WORKER = 8  # With fewer, a worker spends its time parsing what another has parsed.
+_FILES_IN_FLIGHT = 2  # A worker never waits for its next file.
+_BLOCKS_BEFORE_COLLECTING = 2_000_000
+
+
+class Outcome(NamedTuple):
+    filename: str
+    findings: list[Finding]
+    digests: dict[str, str]
+    """The digest of each dependency, as it was read."""
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def check_each(files: Sequence[str], checker: Checker, jobs: int, fixes: bool) -> Iterator[Outcome]:
+    """Yield one outcome for each file, in any order."""
+    count = min(jobs, len(files) // _FILES_PER_WORKER)
+    left = dict.fromkeys(files)
+    if count > 1:
+        with suppress(OSError):  # No more processes can be started: the rest is checked here.
+            for outcome in _check_in_workers(files, checker.configs, count, fixes):
+                del left[outcome.filename]
+                yield outcome
+    yield from _check_here(iter(left), checker, fixes)
+
+
+def _check_here(files: Iterator[str], checker: Checker, fixes: bool) -> Iterator[Outcome]:
+    # Parsing makes millions of objects, and the collector's own schedule scans them over and over.
+    was_enabled = gc.isenabled()
+    gc.disable()
+    threshold = sys.getallocatedblocks() + _BLOCKS_BEFORE_COLLECTING
+    try:
+        for filename in files:
+            if sys.getallocatedblocks() > threshold:
+                gc.collect()
+                threshold = max(threshold, sys.getallocatedblocks() * 5 // 4)
+            findings, dependencies = checker.check(filename, fixes)
+            digests = {path: checker.workspace.digest(path) for path in dependencies}
+            yield Outcome(filename, findings, digests)
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _serve(pipe: Connection, parent_end: Connection, configs: Configs, fixes: bool) -> None:
+    parent_end.close()  # Or the worker would outlive a parent that is killed.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()
+    with suppress(EOFError, OSError):
+        for outcome in _check_here(iter(pipe.recv, None), Checker(configs), fixes):
+            pipe.send(outcome)
+
+
+class _Worker:
+    """A process, with a run of neighbouring files: they mostly import the same others."""
+
+    def __init__(self, files: deque[str], configs: Configs, fixes: bool) -> None:
+        import multiprocessing
+
+        self.waiting = files
+        self.sent: deque[str] = deque()
+        self.pipe, far_end = multiprocessing.Pipe()
+        forking = sys.platform == "linux"
+        context = multiprocessing.get_context("fork") if forking else multiprocessing
+        self.process = context.Process(
+            target=_serve, args=(far_end, self.pipe, configs, fixes), daemon=True
+        )
+        with far_end:
+            self.process.start()
+
+    def feed(self, workers: Sequence[_Worker]) -> None:
+        if not (self.waiting or self.sent):
+            busiest = max((each.waiting for each in workers), key=len)
+            self.waiting.extendleft([busiest.pop() for _ in range(len(busiest) // 2)])
+        while self.waiting and len(self.sent) < _FILES_IN_FLIGHT:
+            self.sent.append(self.waiting.popleft())
+            with suppress(OSError):  # If it has died, reading from it will tell.
+                self.pipe.send(self.sent[-1])
+
+    def obituary(self) -> Outcome:
+        """Blame the file that it was checking, and put the rest back."""
+        self.process.join()
+        status, filename = self.process.exitcode or 0, self.sent.popleft()
+        self.waiting.extendleft(reversed(self.sent))
+        how = signal.strsignal(-status) if status < 0 else f"exit code {status}"
+        fault = internal_error(filename, f"the process that was checking this file died ({how})")
+        return Outcome(filename, [fault], {})
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.join()
+        self.pipe.close()
+
+
+def _check_in_workers(
+    files: Sequence[str], configs: Configs, count: int, fixes: bool
+) -> Iterator[Outcome]:
+    from multiprocessing.connection import wait
+
+    import_module("libcst")  # Once here, rather than once in every fork.
+    import_module("jaxlint.rules")
+    workers: list[_Worker] = []
+    try:
+        for index in range(count):
+            run = files[len(files) * index // count : len(files) * (index + 1) // count]
+            workers.append(_Worker(deque(run), configs, fixes))
+        while True:
+            for worker in workers:
+                worker.feed(workers)
+            busy = [worker.pipe for worker in workers if worker.sent]
+            if not busy:
+                return
+            ready = wait(busy)
+            for index, worker in enumerate(workers):
+                if worker.pipe not in ready:
+                    continue
+                try:
+                    outcome: Outcome = worker.pipe.recv()
+                    worker.sent.popleft()
+                except (EOFError, OSError):
+                    yield worker.obituary()
+                    workers[index] = _Worker(worker.waiting, configs, fixes)
+                else:
+                    yield outcome
+    finally:
+        for worker in workers:
+            worker.stop()

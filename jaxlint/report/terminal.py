@@ -1,0 +1,85 @@
+"""The formats for people: `full`, `concise`, the statistics and the closing summary."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from jaxlint.catalog import RULES
+from jaxlint.engine.anchors import Documents
+from jaxlint.findings import Finding, Verification
+from jaxlint.report.evidence import VERDICT_STYLES, describe
+from jaxlint.report.frames import Mark, frame
+from jaxlint.report.text import SEVERITY_STYLES, counted, paint, place, printable
+from jaxlint.source import Unreadable
+
+
+def concise(finding: Finding, colour: bool) -> str:
+    code = paint(finding.code, SEVERITY_STYLES[finding.severity], colour)
+    line = f"{paint(place(finding.span), 'bold', colour)}: {code} {printable(finding.message)}"
+    if finding.verification:
+        line += f" [{_verdict(finding.verification, colour)}]"
+    return line + "\n"
+
+
+def full(finding: Finding, documents: Documents, colour: bool) -> str:
+    code = paint(finding.code, SEVERITY_STYLES[finding.severity], colour)
+    lines = [f"{code} {paint(printable(finding.message), 'bold', colour)}"]
+    lines += _frames(finding, documents, colour)
+    if finding.help:
+        lines.append(f"{paint('help', 'cyan', colour)}: {printable(finding.help)}")
+    if finding.verification:
+        lines.append(_verdict(finding.verification, colour))
+    return "\n".join(lines) + "\n\n"
+
+
+def _verdict(verification: Verification, colour: bool) -> str:
+    return paint(printable(describe(verification)), VERDICT_STYLES[verification.verdict], colour)
+
+
+def _frames(finding: Finding, documents: Documents, colour: bool) -> Iterator[str]:
+    marks = [Mark(finding.span, finding.label, SEVERITY_STYLES[finding.severity], primary=True)]
+    marks += (Mark(each.span, each.message, "blue") for each in finding.related)
+    width = max(2, *(len(str(mark.rows()[-1])) for mark in marks))
+    by_source: dict[tuple[str, int | None], list[Mark]] = {}
+    for mark in dict.fromkeys(marks):
+        by_source.setdefault((mark.span.filename, mark.span.cell), []).append(mark)
+    for (filename, cell), group in by_source.items():
+        arrow = paint("-->" if group[0].primary else ":::", "blue", colour)
+        yield f"{' ' * width}{arrow} {place(group[0].span)}"
+        try:
+            lines = documents(filename).lines(cell)
+        except Unreadable:
+            lines = []
+        if visible := [mark for mark in group if 0 < mark.span.start.row <= len(lines)]:
+            yield from frame(lines, visible, width, colour)
+        for mark in group:
+            if mark.label and mark not in visible:
+                yield f"{' ' * width} = line {mark.span.start.row}: {printable(mark.label)}"
+
+
+def tally(findings: Sequence[Finding]) -> list[tuple[str, int]]:
+    """The codes with their counts, commonest first."""
+    return Counter(sorted(each.code for each in findings)).most_common()
+
+
+def statistics(findings: Sequence[Finding], colour: bool) -> str:
+    width = len(str(len(findings)))
+    return "".join(
+        f"{count:>{width}}\t{paint(code, SEVERITY_STYLES[RULES[code].severity], colour)}"
+        f"\t{RULES[code].name}\n"
+        for code, count in tally(findings)
+    )
+
+
+def summary(findings: Sequence[Finding], fixed: int, baselined: int) -> str:
+    verdicts = Counter(each.verification.verdict for each in findings if each.verification)
+    details = [f"{verdicts[each]} {each}" for each in VERDICT_STYLES if each in verdicts]
+    if fixed:
+        details.append(f"{fixed} fixed, {len(findings)} remaining")
+    if findings or fixed:
+        line = f"Found {counted(len(findings) + fixed, 'problem')}"
+        line += f" ({', '.join(details)})." if details else "."
+    else:
+        line = "All checks passed!"
+    if baselined:
+        line += f" The baseline hides {counted(baselined, 'known problem')}."
+    return line + "\n"
