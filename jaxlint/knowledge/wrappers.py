@@ -41,11 +41,11 @@ _JIT = Wrapper(
 )
 _PMAP = Wrapper(
     cache="equality",
-    traces="mapped",
     static_positions="static_broadcasted_argnums",
     donated_positions="donate_argnums",
     axes="in_axes",
     positional_options=("axis_name",),
+    keys_on_call_style=True,
 )
 _VMAP = Wrapper(traces="mapped", stages=False, axes="in_axes", positional_options=("in_axes",))
 _GRAD = Wrapper(
@@ -54,6 +54,7 @@ _GRAD = Wrapper(
 _CHECKPOINT = Wrapper(static_positions="static_argnums")
 _PASSES_THROUGH = Wrapper(traces="none", stages=False)
 _FILTERED = _PASSES_THROUGH._replace(compares_by_value=True)
+_FILTERED_JIT = Wrapper(cache="equality", traces="arrays", compares_by_value=True)
 
 WRAPPERS: dict[str, Wrapper] = {
     "jax.jit": _JIT,
@@ -68,20 +69,26 @@ WRAPPERS: dict[str, Wrapper] = {
     "jax.hessian": _GRAD,
     "jax.checkpoint": _CHECKPOINT,
     "jax.remat": _CHECKPOINT,
+    "jax.ad_checkpoint.checkpoint": _CHECKPOINT,
     "jax.shard_map": Wrapper(stages=False),
     "jax.experimental.shard_map.shard_map": Wrapper(stages=False),
     "jax.custom_jvp": _PASSES_THROUGH,
     "jax.custom_vjp": _PASSES_THROUGH,
     "jax.named_call": _PASSES_THROUGH,
-    "equinox.filter_jit": Wrapper(cache="equality", traces="arrays", compares_by_value=True),
+    "equinox.filter_jit": _FILTERED_JIT,
+    "equinox.filter_pmap": _FILTERED_JIT,
     "equinox.filter_grad": _FILTERED,
+    "equinox.filter_jacfwd": _FILTERED,
+    "equinox.filter_jacrev": _FILTERED,
+    "equinox.filter_hessian": _FILTERED,
     "equinox.filter_value_and_grad": _FILTERED,
     "equinox.filter_vmap": _FILTERED,
-    "equinox.filter_checkpoint": Wrapper(traces="arrays", compares_by_value=True),
-    "flax.nnx.jit": _JIT._replace(cache="none", keys_on_call_style=False),
+    "equinox.filter_checkpoint": _FILTERED._replace(traces="arrays"),
+    "flax.nnx.jit": _JIT._replace(cache="none"),
     "flax.nnx.grad": _PASSES_THROUGH,
     "flax.nnx.value_and_grad": _PASSES_THROUGH,
     "flax.nnx.vmap": _PASSES_THROUGH,
+    "flax.nnx.remat": _CHECKPOINT._replace(infers=True),
     "flax.linen.jit": Wrapper(
         static_positions="static_argnums", static_names="static_argnames", lifted=True
     ),
@@ -108,7 +115,7 @@ class ControlFlow(NamedTuple):
     """Whether an equal callable, such as the same method bound anew, finds the cache."""
 
 
-_LINEAR_SOLVER = ControlFlow(("A", "b"), {"A": ("b",)})
+_LINEAR_SOLVER = ControlFlow(("A", "b"), {"A": ("b",)}, recompiles="always")
 
 CONTROL_FLOW: dict[str, ControlFlow] = {
     "jax.lax.scan": ControlFlow(("f", "init", "xs"), {"f": ("init", "xs")}),
@@ -127,9 +134,14 @@ CONTROL_FLOW: dict[str, ControlFlow] = {
         ("x", "condlist", "funclist"), {"funclist": ("x", OPERANDS)}, compares_by_value=True
     ),
     "jax.experimental.ode.odeint": ControlFlow(
-        ("func", "y0", "t"), {"func": ("y0", INDEX, OPERANDS)}
+        ("func", "y0", "t"), {"func": ("y0", INDEX, OPERANDS)}, compares_by_value=True
     ),
     "jax.scipy.sparse.linalg.cg": _LINEAR_SOLVER,
+    "jax.scipy.sparse.linalg.bicgstab": _LINEAR_SOLVER,
+    "jax.scipy.sparse.linalg.gmres": _LINEAR_SOLVER,
+    "jax.scipy.optimize.minimize": ControlFlow(
+        ("fun", "x0"), {"fun": ("x0",)}, recompiles="always"
+    ),
     "jax.eval_shape": ControlFlow(("fun",), {"fun": (OPERANDS,)}, recompiles="never"),
 }
 
