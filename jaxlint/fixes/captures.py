@@ -11,7 +11,7 @@ import libcst as cst
 
 from jaxlint.fixes.file import File
 from jaxlint.fixes.scopes import Variable
-from jaxlint.fixes.tree import NoFix, root_of, walk
+from jaxlint.fixes.tree import NoFix, defined_name, root_of, walk
 from jaxlint.knowledge.host import CLOCKS, GENERATOR_DRAWS, HOST_RANDOM
 from jaxlint.knowledge.names import within
 from jaxlint.knowledge.wrappers import PYTREE_PARTIALS, WRAPPERS
@@ -106,6 +106,10 @@ class Captures:
     def _check_relocatable(self, root: cst.CSTNode) -> None:
         file = self._file
         _check_repeatable(file, root)
+        if name := defined_name(root):
+            mentions = file.scopes.mentions(file.scopes.variable(name))
+            if any(_is_mutated(file, mention, by_calls=True) for mention in mentions):
+                raise NoFix(f"`{name.value}` is set up further, as by `defvjp`")
         for node in walk(root):
             match node:
                 case cst.Yield() | cst.Await() | cst.NamedExpr() if _runs_at_once(file, node, root):
@@ -188,6 +192,8 @@ def _is_mutated(file: File, mention: cst.Name, by_calls: bool) -> bool:
     if use is mention:
         return False
     call = file.parent(use)
+    if by_calls and isinstance(call, cst.Decorator):
+        return True
     if by_calls and isinstance(call, cst.Call) and isinstance(use, cst.Attribute):
         return isinstance(file.parent(call), cst.Expr) or _is_mutator(file, use.attr.value)
     return _is_assigned(file, use)

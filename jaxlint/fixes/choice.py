@@ -30,17 +30,24 @@ def _compatible(offered: Iterable[tuple[Finding, Fix]]) -> tuple[list[Finding], 
     chosen: list[Finding] = []
     taken: set[Edit] = set()
     for finding, fix in offered:
-        # Fixes may share an edit, such as the import that both need.
-        new = set(fix.edits) - taken
-        if not any(_collide(edit, other) for edit in new for other in taken):
+        if taken.issuperset(fix.edits) or not any(
+            _collide(edit, other) for edit in fix.edits for other in taken
+        ):
             chosen.append(finding)
-            taken |= new
+            taken.update(fix.edits)
     return chosen, sorted(taken)
 
 
 def _collide(first: Edit, second: Edit) -> bool:
     """Edits that merely touch collide too, because their order would be a guess."""
+    if first.span == second.span and first.span.start == first.span.end:
+        # But two fixes may need the same import, or both add statements above one line.
+        return first != second and not (_adds_lines(first) and _adds_lines(second))
     return first.span.start <= second.span.end and second.span.start <= first.span.end
+
+
+def _adds_lines(edit: Edit) -> bool:
+    return edit.span.start.column == 1 and not edit.content.startswith("\n")
 
 
 def _still_parses(source: Text, edits: Iterable[Edit]) -> bool:

@@ -9,7 +9,7 @@ from jaxlint.findings import Edit, Finding, Fix, Position, Remedy
 from jaxlint.fixes.captures import Place, is_self_contained
 from jaxlint.fixes.file import File
 from jaxlint.fixes.places import find_place, last_name
-from jaxlint.fixes.tree import NoFix, expect, walk
+from jaxlint.fixes.tree import NoFix, defined_name, expect, walk
 
 
 def hoist(file: File, remedy: Remedy, finding: Finding) -> Fix:
@@ -75,17 +75,8 @@ def _is_safe(file: File, moving: Sequence[cst.CSTNode], finding: Finding) -> boo
     return not has_static_arguments and is_self_contained(file, moving)
 
 
-def _defined_name(node: cst.CSTNode) -> cst.Name | None:
-    match node:
-        case cst.FunctionDef(name=name):
-            return name
-        case cst.Assign(targets=[cst.AssignTarget(target=cst.Name() as name)]):
-            return name
-    return None
-
-
 def _name_for(file: File, node: cst.CSTNode, place: Place) -> str:
-    if name := _defined_name(node):
+    if name := defined_name(node):
         if not place.leaves_function:
             return name.value
         return file.claim(name.value, node, moving=file.scopes.variable(name))
@@ -115,7 +106,7 @@ def _describe(file: File, node: cst.CSTNode) -> str:
 
 
 def _renames(file: File, node: cst.CSTNode, name: str) -> list[Edit]:
-    old = _defined_name(node)
+    old = defined_name(node)
     if old is None or old.value == name:
         return []
     return [file.replace(use, name) for use in file.scopes.mentions(file.scopes.variable(old))]
@@ -127,7 +118,7 @@ def _block(file: File, node: cst.CSTNode, name: str, indent: str, renames: list[
     def moved(start: Position, end: Position, to: str) -> str:
         return _reindented(file, node, file.text.part(start, end, renames), start.row, to)
 
-    if _defined_name(node):
+    if defined_name(node):
         statement = file.statement_of(node)
         row = file.first_row(statement)
         start = Position(row, len(file.text.indentation(row)) + 1)
@@ -189,7 +180,7 @@ def _last_position(file: File, statement: cst.CSTNode) -> Position:
 
 
 def _removal(file: File, node: cst.CSTNode, name: str, moving: Sequence[cst.CSTNode]) -> Edit:
-    if not _defined_name(node):
+    if not defined_name(node):
         start, end = file.bounds(node)
         if isinstance(node, cst.Lambda) and node.lpar:
             outer_start, outer_end = file.outer_bounds(node)
@@ -197,7 +188,7 @@ def _removal(file: File, node: cst.CSTNode, name: str, moving: Sequence[cst.CSTN
             if outer_start.row == outer_end.row and spaced:
                 start, end = outer_start, outer_end
         return file.edit(start, end, name)
-    if not _can_remove(file, [node, *filter(_defined_name, moving)]):
+    if not _can_remove(file, [node, *filter(defined_name, moving)]):
         raise NoFix("its block would be left empty")
 
     statement = file.statement_of(node)

@@ -49,6 +49,16 @@ def root_of(node: cst.BaseExpression) -> cst.BaseExpression:
     return node
 
 
+def defined_name(node: cst.CSTNode) -> cst.Name | None:
+    """The `f` of `def f` or of `f = ...`."""
+    match node:
+        case cst.FunctionDef(name=name):
+            return name
+        case cst.Assign(targets=[cst.AssignTarget(target=cst.Name() as name)]):
+            return name
+    return None
+
+
 def expect(node: object, kind: type[Node]) -> Node:
     if not isinstance(node, kind):
         raise NoFix(f"expected {kind.__name__}, found {type(node).__name__}")

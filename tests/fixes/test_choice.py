@@ -41,6 +41,14 @@ def test_two_hoists_of_one_pass_get_different_names():
     assert (count, namespace["a"](), namespace["b"]()) == (2, 1, 2)
 
 
+def test_any_number_of_hoists_to_one_place_take_one_pass():
+    snippet = "def total():\n    return 0" + "".join(f" + «jit(lambda: {n})»()" for n in range(30))
+    count, text = one_pass(*with_fixes(snippet, "hoist", code="JIT302"))
+    namespace = {"jit": lambda function: function}
+    exec(text, namespace)
+    assert (count, namespace["total"]()) == (30, sum(range(30)))
+
+
 def test_of_two_overlapping_fixes_the_second_waits():
     text, (finding,) = propose("x = «1»", "rename")
     assert one_pass(text, [rewriting(finding, "2"), rewriting(finding, "3")]) == (1, "x = 2")

@@ -205,6 +205,8 @@ def in_loop(body, setup="pass"):
         in_loop("«jax.jit(partial(f, (yield)))»()"),
         in_loop("@jax.jit\ndef «f»(): ...\nf = g(f)"),
         in_loop("@jax.jit\ndef «f»(): ..."),
+        in_loop("@jax.custom_vjp\ndef f(): ...\nf.defvjp(lambda: i, g)\n«jax.jit(jax.grad(f))»()"),
+        in_loop("@jax.custom_jvp\ndef «f»(): ...\n@f.defjvp\ndef g(): return i"),
         in_loop("if i:\n    «jax.jit(jax.grad(f))»(x)") + "    def f(): ...\n",
         in_loop("match i:\n    case [*k]: «jax.jit(lambda: k)»()"),
         in_loop("with g() as (a, k):\n    «jax.jit(lambda: k)»()"),
