@@ -1,0 +1,134 @@
+"""The rules' pages are true: every example is linted, and run under JAX."""
+
+import contextlib
+import io
+import re
+import sys
+from pathlib import Path
+
+import jax
+import pytest
+
+from jaxlint.catalog import RULES
+from tests.facts.compiles import recorded_compiles
+
+ROOT = Path(__file__).parent.parent
+HEADINGS = [
+    "What it flags",
+    "Why",
+    "Bad example",
+    "Good example",
+    "Measured cost",
+    "When it stays quiet",
+]
+ONLY_AT_RUN_TIME = "JIT901"
+
+each_rule = pytest.mark.parametrize("code", RULES)
+each_example = pytest.mark.parametrize("kind", ["bad", "good"])
+
+
+def page_name(code):
+    return f"{code}-{RULES[code].name}.md"
+
+
+def page(code):
+    return (ROOT / "rules" / page_name(code)).read_text(encoding="utf-8")
+
+
+def sections(code):
+    _, *parts = re.split(r"^## (.*)\n", page(code), flags=re.MULTILINE)
+    return dict(zip(parts[::2], parts[1::2], strict=True))
+
+
+def example(code, kind):
+    section = sections(code)[f"{kind.title()} example"]
+    (source,) = re.findall(r"```python\n(.*?)```", section, re.DOTALL)
+    return source
+
+
+def operations(jaxpr):
+    inner = [
+        value.jaxpr
+        for equation in jaxpr.eqns
+        for value in equation.params.values()
+        if hasattr(value, "jaxpr")
+    ]
+    return len(jaxpr.eqns) - len(inner) + sum(map(operations, inner))
+
+
+class Run:
+    """What an example does, in the words that a page may use."""
+
+    def __init__(self, source):
+        self.names, self.error, output = {"__name__": "__main__"}, None, io.StringIO()
+        with recorded_compiles() as self.compiles, contextlib.redirect_stdout(output):
+            try:
+                exec(source, self.names)
+            except Exception as error:
+                self.error = error
+            jax.effects_barrier()
+        self.lines = output.getvalue().splitlines()
+
+    def restate(self, claim):
+        """The truth about whatever `claim` speaks of."""
+        match claim.split():
+            case ["raises", _]:
+                return f"raises `{type(self.error).__name__}`"
+            case ["compiles", *_]:
+                count = len(self.compiles)
+                return "compiles once" if count == 1 else f"compiles {count} times"
+            case ["prints", _, "line" | "lines" as unit]:
+                return f"prints {len(self.lines)} {unit}"
+            case ["prints", *_]:
+                return "prints " + ", ".join(f"`{line}`" for line in self.lines)
+            case ["records", _, "operations", "for", call]:
+                program = jax.make_jaxpr(lambda: eval(call.strip("`"), self.names))()
+                return f"records {operations(program.jaxpr)} operations for {call}"
+        raise AssertionError(f"no way to check the claim {claim!r}")
+
+
+def test_there_is_one_page_for_each_rule():
+    assert {path.name for path in (ROOT / "rules").iterdir()} == set(map(page_name, RULES))
+
+
+@each_rule
+def test_a_page_has_the_usual_form_and_fits_a_terminal(code):
+    rule, text = RULES[code], page(code)
+    assert text.startswith(f"# {code} {rule.name}\n\n{rule.summary} ({rule.severity}).\n")
+    assert list(sections(code)) == HEADINGS
+    assert max(map(len, text.splitlines())) <= 80
+    assert set(re.findall(r"JIT\d+", text)) <= RULES.keys()
+
+
+def test_the_table_of_rules_follows_the_catalog():
+    lines = (ROOT / "docs" / "rules.md").read_text(encoding="utf-8").splitlines()
+    assert [line for line in lines if line.startswith("| [")] == [
+        f"| [{code}](../rules/{page_name(code)}) | {name} | {severity} | {summary} |"
+        for code, name, severity, summary in RULES.values()
+    ]
+
+
+@each_rule
+@each_example
+def test_an_example_costs_what_its_page_says(code, kind):
+    cost = sections(code)["Measured cost"]
+    (sentence,) = re.findall(rf"^- The {kind} example (.*)\.$", cost, re.MULTILINE)
+    if "compiles" in sentence:
+        Run(example(code, kind))  # Single operations compile once in a process: leave them out.
+    run = Run(example(code, kind))
+    if run.error and "raises" not in sentence:
+        raise run.error
+    assert " and ".join(map(run.restate, sentence.split(" and "))) == sentence
+
+
+def test_each_bad_example_gives_its_own_code_and_no_good_one_gives_any(jaxlint, write):
+    write({f"{kind}_{code}.py": example(code, kind) for code in RULES for kind in ("bad", "good")})
+    found = [(Path(each["filename"]).stem, each["code"]) for each in jaxlint.json(".")]
+    assert sorted(found) == [(f"bad_{code}", code) for code in RULES if code != ONLY_AT_RUN_TIME]
+
+
+@each_example
+def test_the_run_time_rule_is_found_by_watching(kind, jaxlint, write):
+    write({"example.py": example(ONLY_AT_RUN_TIME, kind)})
+    findings = jaxlint.json("verify", "example.py", "--", sys.executable, "example.py")
+    assert [each["code"] for each in findings] == ([ONLY_AT_RUN_TIME] if kind == "bad" else [])
