@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 Hashing = Literal["identity", "fields", "unhashable", "custom", "unknown"]
-Flattening = Literal["leaf", "fields", "custom", "unknown"]
+Flattening = Literal["leaf", "fields", "custom", "static", "unknown"]
 
 
 class Base(NamedTuple):
