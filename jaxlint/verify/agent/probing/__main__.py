@@ -1,0 +1,72 @@
+"""Probe findings one after another: `python -m PACKAGE.probing PLAN SECONDS INDEX...`.
+
+One process serves many, because importing JAX costs more than most probes. If one of them hangs
+or kills it, the verifier starts another for the rest.
+"""
+
+from __future__ import annotations
+
+import builtins
+import importlib
+import os
+import sys
+
+from .. import files, internals
+from ..compiles import monitor
+from ..hooks import Hooks
+from ..journal import Journal
+from ..loading import Loader
+from ..plan import Plan
+from ..rewrite import HOOKS
+from ..startup import keep_to_cpu
+from ..witnesses import witness_for
+from ..witnesses.base import summary
+from . import seatbelt
+from .search import Result, Search
+
+
+def _forget_users_modules() -> None:
+    for name, module in list(sys.modules.items()):
+        filename = getattr(module, "__dict__", {}).get("__file__")
+        is_source = isinstance(filename, str) and filename.endswith((".py", ".ipynb"))
+        if is_source and files.is_users(str(filename)):
+            del sys.modules[name]
+
+
+def main(plan_file: str, seconds: float, indices: list[int]) -> None:
+    plan = Plan.load(plan_file)
+    journal, hooks = Journal(plan.journal), Hooks([])
+    witnesses = (witness_for(target, probing=True) for target in plan.targets)
+    loader = Loader((hook for witness in witnesses for hook in witness.hooks()), plan.sources)
+    setattr(builtins, HOOKS, hooks)
+    files.count_as_users(plan.checked)
+    loader.install()
+    importlib.import_module("jax")
+    keep_to_cpu()
+    monitor.subscribers.append(hooks.compiled)
+    monitor.attach()
+    config = internals.jax().config
+    journal.write("jax", version=internals.jax().__version__)
+    seatbelt.fasten(plan.journal)
+
+    targets = {target.index: target for target in plan.targets}
+    options, path, folder, previous = dict(config.values), list(sys.path), os.getcwd(), ""
+    for target in map(targets.__getitem__, indices):
+        journal.write("probing", target=target.index)
+        if (root := os.path.dirname(target.span.filename)) != previous:
+            _forget_users_modules()
+            sys.path[:], previous = path, root
+        sys.argv[:] = [target.span.filename]
+        try:
+            result = Search(target, loader, hooks, seconds).run()
+        except Exception as error:
+            result = Result("unverified", f"the probe could not run: {summary(error)}")
+        journal.write("probed", target=target.index, result=result._asdict())
+        os.chdir(folder)
+        for name, value in options.items():
+            if config.values[name] != value:
+                config.update(name, value)
+    os._exit(0)  # Not to wait for any thread that the user's code has started.
+
+
+main(sys.argv[1], float(sys.argv[2]), [int(each) for each in sys.argv[3:]])

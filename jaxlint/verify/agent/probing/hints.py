@@ -1,0 +1,124 @@
+"""Guess what a parameter is from its annotation, its use in the body, and its name."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import re
+import sys
+import textwrap
+from typing import Any, Literal, NamedTuple
+
+from .. import values
+
+Kind = Literal[
+    "array", "count", "size", "number", "flag", "text", "function", "key", "shape", "items",
+    "mapping", "record", "tuple", "instance",
+]  # fmt: skip
+
+_BY_ANNOTATION: dict[str, Kind] = {
+    r"(typing\.|collections\.abc\.)?Callable": "function",
+    r".*(PRNGKey|KeyArray)": "key",
+    r"int$": "size",
+    r"float$": "number",
+    r"bool$": "flag",
+    r"str$": "text",
+}
+_BY_NAME: dict[str, Kind] = {
+    r"(.*_)?(key|rng|prng)$": "key",
+    r"((n|num|max|total)_?.*|.*_)?(steps|epochs|iters|iterations|rounds|passes)$": "count",
+    r"(n|seed|dim|size|length|width|depth|features|(n|num)_.*|.*_(dim|size|len))$": "size",
+    r"(.*_)?shape$": "shape",
+    r"(f|fn|fun|func|function|activation|.*_(fn|fun|func))$": "function",
+    r"(lr|dt|eps|tol|(.*_)?rate|step_size|temperature)$": "number",
+}
+_TAKES_A_FUNCTION = re.compile(r"(filter_)?(jit|grad|value_and_grad|vmap|pmap|scan)$|partial$")
+
+
+class Hint(NamedTuple):
+    kind: Kind
+    members: tuple[str, ...] = ()
+    """A mapping's keys, a record's attributes, or a name for each item of a tuple."""
+    cls: Any = None
+
+
+class Usage:
+    """What a function's source shows of its parameters."""
+
+    def __init__(self, function: object) -> None:
+        function = values.origin(function.__init__ if isinstance(function, type) else function)  # type: ignore[misc]
+        self._globals = getattr(function, "__globals__", {})
+        try:
+            self._nodes = list(ast.walk(ast.parse(textwrap.dedent(inspect.getsource(function)))))
+        except (OSError, TypeError, SyntaxError):
+            self._nodes = []
+
+    def hint(self, parameter: inspect.Parameter) -> Hint:
+        name = parameter.name
+        used = self._from_use(name)
+        if used and used.kind == "count":
+            return used
+        return self._from_annotation(parameter.annotation) or used or from_name(name)
+
+    def _from_annotation(self, annotation: Any) -> Hint | None:
+        if annotation is inspect.Parameter.empty:
+            return None
+        if isinstance(annotation, str):
+            annotation = self._globals.get(annotation, annotation)
+        text = annotation.__name__ if isinstance(annotation, type) else str(annotation)
+        if kind := _first_match(_BY_ANNOTATION, text):
+            return Hint(kind)
+        if not isinstance(annotation, type) or getattr(annotation, "_is_protocol", False):
+            return None
+        library = annotation.__module__.partition(".")[0]
+        is_opaque = library in ("builtins", "typing", "collections", "numpy", "jax", "jaxlib")
+        return None if is_opaque or library == "jaxtyping" else Hint("instance", cls=annotation)
+
+    def _from_use(self, name: str) -> Hint | None:
+        def is_it(node: ast.AST | None) -> bool:
+            return isinstance(node, ast.Name) and node.id == name
+
+        members: dict[Kind, list[str]] = {"mapping": [], "record": []}
+        for node in self._nodes:
+            if isinstance(node, ast.Call):
+                callee = ast.unparse(node.func).rpartition(".")[2]
+                first = next(iter(node.args), None)
+                if is_it(node.func) or (_TAKES_A_FUNCTION.match(callee) and is_it(first)):
+                    return Hint("function")
+                if callee in ("range", "trange") and any(map(is_it, node.args)):
+                    return Hint("count")
+                if callee in ("enumerate", "zip", "tqdm") and any(map(is_it, node.args)):
+                    return Hint("items")
+            elif isinstance(node, (ast.For, ast.comprehension)) and is_it(node.iter):
+                return Hint("items", _unpacked(node.target))
+            elif isinstance(node, ast.Assign) and is_it(node.value) and _unpacked(node.targets[0]):
+                return Hint("tuple", _unpacked(node.targets[0]))
+            elif isinstance(node, ast.Subscript) and is_it(node.value):
+                if isinstance(node.slice, ast.Constant) and isinstance(node.slice.value, str):
+                    members["mapping"].append(node.slice.value)
+            elif isinstance(node, ast.Attribute) and is_it(node.value):
+                if node.attr in ("items", "values", "keys"):
+                    members["mapping"].append("value")
+                elif not (_arrays_have(node.attr) or node.attr.startswith("_")):
+                    members["record"].append(node.attr)
+        found = (Hint(kind, tuple(dict.fromkeys(each))) for kind, each in members.items() if each)
+        return next(found, None)
+
+
+def from_name(name: str) -> Hint:
+    return Hint(_first_match(_BY_NAME, name.lower()) or "array")
+
+
+def _first_match(patterns: dict[str, Kind], text: str) -> Kind | None:
+    return next((kind for pattern, kind in patterns.items() if re.match(pattern, text)), None)
+
+
+def _arrays_have(attribute: str) -> bool:
+    return attribute in ("at", "block_until_ready") or hasattr(
+        sys.modules["numpy"].ndarray, attribute
+    )
+
+
+def _unpacked(target: ast.expr) -> tuple[str, ...]:
+    is_tuple = isinstance(target, (ast.Tuple, ast.List))
+    return tuple(ast.unparse(each) for each in getattr(target, "elts", ()) if is_tuple)

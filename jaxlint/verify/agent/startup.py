@@ -1,0 +1,95 @@
+"""Set the agent up in a Python process of the user's command. `sitecustomize` calls `watch`."""
+
+from __future__ import annotations
+
+import atexit
+import builtins
+import importlib.machinery
+import importlib.util
+import os
+import sys
+from typing import Any
+
+from . import files, internals
+from .compiles import Compile, monitor
+from .hooks import Hooks
+from .importing import when_jax_is_imported
+from .journal import Journal
+from .loading import Loader
+from .plan import PLAN_VARIABLE, Plan
+from .rewrite import HOOKS
+from .stack import Call, Stack
+from .witnesses import witness_for
+
+_HERE = os.path.dirname(os.path.abspath(__file__))
+_BACKEND_OPTIONS = ("jax_platforms", "jax_platform_name")
+
+loader: Loader
+
+
+def watch() -> None:
+    global loader
+    try:
+        plan = Plan.load(os.environ[PLAN_VARIABLE])
+    except (KeyError, OSError):  # A process that has outlived the run, or left its environment.
+        return
+    journal = Journal(plan.journal)
+    witnesses = [witness_for(target, journal) for target in plan.targets]
+    loader = Loader((hook for witness in witnesses for hook in witness.hooks()), {})
+    _relaunch_flagged_script()
+    hooks = Hooks(witnesses)
+    setattr(builtins, HOOKS, hooks)
+    files.count_as_users(plan.checked)
+    loader.install()
+    loader.report_bypasses(lambda filename: journal.write("bypass", filename=filename))
+
+    def record(event: Compile, call: Call, stack: Stack) -> None:
+        journal.write(
+            "compile",
+            **event._asdict(),
+            is_users=event.site is not None and files.is_users(event.site.filename),
+            targets=hooks.compiled(event, call, stack),
+            test=os.environ.get("PYTEST_CURRENT_TEST", ""),
+        )
+
+    def attach() -> None:
+        keep_to_cpu()
+        monitor.subscribers.append(record)
+        monitor.attach()
+        journal.write("jax", version=internals.jax().__version__)
+
+    when_jax_is_imported(attach, lambda: journal.write("no jax", python=sys.executable))
+    for witness in witnesses:
+        atexit.register(witness.flush)
+        os.register_at_fork(before=witness.flush)
+
+
+def keep_to_cpu() -> None:
+    """Select the CPU backend, whatever the program has asked for or will ask for."""
+    config = internals.jax().config
+    update = config.update
+
+    def update_all_but_backend(name: str, val: Any) -> None:
+        update(name, "cpu" if name in _BACKEND_OPTIONS else val)
+
+    for name in filter(config.values.__contains__, _BACKEND_OPTIONS):
+        update(name, "cpu")
+    config.update = update_all_but_backend
+
+
+def _relaunch_flagged_script() -> None:
+    """Python runs a main script without any loader, so a flagged one goes through ours."""
+    if sys.argv and os.path.isfile(sys.argv[0]) and loader.is_flagged(sys.argv[0]):
+        options = sys.orig_argv[1 : len(sys.orig_argv) - len(sys.argv)]
+        launcher = os.path.join(_HERE, "launcher.py")
+        os.execv(sys.executable, [sys.executable, *options, launcher, *sys.argv])
+
+
+def run_other_sitecustomize() -> None:
+    """Run the `sitecustomize` that ours stands in front of, if the environment has one."""
+    ours = os.path.dirname(_HERE)
+    path = [entry for entry in sys.path if os.path.abspath(entry) != ours]
+    spec = importlib.machinery.PathFinder.find_spec("sitecustomize", path)
+    if spec is not None and spec.loader is not None:
+        module = sys.modules["sitecustomize"] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)

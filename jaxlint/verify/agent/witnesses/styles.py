@@ -1,0 +1,93 @@
+"""Does passing an argument by position instead of by keyword compile again, or raise?"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+
+from .. import internals, keys, values
+from ..compiles import monitor
+from ..journal import Journal
+from ..plan import Target
+from ..rewrite import Hook
+from .base import Execution, Judgement, compiles_when_called, confirmed, refuted, unverified
+from .errors import Raises
+
+_QUIET_KEYS = 3
+"""For each style, the executions that compile nothing and are still looked at."""
+
+Style = tuple[int, frozenset[str]]
+
+
+class CallStyles(Raises):
+    def __init__(self, target: Target, journal: Journal | None, probing: bool) -> None:
+        super().__init__(target, journal, probing)
+        self._styles: dict[Hashable, set[Style]] = defaultdict(set)
+        self._quiet: dict[Style, int] = defaultdict(int)
+
+    def hooks(self) -> Iterator[Hook]:
+        return self._hooks("call", self.target.call, *self.target.other_calls)
+
+    def examine(self, execution: Execution) -> None:
+        super().examine(execution)
+        if execution.error is not None:
+            return
+        style = len(execution.args), frozenset(execution.kwargs)
+        if not execution.compiled:
+            if internals.is_tracing():
+                self.count("traced")
+                return
+            self._quiet[style] += 1
+            if self._quiet[style] > _QUIET_KEYS:
+                return
+        names = keys.positional_names(execution.callee, len(execution.args))
+        styles = self._styles[self._bound_key(execution, names)]
+        if styles and style not in styles:
+            self.count("compiled twice" if execution.compiled else "shared")
+        styles.add(style)
+        if self.probing and not self.counts["compiled twice"] and not self.counts["shared"]:
+            self._call_by_keyword(execution, names)
+
+    def _bound_key(self, execution: Execution, names: list[str]) -> Hashable:
+        """The key as it would be if JAX bound the arguments to the signature first."""
+        arguments = dict(zip(names, execution.args, strict=True)) | execution.kwargs
+        static = {names[s] for s in self.target.static if isinstance(s, int) and s < len(names)}
+        static |= {slot for slot in self.target.static if isinstance(slot, str)}
+        leaves_are_static = internals.holds_leaves_static(execution.callee)
+        key = keys.of_arguments(arguments, static, leaves_are_static)
+        return monitor.epoch, values.identity(values.origin(execution.callee)), keys.digest(key)
+
+    def _call_by_keyword(self, execution: Execution, names: list[str]) -> None:
+        first, callee, args = self.target.suspect, execution.callee, execution.args
+        if not isinstance(first, int) or first >= len(args):
+            return
+        if compiles_when_called(callee, args, execution.kwargs):
+            return
+        named = dict(zip(names[first:], args[first:], strict=True))
+        compiled = compiles_when_called(callee, args[:first], named | execution.kwargs)
+        self.count("calls")
+        self.count("compiles", int(compiled))
+        self.count("compiled twice" if compiled else "shared")
+        self.tell(
+            "control", "the probe added the call by keyword; by position again it did not compile"
+        )
+
+    def weigh(self) -> Judgement | None:
+        counts, name = self.counts, f"`{self.target.subject}`" if self.target.subject else "it"
+        if counts["compiled twice"]:
+            return confirmed(
+                f"{self.cost()}: the same arguments compiled once with {name} by keyword "
+                "and once with it by position"
+            )
+        if counts["raised"] or self.target.is_error:
+            return super().weigh()
+        if counts["shared"]:
+            return refuted(f"{self.cost()}: both styles of call shared the compiled code")
+        if counts["returned"] > counts["traced"]:
+            return unverified(
+                f"latent: {self.cost()}, never with the same arguments in both styles; "
+                "run with no command to probe it"
+            )
+        if counts["traced"]:
+            return unverified("only under a trace: it matters only to callers outside jit")
+        return None
