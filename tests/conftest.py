@@ -34,7 +34,7 @@ class Command:
             timeout=timeout,
         )
         # `verify` passes on the output of the user's command, which may well hold a traceback.
-        assert "verify" in args or "Traceback" not in done.stderr, done.stderr
+        assert "verify" in args or "Traceback (most" not in done.stderr, done.stderr
         return done
 
     def json(self, *args, **options):

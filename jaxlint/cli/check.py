@@ -65,7 +65,7 @@ def main(argv: list[str]) -> int:
         return _diff(run)
     if run.configs.for_run.fix:
         return _fix(run)
-    return run.report(run.lint())
+    return run.report(run.lint(), offer_fixes=not arguments.statistics)
 
 
 def _write_baseline(run: Run) -> int:

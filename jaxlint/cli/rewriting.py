@@ -7,7 +7,7 @@ from jaxlint.cli.output import note
 from jaxlint.cli.run import Run
 from jaxlint.config import ConfigError
 from jaxlint.engine import apply_baseline
-from jaxlint.engine.cache import may_have_fix
+from jaxlint.engine.checker import may_have_fix
 from jaxlint.engine.faults import UNREADABLE, describe_exception
 from jaxlint.engine.silencing import UNUSED
 from jaxlint.findings import Finding

@@ -100,7 +100,7 @@ class Run:
         if not self.arguments.quiet:
             note(message)
 
-    def report(self, findings: Sequence[Finding]) -> int:
+    def report(self, findings: Sequence[Finding], offer_fixes: bool = False) -> int:
         """Write the findings in the chosen format, and return the exit code."""
         findings = sorted(findings, key=in_order)
         if not self.arguments.statistics:
@@ -110,7 +110,7 @@ class Run:
         else:
             text = terminal.statistics(findings, self.colour)
         if self.output_format in formats.FOR_PEOPLE and not self.arguments.quiet:
-            text += terminal.summary(findings, self.fixed, self._baselined)
+            text += terminal.summary(findings, self.fixed, self._baselined, offer_fixes)
         self.write(text)
         if any(map(is_internal_error, findings)):
             return FAILED

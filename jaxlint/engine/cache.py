@@ -14,9 +14,9 @@ from importlib.machinery import PathFinder
 from typing import Any, NamedTuple
 
 from jaxlint.config import Configs
+from jaxlint.engine.checker import may_have_fix
 from jaxlint.engine.faults import is_internal_error
 from jaxlint.engine.plain import from_plain, to_plain
-from jaxlint.engine.silencing import UNUSED
 from jaxlint.engine.workers import Outcome
 from jaxlint.engine.workspace import ABSENT, digest, digest_on_disk
 from jaxlint.findings import Finding
@@ -102,10 +102,6 @@ class Cache:
             with suppress(Unreadable, *_DAMAGE):
                 self._shards[folder] = _unpacked(read_bytes(self._shard_file(folder)))
         return self._shards[folder]
-
-
-def may_have_fix(finding: Finding) -> bool:
-    return finding.remedy is not None or finding.code == UNUSED
 
 
 def _packed(folder: str, entries: dict[str, _Entry]) -> bytes:

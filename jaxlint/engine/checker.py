@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from jaxlint.config import Configs
 from jaxlint.engine import faults
 from jaxlint.engine.baseline import new_findings
-from jaxlint.engine.silencing import silence
+from jaxlint.engine.silencing import UNUSED, silence
 from jaxlint.engine.spans import in_order, map_spans
 from jaxlint.engine.workspace import Workspace
 from jaxlint.findings import Finding, JitSummary
@@ -136,6 +136,10 @@ class Checker:
         if key not in self._projects:
             self._projects[key] = Project(self.workspace.imported_text, wrappers)
         return self._projects[key]
+
+
+def may_have_fix(finding: Finding) -> bool:
+    return finding.remedy is not None or finding.code == UNUSED
 
 
 def _fits(finding: Finding, document: Document) -> bool:

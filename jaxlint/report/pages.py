@@ -9,8 +9,12 @@ _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _FOLDERS = os.path.join(_PACKAGE, "pages"), os.path.join(os.path.dirname(_PACKAGE), "rules")
 
 
+def page_path(code: str) -> str:
+    folder = next(filter(os.path.isdir, _FOLDERS), _FOLDERS[0])
+    return os.path.join(folder, f"{code}-{RULES[code].name}.md")
+
+
 def page(code: str) -> str:
     """The Markdown that explains a rule."""
-    folder = next(filter(os.path.isdir, _FOLDERS), _FOLDERS[0])
-    with open(os.path.join(folder, f"{code}-{RULES[code].name}.md"), encoding="utf-8") as file:
+    with open(page_path(code), encoding="utf-8") as file:
         return file.read()

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from jaxlint.catalog import RULES
 from jaxlint.engine.anchors import Documents
+from jaxlint.engine.checker import may_have_fix
 from jaxlint.findings import Finding, Verification
 from jaxlint.report.evidence import VERDICT_STYLES, describe
 from jaxlint.report.frames import Mark, frame
@@ -70,7 +71,7 @@ def statistics(findings: Sequence[Finding], colour: bool) -> str:
     )
 
 
-def summary(findings: Sequence[Finding], fixed: int, baselined: int) -> str:
+def summary(findings: Sequence[Finding], fixed: int, baselined: int, offer_fixes: bool) -> str:
     verdicts = Counter(each.verification.verdict for each in findings if each.verification)
     details = [f"{verdicts[each]} {each}" for each in VERDICT_STYLES if each in verdicts]
     if fixed:
@@ -82,4 +83,6 @@ def summary(findings: Sequence[Finding], fixed: int, baselined: int) -> str:
         line = "All checks passed!"
     if baselined:
         line += f" The baseline hides {counted(baselined, 'known problem')}."
+    if offer_fixes and (fixable := sum(map(may_have_fix, findings))):
+        line += f"\n{fixable} may have a fix: `--diff --unsafe-fixes` shows what would change."
     return line + "\n"

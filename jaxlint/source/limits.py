@@ -35,6 +35,8 @@ def check_limits(text: str) -> None:
         raise Unreadable(
             f"the code is longer than the limit of {MAX_CHARACTERS:,} characters", help=_EXCLUDE_IT
         )
+    if "\0" in text or not text.isascii():
+        _check_characters(text)
     if len(text) <= MAX_CHAIN and sum(map(text.count, "([{")) <= MAX_BRACKETS:
         return
     code = masked(text)
@@ -45,6 +47,13 @@ def check_limits(text: str) -> None:
         or code.count("elif") > MAX_CHAIN
     ):
         _measure(text, code)
+
+
+def _check_characters(text: str) -> None:
+    """A notebook's JSON or an editor's buffer can hold what no parser accepts."""
+    if found := re.search("[\0\ud800-\udfff]", text):
+        problem = f"U+{ord(found[0]):04X} is not a character that Python source can hold"
+        raise Unreadable(problem, position_at(text, found.start()))
 
 
 def _measure(text: str, code: str) -> None:
