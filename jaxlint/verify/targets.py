@@ -1,21 +1,26 @@
 """Translate between findings and the agent's terms."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from jaxlint.findings import Finding, Position, Site, Span, Verification
 from jaxlint.source import Document, Unreadable
 from jaxlint.verify.agent.plan import Place, Target
-from jaxlint.verify.agent.witnesses import WITNESSES
+from jaxlint.verify.agent.witnesses import RECOMPILE_CODES, WITNESSES
 
 Documents = Callable[[str], Document]
 
 
 def targets_of(findings: Sequence[Finding], documents: Documents) -> list[Target]:
     """One for each finding that a run can judge, numbered by its position in `findings`."""
+    suspects: dict[Span | None, set[int | str | None]] = defaultdict(set)
+    for finding in findings:
+        if finding.site and finding.site.call and finding.code in RECOMPILE_CODES:
+            suspects[finding.site.call].add(finding.site.suspect)
     return [
-        _target(index, finding, findings, documents)
+        _target(index, finding, suspects[finding.site and finding.site.call], documents)
         for index, finding in enumerate(findings)
         if finding.code in WITNESSES
     ]
@@ -34,7 +39,7 @@ def with_verdicts(
 
 
 def _target(
-    index: int, finding: Finding, others: Sequence[Finding], documents: Documents
+    index: int, finding: Finding, suspects: set[int | str | None], documents: Documents
 ) -> Target:
     def place(span: Span | None) -> Place | None:
         return _place(span, documents) if span else None
@@ -43,11 +48,6 @@ def _target(
         return tuple(filter(None, map(place, spans)))
 
     site = finding.site or Site()
-    in_same_call = (
-        other.site.suspect
-        for other in others
-        if other.site and site.call and other.site.call == site.call and other.code != "JIT201"
-    )
     return Target(
         index,
         finding.code,
@@ -63,7 +63,7 @@ def _target(
         suspect=site.suspect,
         static=site.static,
         subject=site.subject,
-        other_suspects=tuple({each for each in in_same_call if each != site.suspect}),
+        other_suspects=tuple(suspects - {site.suspect}),
     )
 
 

@@ -111,7 +111,7 @@ def watch(findings: Sequence[Finding], documents: Documents, request: Watch) -> 
     for row in tabulate(evidence.compiles):
         site = row.site
         span = site and span_of(site, spelling.get(site.filename, site.filename), documents)
-        _link(row, list(evidence.witnesses.values()))
+        _link(row, [evidence.witnesses[index] for index in row.targets])
         if span and row.is_users and row.keeps_compiling and not row.codes:
             observed.append(observed_recompile(row, span, evidence.jax_version))
             row.codes = (CODE,)
@@ -180,7 +180,7 @@ def _verdict(witness: Witness, evidence: _Evidence, is_whole: bool) -> Verificat
 
 
 def _link(row: Row, witnesses: list[Witness]) -> None:
-    """Give a row the codes of the findings that account for it, and its calls if they are known."""
+    """Note which of the findings watched at a row account for it, and its calls if known."""
     codes = set()
     for witness in witnesses:
         target, counts = witness.target, witness.counts
@@ -188,7 +188,7 @@ def _link(row: Row, witnesses: list[Witness]) -> None:
         is_only_window = len(windows) == 1 and _is_same_call(row.site, windows[0])
         if is_only_window and counts["calls"] and not (row.is_operations or row.library):
             row.calls = counts["calls"]
-        if target.index in row.targets and witness.judge().verdict != "refuted":
+        if witness.judge().verdict != "refuted":
             is_recompile = (
                 target.code in RECOMPILE_CODES and not counts["compiled though unchanged"]
             )

@@ -70,8 +70,9 @@ class Hooks:
                 execution.add(event)
                 charged += [witness.target.index for witness in owners]
         for witness in self.active.values():
-            with _contained(witness):
-                witness.compiled(event, stack)
+            if witness.awaits_compile:
+                with _contained(witness):
+                    witness.compiled(event, stack)
         return charged
 
     def decorator(self, indices: tuple[int, ...], decorate: Any) -> Callable[[Any], Any]:

@@ -135,8 +135,7 @@ def _placement(array: Any) -> str:
 def _one_level(value: object) -> tuple[dict[str, object], Any]:
     """The children of a pytree node by their step in a path, and the node's (type, aux data)."""
     trees = internals.jax().tree_util
-    visits = iter([False])
-    pairs, structure = trees.tree_flatten_with_path(value, is_leaf=lambda _: next(visits, True))
+    pairs, structure = trees.tree_flatten_with_path(value, is_leaf=lambda each: each is not value)
     node = structure.node_data()
     children = {}
     for steps, child in pairs if node else ():

@@ -58,6 +58,8 @@ class Witness:
     repeats_in_probes = 1
     """How often a probe calls the enclosing function."""
     needs_cold_cache = True
+    awaits_compile = False
+    """Whether to be told of the next compile, even outside a window."""
 
     def __init__(self, target: Target, journal: Journal | None, probing: bool) -> None:
         self.target, self.probing = target, probing

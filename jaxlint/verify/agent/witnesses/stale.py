@@ -58,7 +58,7 @@ class StaleValue(Witness):
         if self._execution is None or not internals.is_tracing():
             return value
         self._was_read = True
-        if internals.is_tracer(result):
+        if internals.is_tracer(result) or internals.is_tracer(root):
             self.count("tracer")
             return value
         function, arguments = _function_and_arguments(self._execution)

@@ -31,13 +31,13 @@ class UnrolledLoop(Witness):
 
     def _counted(self, items: Iterable[object]) -> Iterator[object]:
         for passes, item in enumerate(items, 1):
-            self._passes = max(self._passes, passes)
+            self._passes, self.awaits_compile = max(self._passes, passes), True
             yield item
 
     def compiled(self, event: Compile, stack: Stack) -> None:
-        if not self._passes or event.is_operation:
+        if event.is_operation:
             return
-        passes, self._passes = self._passes, 0
+        passes, self._passes, self.awaits_compile = self._passes, 0, False
         size = internals.program_size(stack.machinery)
         if size is not None:
             outcome = "long" if size >= passes >= _LONG else "short"
