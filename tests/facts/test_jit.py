@@ -167,7 +167,7 @@ def test_what_python_can_ask_of_a_tracer(expression):
     [
         *("not n", "n and 1", "1 if n else 0", "0 < n < 2", "n in (1, 2)", "max(n, 1)"),
         *("int(n)", "float(n)", "complex(n)", "range(n)", "[1, 2][n]", "[1] * n", "f'{n:.2f}'"),
-        *("x[:n]", "x[n:]", "x[x > 0]", "x.at[x > 0].set(x)", "np.ones(2)[n]"),
+        *("x[:n]", "x[n:]", "x[x > 0]", "x.at[x > 0].set(0)", "np.ones(2)[n]"),
     ],
 )
 def test_what_python_cannot_ask_of_a_tracer(expression):
