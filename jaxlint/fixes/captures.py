@@ -116,7 +116,7 @@ class Captures:
                     raise NoFix("it acts on the function around it")
                 case cst.Nonlocal() | cst.Name("super" | "__class__" | "locals" | "eval" | "exec"):
                     raise NoFix("it depends on the function around it")
-                case cst.Name(value=name) if name.startswith("__") and not name.endswith("__"):
+                case cst.Name(value=word) if word.startswith("__") and not word.endswith("__"):
                     raise NoFix("a private name means something else outside its class")
 
 
