@@ -1,0 +1,202 @@
+"""Assignment statements: unpacking, stores into objects, and values that change on every pass."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from jaxlint.analysis.interpreter import (
+    attributes,
+    effects,
+    operators,
+    subscripts,
+    tracers,
+    variables,
+)
+from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.model import traits
+from jaxlint.analysis.model.events import ItemAssigned
+from jaxlint.analysis.model.lattice import (
+    element_of,
+    forget_contents,
+    is_number,
+    keep,
+    traced_among,
+)
+from jaxlint.analysis.model.regions import Loop
+from jaxlint.analysis.model.values import (
+    UNKNOWN,
+    UNSET,
+    Array,
+    Dict,
+    Imported,
+    Instance,
+    Scalar,
+    Sequence,
+    Traced,
+    Value,
+    constant_of,
+    is_unknown,
+)
+from jaxlint.analysis.syntax.fragments import Place
+from jaxlint.analysis.syntax.names import dotted
+from jaxlint.knowledge.arrays import JOINING_FUNCTIONS
+
+
+def execute_assign(frame: Frame, node: cst.Assign) -> bool:
+    value = _assigned_value(frame, node.targets[0].target, node.value)
+    for target in node.targets:
+        assign(frame, target.target, value, frame.at(node))
+    return True
+
+
+def execute_annotated(frame: Frame, node: cst.AnnAssign) -> bool:
+    if node.value:
+        assign(frame, node.target, _assigned_value(frame, node.target, node.value), frame.at(node))
+    return True
+
+
+def execute_augmented(frame: Frame, node: cst.AugAssign) -> bool:
+    statement, operation = frame.at(node), operators.operation_name(node.operator)
+    old, operand = frame.evaluate(node.target), frame.evaluate(node.value)
+    if isinstance(old, Dict) or (isinstance(old, Sequence) and old.kind != "tuple"):
+        keep(operand)
+        effects.note_mutation(frame, old.born, statement, frame.at(node.target), operand, False)
+        forget_contents(old)
+        return True
+    value = operators.combine(frame, operation, old, operand, statement)
+    if loop := _carried_by(frame, node.target):
+        value = _stepped(loop, operation, old, operand, value)
+    assign(frame, node.target, value, statement)
+    return True
+
+
+def _assigned_value(frame: Frame, target: cst.CSTNode, source: cst.BaseExpression) -> Value:
+    loop, name = _carried_by(frame, target), dotted(target)
+    if (
+        loop
+        and type(source) is cst.BinaryOperation
+        and name in map(dotted, (source.left, source.right))
+    ):
+        left, right = frame.evaluate(source.left), frame.evaluate(source.right)
+        operation = operators.operation_name(source.operator)
+        value = operators.combine(frame, operation, left, right, frame.at(source))
+        if dotted(source.left) == name:
+            return _stepped(loop, operation, left, right, value)
+        is_symmetric = operation in ("Add", "Multiply")
+        return _stepped(loop, operation, right, left, value) if is_symmetric else value
+    value = frame.evaluate(source)
+    if loop and isinstance(value, Array) and _extends(frame, source, name):
+        return Array(value.library, frame.at(source), loop)
+    if value is UNKNOWN and type(source) is cst.Name and source.value in frame.scope.variables:
+        value = frame.scope.variables[source.value] = Value()
+    return value
+
+
+def _carried_by(frame: Frame, target: cst.CSTNode) -> Loop | None:
+    """The loop whose last pass gave a variable the value that it has now."""
+    if not frame.loops or type(target) is not cst.Name:
+        return None
+    loop = frame.loops[-1]
+    return None if target.value in loop.assigned else loop
+
+
+def _stepped(loop: Loop, operation: str, old: Value, operand: Value, result: Value) -> Value:
+    """`step += 1` and `rate *= 0.9` never give the same number twice."""
+    amount = constant_of(operand)
+    if not (isinstance(old, Scalar) or is_unknown(old)) or operation not in operators.ONE_TO_ONE:
+        return result
+    if amount is UNSET:
+        is_step = is_number(old) and (is_number(operand) or is_unknown(operand))
+    else:
+        repeating = (0,) if operation in ("Add", "Subtract") else (0, 1, -1)
+        is_step = is_number(operand) and amount not in repeating
+    kind = result.kind if isinstance(result, Scalar) else None
+    return Scalar(kind, drift=loop) if is_step and not loop.is_short else result
+
+
+def _extends(frame: Frame, source: cst.BaseExpression, name: str | None) -> bool:
+    """`x = concatenate([x, more])`."""
+    if type(source) is not cst.Call or not source.args or not dotted(source.func):
+        return False
+    first = source.args[0].value
+    parts = (
+        [e.value for e in first.elements] if isinstance(first, cst.List | cst.Tuple) else [first]
+    )
+    callee = frame.evaluate(source.func)
+    is_join = isinstance(callee, Imported) and callee.name.dotted in JOINING_FUNCTIONS
+    return is_join and name in map(dotted, parts) and len(parts) + len(source.args) > 2
+
+
+def assign(frame: Frame, target: cst.CSTNode, value: Value, statement: Place) -> None:
+    if type(target) is cst.Name:
+        outer = (frame.scope.outer_names or {}).get(target.value)
+        if outer and frame.region.staged:
+            place = frame.at(target)
+            updates = effects.reads_own_target(statement, place)
+            effects.note_mutation(frame, outer.born, statement, place, value, updates)
+        variables.bind(frame, target.value, value, frame.at(target))
+    elif type(target) is cst.Attribute:
+        if frame.session.has_donated:
+            variables.forget_donations(frame, dotted(target) or "")
+        owner = variables.peek(frame, target.value)
+        attributes.store(frame, owner, target.attr.value, value, frame.at(target), statement)
+        _note_variable_update(frame, target.value, statement)
+    elif type(target) is cst.Subscript:
+        _store_item(frame, target, value, statement)
+    elif isinstance(target, cst.Tuple | cst.List):
+        for element, item in zip(target.elements, _unpack(frame, target, value), strict=True):
+            assign(frame, element.value, item, statement)
+
+
+def _unpack(frame: Frame, target: cst.Tuple | cst.List, value: Value) -> list[Value]:
+    count = len(target.elements)
+    stars = [i for i, element in enumerate(target.elements) if type(element) is cst.StarredElement]
+    if isinstance(value, Sequence) and value.items is not None:
+        items = value.items
+        if not stars:
+            return items if len(items) == count else [UNKNOWN] * count
+        if len(items) >= count - 1:
+            end = len(items) - (count - stars[0] - 1)
+            rest = Sequence(None, frame.region, "list", items[stars[0] : end])
+            return [*items[: stars[0]], rest, *items[end:]]
+    element = value if isinstance(value, Traced) else element_of(value)
+    rest = Sequence(None, frame.region, "list", None, element)
+    return [rest if index in stars else element for index in range(count)]
+
+
+def _store_item(frame: Frame, target: cst.Subscript, value: Value, statement: Place) -> None:
+    owner, key = variables.peek(frame, target.value), subscripts.evaluate_key(frame, target)
+    owner_place = frame.at(target.value)
+    keep(value)
+    if isinstance(owner, Traced):
+        if owner.is_array or key.fits_only_arrays or isinstance(key.single, Traced):
+            frame.record(ItemAssigned(statement, owner_place, owner))
+    elif isinstance(owner, Array):
+        if owner.library == "jax":
+            frame.record(ItemAssigned(statement, owner_place, owner))
+        elif owner.library and (traced := traced_among([value])) and traced.is_array:
+            consumer = "storing into a NumPy array"
+            subject = statement.at(getattr(statement.node, "value", target))
+            tracers.concretize(frame, traced, "host", consumer, subject, statement)
+    elif isinstance(owner, Sequence | Dict):
+        updates = type(statement.node) is cst.AugAssign
+        effects.note_mutation(frame, owner.born, statement, owner_place, value, updates)
+        name = constant_of(key.single)
+        if isinstance(owner, Dict) and name is not UNSET:
+            effects.note_write(frame, owner, name, value, frame.at(target))
+        if isinstance(owner, Dict) and owner.items is not None and name is not UNSET:
+            owner.items[name] = value if frame.region is owner.born else UNKNOWN
+            owner.arguments = None
+        else:
+            forget_contents(owner)
+    _note_variable_update(frame, target.value, statement)
+
+
+def _note_variable_update(frame: Frame, variable: cst.CSTNode, statement: Place) -> None:
+    """`module.total[...] = value`, where the module guards its state."""
+    if frame.region.staged and type(variable) is cst.Attribute and type(variable.value) is cst.Name:
+        owner = variables.look_up(frame, variable.value)
+        if isinstance(owner, Instance) and any(b.guards_state for b in owner.cls.library_bases):
+            is_plain = isinstance(owner.attributes.get(variable.attr.value), Sequence | Dict)
+            if not is_plain and not traits.is_opaque(owner.cls):
+                attributes.note_guarded_state(frame, owner, frame.at(variable), statement)

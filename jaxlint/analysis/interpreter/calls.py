@@ -1,0 +1,247 @@
+"""Call expressions: gathering the arguments, and choosing who handles the callee."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from jaxlint.analysis.interpreter import (
+    arrays,
+    attributes,
+    classes,
+    containers,
+    control_flow,
+    functions,
+    host,
+    instances,
+    standard,
+    variables,
+    wrappers,
+)
+from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.model import traits
+from jaxlint.analysis.model.calls import Argument, Call
+from jaxlint.analysis.model.events import PropertyRead
+from jaxlint.analysis.model.lattice import give_away, keep
+from jaxlint.analysis.model.regions import Region
+from jaxlint.analysis.model.values import (
+    UNKNOWN,
+    Array,
+    Bound,
+    Class,
+    Descriptor,
+    Dict,
+    Foreign,
+    Function,
+    Imported,
+    Indexer,
+    Instance,
+    Partial,
+    Scalar,
+    Sequence,
+    Traced,
+    Value,
+    Wrapped,
+)
+from jaxlint.analysis.syntax.names import dotted
+from jaxlint.knowledge import classes as class_facts
+from jaxlint.knowledge.optimizers import CALLABLE_FACTORIES, TRANSFORMATION_FACTORIES
+from jaxlint.knowledge.wrappers import CONTROL_FLOW, TREE_LEAVES, TREE_MAPS
+
+_READS_NO_BUFFER = frozenset({"len", "isinstance", "type", "id", "hasattr"})
+# Callable objects can call one another in a ring without any function in between.
+_MAX_INDIRECTIONS = 200
+
+
+def evaluate_call(frame: Frame, node: cst.Call) -> Value:
+    func = node.func
+    if type(func) is not cst.Attribute:
+        callee = frame.evaluate(func)
+        return call_value(frame, callee, _gather(frame, node))
+    owner, name = attributes.evaluate_owner(frame, func), func.attr.value
+    if isinstance(owner, Traced | Array | Indexer | Sequence | Dict | Scalar | Foreign):
+        return _call_method(frame, owner, name, _gather(frame, node))
+    callee = attributes.attribute(frame, owner, name, frame.at(func))
+    call = _gather(frame, node)
+    if callee is UNKNOWN:
+        if name in ("replace", "_replace"):
+            return standard.replaced(frame, owner, call)
+        if name in ("item", "block_until_ready"):
+            frame.note_eager()
+        if name == "create" and isinstance(owner, Class):
+            return _holder(frame, owner.name, _static_fields(owner), call)
+    return call_value(frame, callee, call)
+
+
+def _gather(frame: Frame, node: cst.Call) -> Call:
+    call = Call(frame.at(node), [], {})
+    is_harmless = frame.session.has_donated and dotted(node.func) in _READS_NO_BUFFER
+    for position, written in enumerate(node.args):
+        expression = written.value
+        value = variables.peek(frame, expression) if is_harmless else frame.evaluate(expression)
+        if written.keyword:
+            name = written.keyword.value
+            call.keywords[name] = Argument(value, frame.at(expression), name, name)
+        elif written.star == "**":
+            _unpack_keywords(call, value)
+        elif written.star:
+            _unpack_positional(call, value)
+        elif call.more_positional:
+            give_away(value)
+        else:
+            call.positional.append(Argument(value, frame.at(expression), None, position))
+    return call
+
+
+def _unpack_positional(call: Call, value: Value) -> None:
+    if isinstance(value, Sequence) and value.items is not None and not call.more_positional:
+        call.positional += value.arguments or [Argument(item) for item in value.items]
+    else:
+        call.more_positional = True
+
+
+def _unpack_keywords(call: Call, value: Value) -> None:
+    if not isinstance(value, Dict) or value.items is None:
+        call.more_keywords = True
+    elif value.arguments is not None:
+        call.keywords |= {argument.keyword or "": argument for argument in value.arguments}
+    else:
+        call.keywords |= {str(k): Argument(v, None, str(k)) for k, v in value.items.items()}
+
+
+def call_value(frame: Frame, callee: Value, call: Call) -> Value:
+    if isinstance(callee, Imported):
+        return _call_imported(frame, callee, call)
+    if isinstance(callee, Function):
+        return functions.call_function(frame, callee, call)
+    if callee is UNKNOWN or len(call.positional) > _MAX_INDIRECTIONS:
+        return functions.call_unknown(call)
+    if isinstance(callee, Wrapped):
+        return wrappers.call_wrapper(frame, callee, call)
+    if isinstance(callee, Bound):
+        if isinstance(callee.function, Foreign):
+            return _apply_module(frame, callee.receiver, call)
+        return call_value(frame, callee.function, call.after(Argument(callee.receiver)))
+    if isinstance(callee, Partial):
+        return call_value(frame, callee.function, _completed(callee.call, call))
+    if isinstance(callee, Class):
+        return instances.construct(frame, callee, call)
+    if isinstance(callee, Descriptor):
+        return _call_descriptor(frame, callee, call)
+    if isinstance(callee, Instance) and (method := traits.member(callee.cls, "__call__")):
+        return call_value(frame, method, call.after(Argument(callee)))
+    return functions.call_unknown(call)
+
+
+def _completed(bound: Call, call: Call) -> Call:
+    rest = [] if bound.more_positional else call.positional
+    return Call(
+        call.place,
+        [*bound.positional, *rest],
+        bound.keywords | call.keywords,
+        bound.more_positional or call.more_positional,
+        bound.more_keywords or call.more_keywords,
+        call.is_supposed,
+    )
+
+
+def _call_descriptor(frame: Frame, descriptor: Descriptor, call: Call) -> Value:
+    if descriptor.kind in ("staticmethod", "classmethod"):
+        return call_value(frame, descriptor.function, call)
+    region = Region(
+        "property" if descriptor.kind == "property" else "once", frame.region, call.place
+    )
+    with frame.inside(region):
+        result = call_value(frame, descriptor.function, call)
+    if region.kind == "property" and isinstance(result, Wrapped):
+        frame.record(PropertyRead(call.place, result, region))
+    elif region.kind == "once":
+        keep(result)
+    return result
+
+
+def _apply_module(frame: Frame, module: Value, call: Call) -> Value:
+    """`module.apply(variables, *inputs)`, which runs `module(*inputs)`."""
+    if "method" not in call.keywords and call.positional:
+        call_value(frame, module, call.having(call.positional[1:], call.keywords))
+    return UNKNOWN
+
+
+def _call_method(frame: Frame, owner: Value, name: str, call: Call) -> Value:
+    if isinstance(owner, Traced) and (
+        view := containers.call_tree_method(frame, owner, name, call)
+    ):
+        return view
+    if isinstance(owner, Traced | Array):
+        if name in ("item", "block_until_ready") and isinstance(owner, Array):
+            frame.note_eager()
+        functions.call_unknown(call)
+        return arrays.call_array_method(frame, owner, name, call)
+    if isinstance(owner, Indexer):
+        return arrays.call_indexed_update(frame, owner, name, call)
+    if isinstance(owner, Sequence | Dict):
+        return containers.call_container_method(frame, owner, name, call)
+    if isinstance(owner, Scalar) and owner.kind is str and name == "format":
+        return Scalar(str, shows=host.shown_tracer([a.value for a in call.arguments]))
+    if isinstance(owner, Foreign) and owner.kind in ("logger", "generator"):
+        return host.call_host_method(frame, owner, name, call)
+    return functions.call_unknown(call)
+
+
+def _call_imported(frame: Frame, callee: Imported, call: Call) -> Value:
+    name = callee.name.dotted
+    if name in frame.session.wrappers:
+        return wrappers.make_wrapper(frame, callee, call)
+    if handler := standard.HANDLERS.get(name):
+        return handler(frame, callee, call)
+    if name in CONTROL_FLOW:
+        arrays.call_array_function(frame, name, call)
+        return control_flow.call_control_flow(frame, name, call)
+    if name in TREE_MAPS:
+        return control_flow.call_tree_map(frame, call)
+    if name in TREE_LEAVES:
+        return control_flow.call_tree_leaves(frame, call)
+    return (
+        arrays.call_array_function(frame, name, call)
+        or host.call_host_function(frame, name, call)
+        or _call_class_tool(frame, callee, call)
+        or _call_factory(frame, name, call)
+        or functions.call_unknown(call)
+    )
+
+
+def _call_class_tool(frame: Frame, callee: Imported, call: Call) -> Value | None:
+    name, subject = callee.name.dotted, call.value(0, "nodetype")
+    if name in class_facts.TRANSPARENT_DECORATORS:
+        return subject
+    if name in class_facts.FIELD_SPECIFIERS and not call.is_open:
+        options = {key: argument.value for key, argument in call.keywords.items()}
+        if call.positional:
+            options[class_facts.FIELD_SPECIFIERS[name][0]] = subject
+        return Foreign(call.place, frame.region, "field", name, options)
+    if name not in class_facts.RECORDS and name not in class_facts.REGISTRATIONS:
+        return None
+    if not isinstance(subject, Class):
+        return UNKNOWN if call.positional else Partial(call.place, frame.region, callee, call)
+    if name in class_facts.RECORDS:
+        return classes.make_record(subject, class_facts.RECORDS[name], call)
+    return classes.register(frame, subject, name, call)
+
+
+def _call_factory(frame: Frame, name: str, call: Call) -> Value | None:
+    if name in class_facts.STATIC_HOLDERS:
+        return _holder(frame, name, class_facts.STATIC_HOLDERS[name], call)
+    if name not in TRANSFORMATION_FACTORIES and name not in CALLABLE_FACTORIES:
+        return None
+    functions.call_unknown(call)
+    is_callable = name in CALLABLE_FACTORIES
+    return Foreign(call.place, frame.region, "callable" if is_callable else "transformation", name)
+
+
+def _static_fields(cls: Class) -> dict[str, int | None]:
+    return {name: None for base in cls.library_bases for name in base.static_fields}
+
+
+def _holder(frame: Frame, name: str, static: dict[str, int | None], call: Call) -> Value:
+    functions.call_unknown(call)
+    parts = {keyword: call.value(position, keyword) for keyword, position in static.items()}
+    return Foreign(call.place, frame.region, "holder", name, parts) if parts else UNKNOWN

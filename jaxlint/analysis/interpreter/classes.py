@@ -1,0 +1,170 @@
+"""Class statements, and the decorators and registrations that change how a class behaves."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from jaxlint.analysis.interpreter import functions, variables
+from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.model import traits
+from jaxlint.analysis.model.calls import Call
+from jaxlint.analysis.model.layouts import listed
+from jaxlint.analysis.model.scopes import Scope
+from jaxlint.analysis.model.values import (
+    UNKNOWN,
+    UNSET,
+    Class,
+    Dict,
+    Field,
+    Foreign,
+    Imported,
+    Value,
+    constant_of,
+    is_unknown,
+)
+from jaxlint.analysis.syntax.names import last_name
+from jaxlint.knowledge.classes import (
+    BASES,
+    FIELD_SPECIFIERS,
+    NEUTRAL_METACLASSES,
+    REGISTRATIONS,
+    Record,
+)
+
+
+def execute_class(frame: Frame, node: cst.ClassDef) -> bool:
+    cls = Class(frame.at(node.name), frame.region, node.name.value, [], {}, [], {}, [])
+    _inherit(frame, cls, node)
+    body = frame.child(
+        frame.fragment, Scope(frame.scope, frame.region, is_class=True), frame.region
+    )
+    body.execute(node.body)
+    cls.members, cls.methods = body.scope.variables, body.methods
+    for method in cls.methods:
+        method.owner = cls
+    _read_annotations(frame, cls, node)
+    _read_equality(cls)
+    if any(base.has_fields for base in cls.library_bases):
+        _collect_fields(cls)
+    value = functions.decorate(frame, cls, node)
+    if is_unknown(value):  # Most likely the same class, changed in some unknown way.
+        cls.is_opaque, value = True, cls
+    variables.bind(frame, cls.name, value, frame.at(node.name))
+    if frame.fragment.filename == frame.session.filename and not frame.is_muted:
+        frame.session.classes.append(cls)
+    return True
+
+
+def _inherit(frame: Frame, cls: Class, node: cst.ClassDef) -> None:
+    lineage = [cls]
+    for base in (frame.evaluate(argument.value) for argument in node.bases):
+        if isinstance(base, Class):
+            lineage += base.lineage
+            cls.library_bases += base.library_bases
+        elif isinstance(base, Imported) and base.name.dotted in BASES:
+            cls.library_bases.append(BASES[base.name.dotted])
+        else:
+            cls.is_opaque = True
+    # Keeping the last mention of each ancestor gives Python's order for any usual diamond.
+    cls.lineage = list(dict.fromkeys(reversed(lineage)))[::-1]
+    for ancestor in cls.lineage[1:]:
+        ancestor.subclasses.append(cls)
+    for keyword in node.keywords:
+        value = frame.evaluate(keyword.value)
+        is_neutral = isinstance(value, Imported) and value.name.dotted in NEUTRAL_METACLASSES
+        if last_name(keyword.keyword) != "kw_only" and not is_neutral:
+            cls.is_opaque = True
+
+
+def _read_annotations(frame: Frame, cls: Class, node: cst.ClassDef) -> None:
+    for line in node.body.body:
+        for statement in line.body if isinstance(line, cst.SimpleStatementLine) else (line,):
+            if isinstance(statement, cst.AnnAssign) and isinstance(statement.target, cst.Name):
+                annotation = statement.annotation.annotation
+                head = annotation.value if isinstance(annotation, cst.Subscript) else annotation
+                if last_name(head) in ("ClassVar", "KW_ONLY", "AbstractVar", "AbstractClassVar"):
+                    continue
+                name = statement.target.value
+                field = Field(frame.at(statement.target), frame.at(annotation), frame.scope)
+                _read_default(field, cls.members.get(name), statement.value)
+                cls.annotated[name] = field
+
+
+def _read_default(field: Field, default: Value | None, source: cst.CSTNode | None) -> None:
+    if not (isinstance(default, Foreign) and default.kind == "field"):
+        field.default = default
+        # An unknown call may well be a field specifier.
+        field.is_plain = not (default and is_unknown(default) and isinstance(source, cst.Call))
+        return
+    options = dict(default.parts)
+    metadata = options.get("metadata")
+    if isinstance(metadata, Dict) and metadata.items is not None:
+        options |= metadata.items
+    key, static_value = FIELD_SPECIFIERS[default.name]
+    setting = constant_of(options[key]) if key in options else not static_value
+    field.default = options.get("default", UNKNOWN)
+    field.static_at = default.place if setting is static_value else None
+    field.is_plain = setting is not UNSET and "converter" not in options
+    field.is_compared = not any(k in options for k in ("compare", "hash"))
+    field.is_parameter = constant_of(options.get("init")) is not False
+
+
+def _read_equality(cls: Class) -> None:
+    hash_method = cls.members.get("__hash__")
+    if constant_of(hash_method) is None or ("__eq__" in cls.members and hash_method is None):
+        cls.own_hashing = "unhashable"
+    elif "__eq__" in cls.members or (hash_method and traits.hashing(cls) != "identity"):
+        cls.own_hashing = "custom"
+
+
+def _collect_fields(cls: Class) -> None:
+    inherited = (ancestor.fields or {} for ancestor in reversed(cls.lineage[1:]))
+    cls.fields = {name: field for fields in inherited for name, field in fields.items()}
+    cls.fields |= cls.annotated
+
+
+def make_record(cls: Class, record: Record, call: Call) -> Value:
+    """Apply a decorator such as `dataclass`."""
+    _collect_fields(cls)
+    defaults = {"eq": True, "frozen": record.frozen, "unsafe_hash": False}
+    eq, frozen, unsafe_hash = (
+        constant_of(call.keywords[name].value) if name in call.keywords else default
+        for name, default in defaults.items()
+    )
+    cls.own_flattening = record.flattening or cls.own_flattening
+    if record.hashing or call.is_open or UNSET in (eq, frozen, unsafe_hash):
+        cls.own_hashing = record.hashing or "unknown"
+    elif "__hash__" in cls.members or "__eq__" in cls.members:
+        cls.own_hashing = "custom"
+    elif eq:
+        cls.own_hashing = "fields" if frozen or unsafe_hash else "unhashable"
+    return cls
+
+
+def register(frame: Frame, cls: Class, name: str, call: Call) -> Value:
+    """Apply one of JAX's ways to register a pytree."""
+    style = REGISTRATIONS[name]
+    cls.own_flattening = "custom"
+    if style == "methods" and cls.place:
+        cls.flatten = traits.member(cls, "tree_flatten")
+        cls.unflatten = frame.attribute(cls, "tree_unflatten", cls.place)
+    elif style == "functions":
+        cls.flatten = call.value(1, "flatten_func")
+        cls.unflatten = call.value(2, "unflatten_func")
+    elif style == "static":
+        cls.own_flattening = "static"
+    elif style == "fields":
+        _register_fields(cls, call)
+    return cls
+
+
+def _register_fields(cls: Class, call: Call) -> None:
+    static = call.argument(2, "meta_fields")
+    names = listed(static.value) if static else []
+    if cls.fields is None or names is None or call.is_open or "drop_fields" in call.keywords:
+        cls.own_flattening = "unknown"
+        return
+    cls.own_flattening = "fields"
+    for name, field in cls.fields.items():
+        if static and name in names:
+            field.static_at = static.place or call.place

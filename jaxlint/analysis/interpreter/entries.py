@@ -1,0 +1,158 @@
+"""Where interpretation starts: the module, then each function and jit with supposed arguments."""
+
+from __future__ import annotations
+
+from jaxlint.analysis.imports import Importer, ModuleName
+from jaxlint.analysis.interpreter import instances, modules
+from jaxlint.analysis.interpreter.frame import Frame, Session
+from jaxlint.analysis.interpreter.semantics import SEMANTICS, run_section
+from jaxlint.analysis.model import traits
+from jaxlint.analysis.model.calls import Argument, Call
+from jaxlint.analysis.model.layouts import function_in, layers, layout_of
+from jaxlint.analysis.model.regions import Region
+from jaxlint.analysis.model.values import (
+    UNKNOWN,
+    Class,
+    Descriptor,
+    Function,
+    Instance,
+    Value,
+    Wrapped,
+)
+from jaxlint.analysis.syntax.fragments import Definition
+from jaxlint.analysis.syntax.outline import Outline
+from jaxlint.knowledge.libraries import LIBRARIES, STRUCTURAL_NAMES
+from jaxlint.knowledge.wrappers import WRAPPERS
+
+_MAX_REEXPORTS = 6
+
+
+def interpret(importer: Importer) -> Session:
+    outline, configured = importer.target, importer.project.jit_wrappers
+    wrappers = WRAPPERS | {name: WRAPPERS[like] for name, like in configured.items()}
+    session = Session(SEMANTICS, importer, wrappers, outline.filename)
+    session.aliases = _aliases(importer)
+    module = modules.load(session, outline)
+    for index in range(len(outline.sections)):
+        run_section(session, module, index)
+    _Entries(session).run()
+    return session
+
+
+def _aliases(importer: Importer) -> dict[tuple[str, str], str]:
+    """Find the definitions of known names whose source is part of the project."""
+    package, roots = importer.home(importer.target.filename)
+    names = list(importer.project.jit_wrappers)
+    if package and package[0] in LIBRARIES:
+        names += sorted(name for name in STRUCTURAL_NAMES if name.startswith(f"{package[0]}."))
+    aliases = {}
+    for name in names:
+        owner, _, member = name.rpartition(".")
+        outline: Outline | None = importer.find(ModuleName(owner, roots))
+        for _ in range(_MAX_REEXPORTS):
+            if outline is None:
+                break
+            item = next((i for i in outline.imports if i.name == member and i.member), None)
+            if item is None or item.member is None:
+                aliases[outline.filename, member] = name
+                break
+            outline, member = (
+                importer.find(importer.module_name(outline.filename, item)),
+                item.member,
+            )
+    return aliases
+
+
+class _Entries:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.entered: set[Definition] = set()
+        self.traced: set[object] = set()
+
+    def run(self) -> None:
+        session = self.session
+        while session.jits or session.classes or session.functions:
+            jits, session.jits = session.jits, []
+            classes, session.classes = session.classes, []
+            for jitted in jits:
+                self._enter_jit(jitted)
+            for cls in classes:
+                self._enter_class(cls)
+            if not session.jits:
+                functions, session.functions = session.functions, []
+                for function in functions:
+                    self._enter_function(function)
+
+    def _frame(self, function: Function, region: Region) -> Frame:
+        definition = function.definition
+        module = self.session.modules[definition.filename]
+        return Frame(self.session, module, definition.fragment, module.scope, region)
+
+    def _enter_jit(self, jitted: Wrapped, cls: Class | None = None) -> None:
+        """Trace a jitted function as any caller would: with every parameter that is not static."""
+        function, place = function_in(jitted), jitted.place
+        if function is None or place is None:
+            return
+        key = (place.node, function.definition, cls)
+        is_ours = self.session.filename in (place.filename, function.definition.filename)
+        signature = layout_of(jitted).signature if is_ours or cls else None
+        if key in self.traced or signature is None:
+            return
+        self.traced.add(key)
+        positional = [Argument(UNKNOWN) for _ in signature.positional]
+        is_unbound = all(isinstance(layer, Wrapped | Function) for layer in layers(jitted))
+        if positional and is_unbound and function.owner:
+            positional[0] = Argument(_receiver(function, cls or function.owner) or UNKNOWN)
+        keywords = {p.name: Argument(UNKNOWN, keyword=p.name) for p in signature.keyword_only}
+        is_open = signature.rest is not None, signature.keywords is not None
+        region = Region("entry", None)
+        region.function, region.enclosing = function, jitted.born
+        call = Call(place, positional, keywords, *is_open, is_supposed=True)
+        self._frame(function, region).call(jitted, call)
+
+    def _enter_class(self, cls: Class) -> None:
+        """Inherited jitted methods call the hooks that this class overrides."""
+        for ancestor in cls.lineage[1:] if cls.methods else ():
+            for name, member in ancestor.members.items():
+                is_jitted = isinstance(member, Wrapped) and member.wrapper.cache
+                if isinstance(member, Wrapped) and is_jitted and traits.member(cls, name) is member:
+                    self._enter_jit(member, cls)
+        if cls.place and cls.unflatten:
+            module = self.session.modules[cls.place.filename]
+            frame = Frame(self.session, module, cls.place.fragment, module.scope, module.scope.born)
+            instances.check_round_trip(frame, cls)
+
+    def _enter_function(self, function: Function) -> None:
+        definition, decorated = function.definition, function.decorated or function
+        is_nested = function.born.kind != "module" and definition.hole is None
+        if definition in self.entered or (is_nested and definition in self.session.activations):
+            return
+        self.entered.add(definition)
+        stack = layers(decorated)
+        if any(isinstance(layer, Wrapped) and layer.wrapper.cache for layer in stack):
+            if function in stack:
+                return
+        region = Region("entry", None)
+        region.function, region.enclosing = function, function.born
+        is_understood = function in stack
+        region.is_masked = not is_understood or (is_nested and function.is_kept)
+        required = [p for p in definition.signature.positional if p.default is None]
+        arguments = [Argument(UNKNOWN) for _ in required]
+        if arguments and function.owner:
+            arguments[0] = Argument(_receiver(function, function.owner) or UNKNOWN)
+        call = Call(definition.place, arguments, {}, True, True, is_supposed=True)
+        self._frame(function, region).call(decorated if is_understood else function, call)
+
+
+def _receiver(method: Function, cls: Class) -> Value | None:
+    """What a method's first parameter is, when nothing is known of its caller."""
+    kinds = {v.kind for v in layers(method.decorated or method) if isinstance(v, Descriptor)}
+    name = method.definition.name
+    if "classmethod" in kinds:
+        return cls
+    first = next(iter(method.definition.signature.positional), None)
+    if "staticmethod" in kinds or name == "__new__" or first is None or first.name != "self":
+        return None
+    if name in traits.CONSTRUCTORS:
+        return Instance(None, Region("once", None), cls, state="building", is_specimen=True)
+    return instances.specimen(cls)

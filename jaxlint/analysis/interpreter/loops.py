@@ -1,0 +1,169 @@
+"""Loops and comprehensions.
+
+A loop's body runs twice: a rehearsal that learns what one pass changes, then a pass that stands
+for all the later ones.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import libcst as cst
+
+from jaxlint.analysis.interpreter import assignments, conditions
+from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.model.events import Unrolled
+from jaxlint.analysis.model.lattice import carry_over, element_of, keep, merge
+from jaxlint.analysis.model.regions import Loop, Region
+from jaxlint.analysis.model.scopes import Scope
+from jaxlint.analysis.model.values import (
+    Array,
+    Counting,
+    Dict,
+    Scalar,
+    Sequence,
+    Value,
+    Zipped,
+)
+
+# A static value that takes no more values than this is a choice among programs, not a counter.
+_FEW_PASSES = 9
+
+Comprehension = cst.ListComp | cst.SetComp | cst.GeneratorExp | cst.DictComp
+
+
+def execute_for(frame: Frame, node: cst.For) -> bool:
+    iterable = _iterable(frame, node.iter)
+    loop = _loop_over(frame, node, node.iter, iterable)
+
+    def one_pass() -> bool:
+        assignments.assign(frame, node.target, _next_item(frame, iterable, loop), loop.header)
+        return frame.execute(node.body)
+
+    if loop.count != 0:
+        _repeat(frame, loop, one_pass)
+    return _finish(frame, node)
+
+
+def execute_while(frame: Frame, node: cst.While) -> bool:
+    def one_pass() -> bool:
+        conditions.test(frame, node.test, "`while`")
+        return frame.execute(node.body)
+
+    _repeat(frame, Loop(frame.at(node), frame.at(node.test)), one_pass)
+    return _finish(frame, node)
+
+
+def _finish(frame: Frame, node: cst.For | cst.While) -> bool:
+    if otherwise := node.orelse:
+        conditions.fork(
+            frame, frame.at(node), (lambda: frame.execute(otherwise.body), lambda: True)
+        )
+    return True
+
+
+def _iterable(frame: Frame, node: cst.BaseExpression) -> Value:
+    value = frame.evaluate(node)
+    return value.counts if isinstance(value, Array) and value.counts else value
+
+
+def _loop_over(frame: Frame, node: cst.CSTNode, header: cst.CSTNode, iterable: Value) -> Loop:
+    loop = Loop(frame.at(node), frame.at(header))
+    for source in iterable.sources if isinstance(iterable, Zipped) else (iterable,):
+        if isinstance(source, Sequence | Dict) and source.items:
+            loop.count, loop.is_sweep = len(source.items), True
+        elif isinstance(source, Counting):
+            loop.is_short = loop.is_short or source.is_bounded
+            loop.is_counted = loop.is_counted or source is iterable
+            if source is iterable:
+                loop.count = source.count
+    if loop.count is not None:
+        loop.is_short, loop.repeats = loop.count <= _FEW_PASSES, loop.count > 1
+    return loop
+
+
+def _next_item(frame: Frame, iterable: Value, loop: Loop) -> Value:
+    if isinstance(iterable, Zipped):
+        items = [_next_item(frame, source, loop) for source in iterable.sources]
+        return Sequence(None, frame.region, "tuple", items)
+    if isinstance(iterable, Counting) and not loop.is_short:
+        return Scalar(iterable.kind, drift=loop)
+    return element_of(iterable)
+
+
+def _repeat(frame: Frame, loop: Loop, one_pass: Callable[[], bool]) -> None:
+    scope, outer = frame.scope, frame.region
+    saved = frame.breaks, frame.continues
+    frame.loops.append(loop)
+    frame.breaks = []
+    operations = frame.session.traced_operations
+    # Inside a rehearsal one pass is enough, which keeps nested loops from costing 2**depth.
+    for is_rehearsal in (True,) if outer.is_rehearsal else (True, False):
+        before, frame.continues = dict(scope.variables), []
+        frame.region = _begin_pass(outer, loop, is_rehearsal)
+        loop.assigned.clear()
+        ends = [scope.variables, *frame.continues] if one_pass() else frame.continues
+        if not ends:
+            loop.repeats, scope.variables = False, before
+            break
+        scope.variables = carry_over(before, merge(ends), loop)
+    frame.region = outer
+    frame.loops.pop()
+    if not frame.breaks:
+        _note_unrolling(frame, loop, operations)
+    scope.variables = merge([scope.variables, *frame.breaks])
+    frame.breaks, frame.continues = saved
+
+
+def _begin_pass(outer: Region, loop: Loop, is_rehearsal: bool) -> Region:
+    region = Region("loop", outer, loop.place)
+    region.loop, region.is_rehearsal = loop, is_rehearsal
+    return region
+
+
+def _note_unrolling(frame: Frame, loop: Loop, operations_before: int) -> None:
+    has_traced = frame.session.traced_operations > operations_before
+    if frame.region.staged and has_traced and loop.repeats and loop.count:
+        frame.record(Unrolled(loop.header, loop, loop.count))
+
+
+def evaluate_comprehension(frame: Frame, node: Comprehension) -> Value:
+    scope, region = frame.scope, frame.region
+    operations = frame.session.traced_operations
+    clause: cst.CompFor | None = node.for_in
+    loops = []
+    frame.scope = Scope(scope, region)
+    while clause:
+        iterable = _iterable(frame, clause.iter)
+        loop = _loop_over(frame, node, clause.iter, iterable)
+        loops.append(loop)
+        frame.region = _begin_pass(frame.region, loop, region.is_rehearsal)
+        assignments.assign(frame, clause.target, _next_item(frame, iterable, loop), loop.header)
+        for condition in clause.ifs:
+            conditions.test(frame, condition.test, "`if`")
+            frame.region = Region("branch", frame.region, frame.at(condition))
+            loop.count = None
+        clause = clause.inner_for_in
+    if isinstance(node, cst.DictComp):
+        frame.evaluate(node.key)
+    element = frame.evaluate(node.value if isinstance(node, cst.DictComp) else node.elt)
+    frame.scope, frame.region = scope, region
+    keep(element)
+    for loop in loops:
+        _note_unrolling(frame, loop, operations)
+    if isinstance(node, cst.DictComp):
+        return Dict(frame.at(node), region, None, element)
+    if isinstance(node, cst.GeneratorExp):
+        return Sequence(frame.at(node), region, "generator", None, element)
+    kind = "list" if isinstance(node, cst.ListComp) else "set"
+    return Sequence(frame.at(node), region, kind, None, element)
+
+
+def execute_break(frame: Frame, node: cst.Break) -> bool:
+    frame.breaks.append(dict(frame.scope.variables))
+    return False
+
+
+def execute_continue(frame: Frame, node: cst.Continue) -> bool:
+    frame.continues.append(dict(frame.scope.variables))
+    return False

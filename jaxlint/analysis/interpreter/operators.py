@@ -1,0 +1,214 @@
+"""Arithmetic and comparisons."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import libcst as cst
+
+from jaxlint.analysis.interpreter import conditions, tracers, variables
+from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.model.lattice import NUMBERS, is_number, traced_among
+from jaxlint.analysis.model.values import (
+    FALSE,
+    SOME_BOOL,
+    TRUE,
+    UNKNOWN,
+    UNSET,
+    Array,
+    Instance,
+    Leaf,
+    Object,
+    Scalar,
+    Sequence,
+    Traced,
+    Value,
+    constant,
+    constant_of,
+    is_unknown,
+)
+from jaxlint.analysis.syntax.fragments import Place
+
+_FOLDED: dict[str, Callable[[Any, Any], Any]] = {
+    "Add": operator.add,
+    "Subtract": operator.sub,
+    "Multiply": operator.mul,
+    "Divide": operator.truediv,
+    "FloorDivide": operator.floordiv,
+    "Modulo": operator.mod,
+    "Power": operator.pow,
+    "Equal": operator.eq,
+    "NotEqual": operator.ne,
+    "LessThan": operator.lt,
+    "LessThanEqual": operator.le,
+    "GreaterThan": operator.gt,
+    "GreaterThanEqual": operator.ge,
+}
+# With one operand fixed, these give a new result for each new value of the other.
+ONE_TO_ONE = frozenset({"Add", "Subtract", "Multiply", "Divide", "Power"})
+_BITWISE = frozenset({"BitAnd", "BitOr", "BitXor"})
+_LARGEST_FOLDED, _LARGEST_EXPONENT = 10**12, 64
+
+
+def operation_name(node: cst.CSTNode) -> str:
+    return type(node).__name__.removesuffix("Assign")
+
+
+def evaluate_binary(frame: Frame, node: cst.BinaryOperation) -> Value:
+    left, right = frame.evaluate(node.left), frame.evaluate(node.right)
+    return combine(frame, operation_name(node.operator), left, right, frame.at(node))
+
+
+def combine(frame: Frame, operation: str, left: Value, right: Value, place: Place) -> Value:
+    if left is UNKNOWN and right is UNKNOWN:
+        return UNKNOWN
+    if isinstance(left, Scalar) and left.kind is str:
+        shows = left.shows or (right.shows if isinstance(right, Scalar) else traced_among([right]))
+        return Scalar(str, drift=left.drift or getattr(right, "drift", None), shows=shows)
+    if isinstance(left, Sequence) or isinstance(right, Sequence):
+        return _combine_sequences(frame, operation, left, right, place)
+    if isinstance(left, Object) or isinstance(right, Object):
+        return UNKNOWN
+    for one, other in ((left, right), (right, left)):
+        if isinstance(one, Leaf):
+            neutral = 0 if operation in ("Add", "Subtract") else 1
+            changes = is_number(other) and operation in ONE_TO_ONE and constant_of(other) != neutral
+            return Leaf(one.name, place) if changes else UNKNOWN
+    if source := traced_among((left, right)):
+        is_array = operation not in ("Add", "BitOr") or any(map(_is_numeric, (left, right)))
+        is_boolean = operation in _BITWISE and all(map(_is_mask, (left, right)))
+        return tracers.derived(frame, source, is_array, is_boolean)
+    if isinstance(left, Array) or isinstance(right, Array):
+        return _combine_arrays(frame, left, right, place)
+    return _combine_scalars(operation, left, right)
+
+
+def _is_numeric(value: Value) -> bool:
+    is_array = isinstance(value, Array) and value.library is not None
+    return is_array or is_number(value) or (isinstance(value, Traced) and value.is_array)
+
+
+def _is_mask(value: Value) -> bool:
+    return isinstance(value, Traced) and value.is_boolean
+
+
+def _combine_arrays(frame: Frame, left: Value, right: Value, place: Place) -> Value:
+    arrays = [value for value in (left, right) if isinstance(value, Array)]
+    drift = next((array.drift for array in arrays if array.drift), None)
+    if any(array.library == "jax" for array in arrays):
+        result = tracers.computed(frame, None, place)
+        return Array("jax", place, drift) if isinstance(result, Array) else result
+    if _is_numeric(left) and _is_numeric(right):
+        return Array("numpy", place, drift)
+    return Array(None, place, drift) if drift else UNKNOWN
+
+
+def _combine_scalars(operation: str, left: Value, right: Value) -> Value:
+    if not all(isinstance(value, Scalar) or is_unknown(value) for value in (left, right)):
+        return UNKNOWN
+    a, b = constant_of(left), constant_of(right)
+    if isinstance(a, int | float) and isinstance(b, int | float) and operation in _FOLDED:
+        limit = _LARGEST_EXPONENT if operation == "Power" else _LARGEST_FOLDED
+        try:
+            if abs(a) <= _LARGEST_FOLDED and abs(b) <= limit:
+                return constant(_FOLDED[operation](a, b))
+        except ArithmeticError:
+            return UNKNOWN
+    kinds = {value.kind if isinstance(value, Scalar) else None for value in (left, right)}
+    kind = None
+    if kinds <= set(NUMBERS):
+        kind = float if float in kinds or operation == "Divide" else int
+    drifts = [value.drift for value in (left, right) if isinstance(value, Scalar) and value.drift]
+    cancels = len(drifts) == 2 and drifts[0] is drifts[1] and operation in ("Subtract", "Divide")
+    is_fixed = (operation == "Multiply" and 0 in (a, b)) or (operation == "Power" and a in (1, -1))
+    if drifts and operation in ONE_TO_ONE and not cancels and not is_fixed:
+        return Scalar(kind, drift=drifts[0])
+    return Scalar(kind) if kind else UNKNOWN
+
+
+def _combine_sequences(
+    frame: Frame, operation: str, left: Value, right: Value, place: Place
+) -> Value:
+    if isinstance(left, Sequence) and isinstance(right, Sequence) and operation == "Add":
+        known = left.items is not None and right.items is not None
+        items = [*(left.items or ()), *(right.items or ())] if known else None
+        return Sequence(place, frame.region, left.kind, items)
+    sequence, other = (left, right) if isinstance(left, Sequence) else (right, left)
+    if isinstance(sequence, Sequence) and operation == "Multiply" and is_number(other):
+        return Sequence(place, frame.region, sequence.kind, None)
+    return UNKNOWN
+
+
+def evaluate_unary(frame: Frame, node: cst.UnaryOperation) -> Value:
+    if type(node.operator) is cst.Not:
+        return conditions.evaluate_not(frame, node.expression)
+    value = frame.evaluate(node.expression)
+    if type(node.operator) is cst.Minus:
+        return combine(frame, "Multiply", value, constant(-1), frame.at(node))
+    if isinstance(value, Traced):
+        return tracers.derived(frame, value, is_boolean=value.is_boolean)
+    return UNKNOWN
+
+
+def evaluate_comparison(frame: Frame, node: cst.Comparison) -> Value:
+    first = node.comparisons[0]
+    is_identity = type(first.operator) in (cst.Is, cst.IsNot)
+    left = variables.peek(frame, node.left) if is_identity else frame.evaluate(node.left)
+    results = []
+    for target in node.comparisons:
+        right = frame.evaluate(target.comparator)
+        results.append(_compare(frame, operation_name(target.operator), left, right, node))
+        left = right
+    if len(results) == 1:
+        return results[0]
+    for result in results[:-1]:
+        if isinstance(result, Traced):
+            tracers.concretize(frame, result, "truth", "a chained comparison", frame.at(node))
+            return UNKNOWN
+    return results[-1] if isinstance(results[-1], Traced) else UNKNOWN
+
+
+def _compare(frame: Frame, operation: str, left: Value, right: Value, node: cst.CSTNode) -> Value:
+    if operation in ("Is", "IsNot"):
+        same = _is_identical(left, right)
+        return SOME_BOOL if same is None else TRUE if same == (operation == "Is") else FALSE
+    if operation not in _FOLDED or isinstance(left, Object) or isinstance(right, Object):
+        return SOME_BOOL if operation in ("In", "NotIn") else UNKNOWN
+    if source := traced_among((left, right)):
+        other = right if source is left else left
+        if isinstance(other, Scalar) and not is_number(other):
+            if other.kind is str and source.option:
+                tracers.concretize(frame, source, "truth", "a comparison", frame.at(node))
+            return UNKNOWN
+        is_equality = operation in ("Equal", "NotEqual")
+        if is_equality and not (_is_numeric(other) or isinstance(other, Traced)):
+            return UNKNOWN
+        if is_equality and not _is_numeric(other) and not source.is_array:
+            return UNKNOWN
+        return tracers.derived(frame, source, is_boolean=True)
+    if any(isinstance(value, Array) and value.library == "jax" for value in (left, right)):
+        return tracers.computed(frame, None, frame.at(node), is_boolean=True)
+    a, b = constant_of(left), constant_of(right)
+    if a is not UNSET and b is not UNSET:
+        try:
+            return TRUE if _FOLDED[operation](a, b) else FALSE
+        except TypeError:
+            return UNKNOWN
+    return SOME_BOOL if isinstance(left, Scalar) and isinstance(right, Scalar) else UNKNOWN
+
+
+def _is_identical(left: Value, right: Value) -> bool | None:
+    singleton = constant_of(right)
+    if singleton is not None and not isinstance(singleton, bool):
+        return None
+    if isinstance(left, Scalar):
+        if left.constant is not UNSET:
+            return left.constant is singleton
+        return False if left.kind and singleton is None else None
+    if isinstance(left, Traced):
+        is_supposed = left.option is not None and left.option.argument is None
+        return False if left.is_array and not is_supposed else None
+    is_object = isinstance(left, Object) and not (isinstance(left, Instance) and left.is_specimen)
+    return False if is_object or (isinstance(left, Array) and left.library) else None

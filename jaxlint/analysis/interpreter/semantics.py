@@ -1,0 +1,108 @@
+"""Which function gives each kind of libcst node its meaning. Any other node gives `UNKNOWN`."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from jaxlint.analysis.interpreter import (
+    assignments,
+    attributes,
+    calls,
+    classes,
+    conditions,
+    containers,
+    functions,
+    loops,
+    modules,
+    operators,
+    statements,
+    subscripts,
+    variables,
+)
+from jaxlint.analysis.interpreter.frame import Frame, Module, Semantics, Session
+from jaxlint.analysis.model.values import Function
+
+
+def run_section(session: Session, module: Module, index: int) -> None:
+    """Run one top-level statement of a module."""
+    syntax, scope = module.syntax, module.scope
+    section = syntax.outline.sections[index]
+    is_target = syntax.outline.filename == session.filename
+    module.started.add(index)
+    if section.is_plain:
+        for item in section.imports:
+            modules.bind_import(session, module, scope, item)
+        for hole in section.holes:
+            function = Function(None, scope.born, syntax.definition(hole), scope)
+            scope.variables[hole.name] = function
+            if is_target:
+                session.functions.append(function)
+        return
+    frame = Frame(session, module, syntax.section(section), scope, scope.born)
+    frame.is_muted = not is_target
+    fuel = session.fuel
+    module.running.add(index)
+    frame.execute(frame.fragment.tree)
+    module.running.remove(index)
+    session.fuel = fuel
+
+
+SEMANTICS = Semantics(
+    expressions={
+        cst.Attribute: attributes.evaluate_attribute,
+        cst.Await: statements.evaluate_suspension,
+        cst.BinaryOperation: operators.evaluate_binary,
+        cst.BooleanOperation: conditions.evaluate_boolean,
+        cst.Call: calls.evaluate_call,
+        cst.Comparison: operators.evaluate_comparison,
+        cst.ConcatenatedString: statements.evaluate_formatted,
+        cst.Dict: containers.evaluate_dict,
+        cst.DictComp: loops.evaluate_comprehension,
+        cst.Float: statements.evaluate_number,
+        cst.FormattedString: statements.evaluate_formatted,
+        cst.GeneratorExp: loops.evaluate_comprehension,
+        cst.IfExp: conditions.evaluate_if,
+        cst.Integer: statements.evaluate_number,
+        cst.Lambda: functions.evaluate_lambda,
+        cst.List: containers.evaluate_sequence,
+        cst.ListComp: loops.evaluate_comprehension,
+        cst.Name: variables.read,
+        cst.NamedExpr: statements.evaluate_walrus,
+        cst.Set: containers.evaluate_sequence,
+        cst.SetComp: loops.evaluate_comprehension,
+        cst.SimpleString: statements.evaluate_string,
+        cst.Subscript: subscripts.evaluate_subscript,
+        cst.Tuple: containers.evaluate_sequence,
+        cst.UnaryOperation: operators.evaluate_unary,
+        cst.Yield: statements.evaluate_suspension,
+    },
+    statements={
+        cst.AnnAssign: assignments.execute_annotated,
+        cst.Assert: statements.execute_assert,
+        cst.Assign: assignments.execute_assign,
+        cst.AugAssign: assignments.execute_augmented,
+        cst.Break: loops.execute_break,
+        cst.ClassDef: classes.execute_class,
+        cst.Continue: loops.execute_continue,
+        cst.Del: statements.execute_del,
+        cst.Expr: statements.execute_expression,
+        cst.For: loops.execute_for,
+        cst.FunctionDef: functions.execute_def,
+        cst.Global: statements.execute_declaration,
+        cst.If: conditions.execute_if,
+        cst.Import: statements.execute_import,
+        cst.ImportFrom: statements.execute_import,
+        cst.Match: statements.execute_match,
+        cst.Nonlocal: statements.execute_declaration,
+        cst.Raise: statements.execute_raise,
+        cst.Return: functions.execute_return,
+        cst.SimpleStatementLine: statements.execute_line,
+        cst.Try: statements.execute_try,
+        cst.TryStar: statements.execute_try,
+        cst.While: loops.execute_while,
+        cst.With: statements.execute_with,
+    },
+    call=calls.call_value,
+    attribute=attributes.attribute,
+    run_section=run_section,
+)

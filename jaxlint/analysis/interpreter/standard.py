@@ -1,0 +1,300 @@
+"""Python's built-in functions, and the parts of its library that callables pass through."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from jaxlint.analysis.interpreter import attributes, functions, host, tracers
+from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.model import traits
+from jaxlint.analysis.model.calls import Call
+from jaxlint.analysis.model.lattice import children, element_of, is_number, traced_among
+from jaxlint.analysis.model.values import (
+    FALSE,
+    SOME_BOOL,
+    TRUE,
+    UNKNOWN,
+    Array,
+    Bound,
+    Class,
+    Counting,
+    Descriptor,
+    Dict,
+    Function,
+    Imported,
+    Instance,
+    Leaf,
+    Partial,
+    Scalar,
+    Sequence,
+    SequenceKind,
+    Super,
+    Traced,
+    Value,
+    Wrapped,
+    Zipped,
+    constant,
+    constant_of,
+)
+from jaxlint.knowledge.libraries import PROGRESS_BARS, RANGES
+from jaxlint.knowledge.wrappers import PYTREE_PARTIALS
+
+Handler = Callable[[Frame, Imported, Call], Value]
+HANDLERS: dict[str, Handler] = {}
+
+_CALLABLES = (Function, Bound, Partial, Wrapped, Class)
+_NUMBER_TYPES: dict[str, type] = {"int": int, "float": float, "complex": complex, "bool": bool}
+_PYTHON_TYPES = {f"builtins.{t.__name__}": t for t in (int, float, bool, str, tuple, list, dict)}
+_COLLECTORS: dict[str, SequenceKind] = {
+    "tuple": "tuple",
+    "list": "list",
+    "sorted": "list",
+    "set": "set",
+}
+_CONTAINER_TYPES = ("tuple", "list", "dict", "Mapping", "Sequence")
+
+
+def _handles(*names: str) -> Callable[[Handler], Handler]:
+    def add(handler: Handler) -> Handler:
+        HANDLERS.update({n if "." in n else f"builtins.{n}": handler for n in names})
+        return handler
+
+    return add
+
+
+def _short_name(callee: Imported) -> str:
+    return callee.name.dotted.rpartition(".")[2]
+
+
+@_handles(*_NUMBER_TYPES)
+def _number(frame: Frame, callee: Imported, call: Call) -> Value:
+    name, value = _short_name(callee), call.value(0)
+    if isinstance(value, Traced):
+        subject = call.positional[0].place or call.place
+        tracers.concretize(frame, value, "number", f"`{name}()`", subject)
+    elif isinstance(value, Leaf):
+        return value
+    elif isinstance(value, Array) and value.library == "jax":
+        frame.note_eager()
+    kind = _NUMBER_TYPES[name]
+    if isinstance(value, Scalar) and value.kind is kind:
+        return value
+    return Scalar(kind, drift=value.drift if isinstance(value, Scalar) and kind is float else None)
+
+
+@_handles("str", "repr", "format")
+def _text(frame: Frame, callee: Imported, call: Call) -> Value:
+    value = call.value(0)
+    drift = value.drift if isinstance(value, Scalar) else None
+    return Scalar(str, drift=drift, shows=host.shown_tracer([value]))
+
+
+@_handles(*RANGES)
+def _range(frame: Frame, callee: Imported, call: Call) -> Value:
+    for argument in call.positional:
+        if isinstance(argument.value, Traced):
+            tracers.concretize(
+                frame, argument.value, "number", "`range`", argument.place or call.place
+            )
+    bounds = [constant_of(argument.value) for argument in call.positional]
+    if bounds and all(type(b) is int for b in bounds) and 0 not in bounds[2:] and len(bounds) <= 3:
+        span = range(*bounds)
+        return Counting(max(0, -((span.start - span.stop) // span.step)))
+    code = "".join(argument.place.code for argument in call.positional if argument.place)
+    return Counting(None, is_bounded=code.endswith((".ndim", ".shape)")))
+
+
+@_handles("itertools.count")
+def _count(frame: Frame, callee: Imported, call: Call) -> Value:
+    return Counting(None)
+
+
+@_handles("enumerate")
+def _enumerate(frame: Frame, callee: Imported, call: Call) -> Value:
+    return Zipped([Counting(None), call.value(0)])
+
+
+@_handles("zip")
+def _zip(frame: Frame, callee: Imported, call: Call) -> Value:
+    return UNKNOWN if call.more_positional else Zipped([a.value for a in call.positional])
+
+
+@_handles("reversed", *PROGRESS_BARS)
+def _iterate(frame: Frame, callee: Imported, call: Call) -> Value:
+    value = call.value(0)
+    if isinstance(value, Sequence):
+        items = value.items and value.items[:: -1 if _short_name(callee) == "reversed" else 1]
+        return Sequence(call.place, frame.region, "generator", items, value.element)
+    return value if isinstance(value, Counting | Zipped) else UNKNOWN
+
+
+@_handles("len")
+def _len(frame: Frame, callee: Imported, call: Call) -> Value:
+    value = call.value(0)
+    if isinstance(value, Sequence) and value.kind == "tuple" and value.items is not None:
+        return constant(len(value.items))
+    return Scalar(int, drift=value.drift if isinstance(value, Sequence) else None)
+
+
+@_handles(*_COLLECTORS)
+def _collect(frame: Frame, callee: Imported, call: Call) -> Value:
+    name, source = _short_name(callee), call.value(0)
+    items: list[Value] | None = None if call.positional or call.is_open else []
+    if isinstance(source, Sequence) and source.items is not None and name in ("tuple", "list"):
+        items = list(source.items)
+    return Sequence(call.place, frame.region, _COLLECTORS[name], items, element_of(source))
+
+
+@_handles("dict")
+def _dict(frame: Frame, callee: Imported, call: Call) -> Value:
+    entries = {name: argument.value for name, argument in call.keywords.items()}
+    return Dict(call.place, frame.region, None if call.positional or call.is_open else entries)
+
+
+@_handles("min", "max", "any", "all")
+def _choose(frame: Frame, callee: Imported, call: Call) -> Value:
+    name, values = _short_name(callee), [argument.value for argument in call.positional]
+    is_one_sequence = len(values) == 1 and isinstance(values[0], Sequence)
+    candidates = list(children(values[0])) if is_one_sequence else values
+    source = traced_among(value for value in candidates if isinstance(value, Traced))
+    is_compared = len(candidates) > 1 or not is_one_sequence or name in ("any", "all")
+    if source and (source.is_array or len(values) > 1) and is_compared and not call.keywords:
+        tracers.concretize(frame, source, "truth", f"Python's `{name}`", call.place)
+    return Scalar(int) if len(values) > 1 and all(map(is_number, values)) else UNKNOWN
+
+
+@_handles("abs", "sum")
+def _arithmetic(frame: Frame, callee: Imported, call: Call) -> Value:
+    value = call.value(0) if _short_name(callee) == "abs" else element_of(call.value(0))
+    return tracers.derived(frame, value) if isinstance(value, Traced) else UNKNOWN
+
+
+@_handles("isinstance")
+def _isinstance(frame: Frame, callee: Imported, call: Call) -> Value:
+    value, types = call.value(0), call.value(1)
+    if len(call.positional) == 2 and (written := call.positional[1].place):
+        if "Tracer" in written.code:
+            frame.is_guarded = True
+            return UNKNOWN
+    options = list(children(types)) or [types]
+    names = [t.name.dotted if isinstance(t, Imported) else "" for t in options]
+    if isinstance(value, Traced) and all(name.endswith(_CONTAINER_TYPES) for name in names):
+        return FALSE if value.is_array else SOME_BOOL
+    if not all(name in _PYTHON_TYPES for name in names):
+        return UNKNOWN
+    kind = value.kind if isinstance(value, Scalar) else None
+    if isinstance(value, Sequence | Dict):
+        kind = dict if isinstance(value, Dict) else _PYTHON_TYPES.get(f"builtins.{value.kind}")
+    if kind and (not is_number(value) or isinstance(constant_of(value), kind)):
+        return TRUE if issubclass(kind, tuple(_PYTHON_TYPES[name] for name in names)) else FALSE
+    return FALSE if isinstance(value, _CALLABLES) else UNKNOWN
+
+
+@_handles("callable")
+def _callable(frame: Frame, callee: Imported, call: Call) -> Value:
+    value = call.value(0)
+    if isinstance(value, Scalar | Sequence | Dict):
+        return FALSE
+    return TRUE if isinstance(value, _CALLABLES) else UNKNOWN
+
+
+@_handles("getattr")
+def _getattr(frame: Frame, callee: Imported, call: Call) -> Value:
+    name = constant_of(call.value(1))
+    is_plain = isinstance(name, str) and len(call.positional) == 2
+    return frame.attribute(call.value(0), name, call.place) if is_plain else UNKNOWN
+
+
+@_handles("setattr", "builtins.object.__setattr__")
+def _setattr(frame: Frame, callee: Imported, call: Call) -> Value:
+    name = constant_of(call.value(1))
+    if not isinstance(name, str):
+        return functions.call_unknown(call)
+    attributes.store(frame, call.value(0), name, call.value(2), call.place, call.place)
+    return UNKNOWN
+
+
+@_handles("builtins.object.__new__")
+def _new(frame: Frame, callee: Imported, call: Call) -> Value:
+    cls = call.value(0)
+    return Instance(call.place, frame.region, cls) if isinstance(cls, Class) else UNKNOWN
+
+
+@_handles("type")
+def _type(frame: Frame, callee: Imported, call: Call) -> Value:
+    value = call.value(0)
+    return value.cls if isinstance(value, Instance) and len(call.positional) == 1 else UNKNOWN
+
+
+@_handles("super")
+def _super(frame: Frame, callee: Imported, call: Call) -> Value:
+    after, receiver = call.value(0), call.value(1)
+    if not call.positional and frame.function and frame.function.owner:
+        parameters = frame.function.definition.signature.positional
+        after = frame.function.owner
+        receiver = frame.scope.variables.get(parameters[0].name, UNKNOWN) if parameters else UNKNOWN
+    return Super(receiver, after) if isinstance(after, Class) else UNKNOWN
+
+
+@_handles("functools.partial", *PYTREE_PARTIALS)
+def _partial(frame: Frame, callee: Imported, call: Call) -> Value:
+    if not call.positional:
+        return UNKNOWN
+    bound = call.having(call.positional[1:], call.keywords)
+    is_pytree = callee.name.dotted in PYTREE_PARTIALS
+    return Partial(call.place, frame.region, call.value(0), bound, is_pytree)
+
+
+@_handles("staticmethod", "classmethod", "property", "functools.cached_property")
+def _descriptor(frame: Frame, callee: Imported, call: Call) -> Value:
+    return Descriptor(call.place, frame.region, _short_name(callee), call.value(0))
+
+
+@_handles("functools.cache", "functools.lru_cache")
+def _cache(frame: Frame, callee: Imported, call: Call) -> Value:
+    if not call.positional or isinstance(call.value(0), Scalar):
+        return callee
+    return Descriptor(call.place, frame.region, "cache", call.value(0))
+
+
+@_handles("functools.wraps")
+def _wraps(frame: Frame, callee: Imported, call: Call) -> Value:
+    update = Imported(callee.name._replace(dotted="functools.update_wrapper"))
+    wrapped = call.argument(0, "wrapped")
+    return Partial(
+        call.place, frame.region, update, call.having([], {"wrapped": wrapped} if wrapped else {})
+    )
+
+
+@_handles("functools.update_wrapper")
+def _update_wrapper(frame: Frame, callee: Imported, call: Call) -> Value:
+    wrapper = call.value(0)
+    if not isinstance(wrapper, Function):
+        return wrapper if isinstance(wrapper, Wrapped) else functions.call_unknown(call)
+    wrapper.advertises = call.value(1, "wrapped")
+    return wrapper
+
+
+@_handles("typing.cast")
+def _cast(frame: Frame, callee: Imported, call: Call) -> Value:
+    return call.value(1)
+
+
+@_handles("dataclasses.replace")
+def _replace(frame: Frame, callee: Imported, call: Call) -> Value:
+    return replaced(frame, call.value(0), call)
+
+
+def replaced(frame: Frame, record: Value, call: Call) -> Value:
+    """A copy of a dataclass or named tuple, with the fields that `call` names changed."""
+    if not isinstance(record, Instance) or not traits.fields(record.cls) or call.more_keywords:
+        return functions.call_unknown(call)
+    changes = {name: argument.value for name, argument in call.keywords.items()}
+    return replace(
+        record,
+        place=call.place,
+        born=frame.region,
+        attributes=record.attributes | changes,
+        watchers=None,
+    )

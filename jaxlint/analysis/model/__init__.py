@@ -1,0 +1,1 @@
+"""The vocabulary of the analysis: values, regions of execution, and events."""

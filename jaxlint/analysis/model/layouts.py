@@ -1,0 +1,170 @@
+"""Which parameters a callable has, and which of them a wrapper holds static or donates."""
+
+from __future__ import annotations
+
+from jaxlint.analysis.model import traits
+from jaxlint.analysis.model.calls import Call, Layout, Passed, Selection
+from jaxlint.analysis.model.values import (
+    UNSET,
+    Bound,
+    Descriptor,
+    Function,
+    Instance,
+    Partial,
+    Sequence,
+    Value,
+    Wrapped,
+    constant_of,
+)
+from jaxlint.analysis.syntax.fragments import Signature
+
+_MAX_LAYERS = 12
+
+
+def layers(value: Value) -> list[Value]:
+    """`value`, and each callable that it hands its arguments to."""
+    found = [value]
+    while len(found) < _MAX_LAYERS:
+        inner: Value | None = None
+        if isinstance(value, Wrapped | Bound | Partial | Descriptor):
+            inner = value.function
+        elif isinstance(value, Function):
+            inner = value.forwards_to
+        elif isinstance(value, Instance):
+            inner = traits.member(value.cls, "__call__")
+        if inner is None:
+            break
+        found.append(value := inner)
+    return found
+
+
+def function_in(value: Value) -> Function | None:
+    """The `def` or lambda beneath any wrappers."""
+    return next((v for v in reversed(layers(value)) if isinstance(v, Function)), None)
+
+
+def signature_of(value: Value, as_seen_by_jax: bool = False, depth: int = 0) -> Signature | None:
+    if depth > _MAX_LAYERS:
+        return None
+    if isinstance(value, Function):
+        inner = value.advertises if as_seen_by_jax else value.forwards_to
+        if inner is None:
+            return value.definition.signature
+    elif isinstance(value, Wrapped | Bound | Partial | Descriptor):
+        inner = value.function
+    elif isinstance(value, Instance):
+        inner = traits.member(value.cls, "__call__")
+    else:
+        return None
+    signature = signature_of(inner, as_seen_by_jax, depth + 1) if inner else None
+    if signature and isinstance(value, Bound | Instance):
+        return signature._replace(positional=signature.positional[1:])
+    if signature and isinstance(value, Partial):
+        return _partly_applied(signature, value.call, as_seen_by_jax)
+    return signature
+
+
+def _partly_applied(signature: Signature, call: Call, keeps_bound: bool) -> Signature | None:
+    if call.is_open:
+        return None
+    left = signature.positional[len(call.positional) :]
+    cut = next((i for i, p in enumerate(left) if p.name in call.keywords), len(left))
+    by_keyword = tuple(
+        p for p in left[cut:] + signature.keyword_only if keeps_bound or p.name not in call.keywords
+    )
+    return signature._replace(positional=left[:cut], keyword_only=by_keyword)
+
+
+def listed(value: Value) -> list[object] | None:
+    """The constants in an option that takes one or several. None if any is unknown."""
+    items = value.items if isinstance(value, Sequence) else [value]
+    found = [constant_of(item) for item in items or ()]
+    return None if items is None or UNSET in found else found
+
+
+def layout_of(wrapped: Wrapped) -> Layout:
+    if wrapped.layout is None:
+        row = wrapped.wrapper
+        visible = signature_of(wrapped.function, as_seen_by_jax=True)
+        wrapped.layout = Layout(
+            signature_of(wrapped.function),
+            visible,
+            _select(wrapped, row.static_positions, row.static_names, visible),
+            _select(wrapped, row.donated_positions, row.donated_names, visible),
+        )
+    return wrapped.layout
+
+
+def _select(
+    wrapped: Wrapped, by_position: str | None, by_name: str | None, visible: Signature | None
+) -> Selection | None:
+    if wrapped.options is None:
+        return None
+    given: list[list[object] | None] = []
+    for key in (by_position, by_name):
+        option = wrapped.options.get(key or "")
+        items = listed(option.value) if option else [None]
+        if items is None:
+            return None
+        given.append(None if items == [None] else items)
+    positions = {item for item in given[0] or () if isinstance(item, int)}
+    names = {item for item in given[1] or () if isinstance(item, str)}
+    if wrapped.wrapper.infers and (positions or names) and None in given:
+        if visible is None:
+            return Selection(frozenset(positions), frozenset(names), is_complete=False)
+        for index, parameter in enumerate(visible.positional):
+            if not parameter.is_positional_only and (index in positions or parameter.name in names):
+                positions.add(index)
+                names.add(parameter.name)
+    return Selection(frozenset(positions), frozenset(names))
+
+
+def divide(wrapped: Wrapped, call: Call) -> list[Passed]:
+    """Say of each argument whether the wrapper traces it or holds it static."""
+    signature, _, static, _ = layout_of(wrapped)
+    row, count = wrapped.wrapper, len(call.positional)
+    slots: list[int | str] = [*range(count), *call.keywords]
+    is_full = count == _arity(signature) and not call.more_positional
+    result = []
+    for slot, argument in zip(slots, call.arguments, strict=True):
+        parameter = signature.parameter(slot) if signature else None
+        passed = Passed(argument, slot, parameter, "unknown")
+        other_style: int | str | None = None
+        if signature and parameter:
+            other_style = parameter.name if isinstance(slot, int) else signature.position(slot)
+        if row.traces == "none" or (row.lifted and slot == 0):
+            passed = passed._replace(role="untouched")
+        elif row.traces == "arrays":
+            passed = passed._replace(role="filtered")
+        elif static is None or (min(static.positions, default=0) < 0 and not is_full):
+            pass  # JAX versions differ on what a negative position counts from.
+        elif static.covers(slot, count):
+            passed = passed._replace(role="static")
+        elif other_style is not None and static.covers(other_style, _arity(signature)):
+            if call.is_supposed:
+                passed = passed._replace(role="static")
+            else:
+                passed = passed._replace(role="traced", misses_spec=True)
+        elif row.traces == "mapped":
+            if _is_mapped(wrapped, slot, call):
+                passed = passed._replace(role="traced")
+        elif static.is_complete or (isinstance(slot, int) and not static.names):
+            passed = passed._replace(role="traced")
+        result.append(passed)
+    return result
+
+
+def _arity(signature: Signature | None) -> int:
+    return len(signature.positional) if signature else 0
+
+
+def _is_mapped(wrapped: Wrapped, slot: int | str, call: Call) -> bool:
+    option = (wrapped.options or {}).get(wrapped.wrapper.axes or "")
+    if isinstance(slot, str) or option is None:
+        return isinstance(slot, int) or not call.is_supposed
+    axis = option.value
+    if isinstance(axis, Sequence):
+        if axis.items is None or slot >= len(axis.items):
+            return False
+        axis = axis.items[slot]
+    return isinstance(constant_of(axis), int)

@@ -1,0 +1,113 @@
+"""The dynamic context of a point in the program: the calls, loops and traces around it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from jaxlint.analysis.model.calls import Call, Passed
+    from jaxlint.analysis.model.scopes import Capture
+    from jaxlint.analysis.model.values import Function, Value, Wrapped
+    from jaxlint.analysis.syntax.fragments import Place
+
+Kind = Literal[
+    "module",
+    "entry",  # A function is supposed to be called, by callers unknown.
+    "call",
+    "property",
+    "loop",
+    "branch",
+    "once",  # Whatever runs here is not repeated by the loops around it: a cache, a first pass.
+    "trace",
+]
+
+
+@dataclass(eq=False, slots=True)
+class Loop:
+    place: Place
+    """The whole statement or comprehension."""
+    header: Place
+    """What it iterates over, or its condition."""
+    count: int | None = None
+    is_sweep: bool = False
+    """Whether it runs over a few values that are written out."""
+    is_counted: bool = False
+    is_short: bool = False
+    """Whether it is known to make only a few passes."""
+    repeats: bool = True
+    assigned: set[str] = field(default_factory=set)
+    """The names assigned so far in the current pass; the others carry over from the last one."""
+
+
+@dataclass(eq=False, slots=True)
+class Trace:
+    name: str
+    """The wrapper or primitive, such as `jax.jit`."""
+    place: Place
+    function: Value
+    call: Call
+    stages: bool
+    jitted: Wrapped | None = None
+    """Set for a wrapper that compiles."""
+    passed: list[Passed] = field(default_factory=list)
+    is_seeded: bool = False
+    """Whether the body seeds the host's random numbers, and so means them to be fixed."""
+    captures: dict[object, Capture] = field(default_factory=dict)
+
+
+class Region:
+    """One activation of a function, pass of a loop, or trace. Regions form a tree."""
+
+    __slots__ = (
+        *("call", "compiled", "function", "is_eager", "is_masked", "is_rehearsal", "kind", "loop"),
+        *("parent", "place", "root", "staged", "trace", "traced", "enclosing"),
+    )
+
+    def __init__(self, kind: Kind, parent: Region | None, place: Place | None = None) -> None:
+        self.kind = kind
+        self.parent = parent
+        self.place = place
+        self.function: Function | None = None
+        self.call: Call | None = None
+        self.loop: Loop | None = None
+        self.trace: Trace | None = None
+        self.enclosing: Region | None = None
+        """For an entry: where its function was made."""
+        self.is_eager = False
+        """Whether it does something that only works outside a trace."""
+        self.is_masked = False
+        """For an entry: whether unknown code decides how it is called."""
+        self.root: Region = parent.root if parent else self
+        self.traced: Region | None = parent.traced if parent else None
+        """The innermost trace."""
+        self.staged: Region | None = parent.staged if parent else None
+        """The innermost trace in which every JAX operation gives a tracer."""
+        self.compiled: Region | None = parent.compiled if parent else None
+        """The outermost trace whose result is cached."""
+        self.is_rehearsal: bool = parent.is_rehearsal if parent else False
+        """Whether a loop around it is on the pass that only learns what the loop changes."""
+
+    def begin(self, trace: Trace) -> Region:
+        region = Region("trace", self, trace.call.place)
+        region.trace, region.traced = trace, region
+        if trace.stages:
+            region.staged = region
+        if trace.jitted and not region.compiled:
+            region.compiled = region
+        return region
+
+    def outward(self, stop: Region | None = None) -> Iterator[Region]:
+        """Yield this region and those around it, up to but without `stop`."""
+        region: Region | None = self
+        while region is not None and region is not stop:
+            yield region
+            region = region.parent
+
+    def is_within(self, other: Region) -> bool:
+        return self.root is other.root and any(region is other for region in self.outward())
+
+    def pass_of(self, loop: Loop | None) -> Region | None:
+        """The current pass of `loop`, if that is still running here."""
+        return next((r for r in self.outward() if r.loop is loop), None) if loop else None

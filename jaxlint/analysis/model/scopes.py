@@ -1,0 +1,52 @@
+"""Variables, and the record of which of them a compiled function has captured."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from jaxlint.analysis.model.regions import Region
+    from jaxlint.analysis.model.values import Value
+    from jaxlint.analysis.syntax.fragments import Place
+
+
+@dataclass(eq=False, slots=True)
+class Capture:
+    """A read, while tracing, of a variable, attribute or entry that outlives the trace."""
+
+    place: Place
+    region: Region
+    holder: Scope | Value
+    key: Any
+    value: Value
+    changed_at: Place | None = None
+
+
+class Scope:
+    __slots__ = (
+        "born",
+        "is_captured",
+        "is_class",
+        "outer_names",
+        "parent",
+        "variables",
+        "watchers",
+    )
+
+    def __init__(self, parent: Scope | None, born: Region, is_class: bool = False) -> None:
+        self.parent = parent
+        self.born = born
+        self.is_class = is_class
+        self.is_captured = False
+        self.variables: dict[str, Value] = {}
+        self.outer_names: dict[str, Scope] | None = None
+        """The scopes that `global` and `nonlocal` names live in."""
+        self.watchers: dict[Any, list[Capture]] | None = None
+
+    def holder(self, name: str) -> Scope:
+        """The scope that binds `name`, or else the module's."""
+        scope = self
+        while name not in scope.variables and scope.parent:
+            scope = scope.parent
+        return scope

@@ -1,0 +1,95 @@
+"""The finished analysis of one file, as rules see it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from jaxlint.analysis.interpreter import instances
+from jaxlint.analysis.interpreter.frame import Frame, Session
+from jaxlint.analysis.model import traits
+from jaxlint.analysis.model.events import Event, WrapperCalled
+from jaxlint.analysis.model.regions import Region
+from jaxlint.analysis.model.values import Class
+from jaxlint.analysis.syntax.fragments import Place
+
+E = TypeVar("E", bound=Event)
+
+
+class Analysis:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._events: defaultdict[type, list[Any]] = defaultdict(list)
+        self._only_traced: dict[Region, bool] = {}
+        for event in session.events:
+            self._events[type(event)].append(event)
+
+    def events(self, kind: type[E]) -> list[E]:
+        return self._events[kind]
+
+    def faults(self, kind: type[E]) -> Iterator[E]:
+        """The events of a kind, except where the code expects an error or checks for tracers."""
+        return (event for event in self._events[kind] if not event.is_guarded)
+
+    def jit_calls(self) -> Iterator[WrapperCalled]:
+        return (event for event in self.events(WrapperCalled) if event.wrapped.wrapper.cache)
+
+    def owns(self, place: Place | None) -> bool:
+        return place is not None and place.filename == self._session.filename
+
+    def anchor(self, place: Place | None, region: Region) -> Place | None:
+        """`place` if it is in the checked file, or else the nearest call there that led to it."""
+        if self.owns(place):
+            return place
+        calls = (r.place for r in region.outward() if r.kind in ("call", "trace", "property"))
+        return next(filter(self.owns, calls), None)
+
+    def anchor_under_trace(self, event: Event) -> Place | None:
+        """Where to report a fault in traced code, unless that is all another file's doing."""
+        traced = event.region.traced
+        is_ours = self.owns(event.place) or (
+            traced and traced.trace and self.owns(traced.trace.place)
+        )
+        return self.anchor(event.place, event.region) if is_ours else None
+
+    def visible_calls(self, root: Region) -> list[Region]:
+        """Where the function that `root` supposes to be called is really called."""
+        if root.function is None:
+            return []
+        definition = root.function.definition
+        return [
+            region
+            for region in self._session.activations.get(definition, ())
+            if region.root.function is None or region.root.function.definition is not definition
+        ]
+
+    def is_always_traced(self, region: Region) -> bool:
+        """Whether, as far as the file shows, this code never runs outside a trace."""
+        root = region.root
+        if region.traced or root.kind != "entry":
+            return region.traced is not None
+        if root not in self._only_traced:
+            self._only_traced[root] = True  # A cycle of calls adds no way in from outside.
+            ways_in = self.visible_calls(root) or [root.enclosing or root]
+            self._only_traced[root] = all(map(self.is_always_traced, ways_in))
+        return self._only_traced[root]
+
+    def is_plain_class(self, cls: Class) -> bool:
+        """Whether JAX certainly takes an instance for a leaf."""
+        if traits.flattening(cls) != "leaf" or cls.place is None:
+            return False
+        modules = (self._session.modules[f] for f in (cls.place.filename, self._session.filename))
+        return not any(traits.may_be_registered(cls, m.syntax.outline.text) for m in modules)
+
+    def split(self, cls: Class) -> tuple[list[str], list[str]]:
+        """The attributes of a pytree class that are children, and those that are static."""
+        if traits.flattening(cls) == "fields":
+            plain = [name for name, field in traits.fields(cls).items() if field.is_plain]
+            static = [name for name in plain if traits.is_static_field(cls, name)]
+            return [name for name in plain if name not in static], static
+        if cls.place is None:
+            return [], []
+        module = self._session.modules[cls.place.filename]
+        frame = Frame(self._session, module, cls.place.fragment, module.scope, module.scope.born)
+        return instances.split(frame, cls)

@@ -1,0 +1,216 @@
+"""What a jit makes of an argument: the parts that go into its cache key, and the traced leaves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from jaxlint.analysis.model import traits
+from jaxlint.analysis.model.calls import Passed
+from jaxlint.analysis.model.events import WrapperCalled
+from jaxlint.analysis.model.lattice import MAX_NESTING, children
+from jaxlint.analysis.model.layouts import function_in, layout_of
+from jaxlint.analysis.model.values import (
+    Array,
+    Bound,
+    Class,
+    Dict,
+    Field,
+    Foreign,
+    Function,
+    Imported,
+    Instance,
+    Object,
+    Partial,
+    Scalar,
+    Sequence,
+    Traced,
+    Value,
+    Wrapped,
+)
+from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.syntax.fragments import Place
+from jaxlint.analysis.syntax.names import walk
+from jaxlint.knowledge.arrays import ARRAY_FUNCTIONS
+
+
+class Part(NamedTuple):
+    value: Value
+    role: Literal["leaf", "hashed", "structure"]
+    """`structure`: static data of a pytree, which is compared but need not be hashed."""
+    attribute: str = ""
+    field: Field | None = None
+
+
+def parts(analysis: Analysis, passed: Passed) -> Iterator[Part]:
+    value = passed.argument.value
+    if passed.role == "static":
+        yield from _compared(Part(value, "hashed"))
+    elif passed.role in ("traced", "filtered"):
+        for part in flatten(analysis, value):
+            is_static_leaf = passed.role == "filtered" and not isinstance(
+                part.value, Array | Traced
+            )
+            if part.role == "leaf" and is_static_leaf:
+                part = part._replace(role="hashed")
+            yield from (part,) if part.role == "leaf" else _compared(part)
+
+
+def key_parts(analysis: Analysis) -> Iterator[tuple[WrapperCalled, Passed, Part]]:
+    """Every value that some call puts into a jit's cache key."""
+    for event in analysis.jit_calls():
+        for passed in event.passed:
+            yield from ((event, passed, p) for p in parts(analysis, passed) if p.role != "leaf")
+
+
+def flatten(analysis: Analysis, value: Value, depth: int = MAX_NESTING) -> Iterator[Part]:
+    """Take `value` apart as `jax.tree.flatten` would. Unknown kinds of node yield nothing."""
+    if not depth:
+        return
+    if isinstance(value, Dict) or (isinstance(value, Sequence) and value.kind in ("tuple", "list")):
+        for child in children(value):
+            yield from flatten(analysis, child, depth - 1)
+    elif isinstance(value, Partial) and value.is_pytree:
+        yield Part(value.function, "structure")
+    elif isinstance(value, Foreign) and value.kind == "holder":
+        yield from (Part(part, "structure", name) for name, part in value.parts.items())
+    elif isinstance(value, Instance) and not analysis.is_plain_class(value.cls):
+        yield from _flatten_instance(analysis, value, depth)
+    elif not _is_module_like(analysis, value):
+        yield Part(value, "leaf")
+
+
+def _is_module_like(analysis: Analysis, value: Value) -> bool:
+    """Equinox makes pytrees of its wrappers, and of its modules' bound methods."""
+    if isinstance(value, Bound) and isinstance(value.receiver, Instance):
+        return not analysis.is_plain_class(value.receiver.cls)
+    return isinstance(value, Wrapped) and value.wrapper.compares_by_value
+
+
+def _flatten_instance(analysis: Analysis, instance: Instance, depth: int) -> Iterator[Part]:
+    if traits.flattening(instance.cls) == "static":
+        yield Part(instance, "structure")
+    dynamic, static = analysis.split(instance.cls)
+    fields = traits.fields(instance.cls)
+    for name, value in instance.attributes.items():
+        if name in static:
+            yield Part(value, "structure", name, fields.get(name))
+        elif name in dynamic:
+            for part in flatten(analysis, value, depth - 1):
+                yield part if part.attribute else part._replace(attribute=name)
+
+
+def _compared(part: Part, depth: int = MAX_NESTING) -> Iterator[Part]:
+    """`part`, and what its `==` looks into."""
+    yield part
+    value = part.value
+    inner: list[Value] = []
+    if isinstance(value, Sequence) and value.kind == "tuple":
+        inner = list(children(value))
+    elif isinstance(value, Instance) and traits.hashing(value.cls) == "fields":
+        fields = traits.fields(value.cls).items()
+        names = [name for name, field in fields if field.is_compared and field.is_plain]
+        inner = [value.attributes[name] for name in names if name in value.attributes]
+    for child in inner if depth else ():
+        yield from _compared(part._replace(value=child), depth - 1)
+
+
+def unhashable(value: Value) -> str | None:
+    """What `value` is, in words, if `hash` refuses it."""
+    if is_array(value):
+        return "an array"
+    if isinstance(value, Dict):
+        return "a dict"
+    if isinstance(value, Sequence) and value.kind in ("list", "set"):
+        return f"a {value.kind}"
+    if isinstance(value, Instance) and not value.is_specimen:
+        if traits.hashing(value.cls) == "unhashable":
+            return f"an instance of `{value.cls.name}`"
+    return None
+
+
+def is_array(value: Value) -> bool:
+    if isinstance(value, Traced):
+        return value.is_array and value.option is None
+    return isinstance(value, Array) and value.library is not None
+
+
+def untraceable(analysis: Analysis, value: Value) -> str | None:
+    """What a leaf is, in words, if JAX cannot make an array of it."""
+    if isinstance(value, Scalar):
+        return "a string" if value.kind is str else None
+    if isinstance(value, Instance):
+        family = [value.cls, *(value.cls.subclasses if value.is_specimen else ())]
+        is_plain = all(map(analysis.is_plain_class, family))
+        return f"an instance of `{value.cls.name}`" if is_plain else None
+    if isinstance(value, Class):
+        return "a class"
+    if isinstance(value, Sequence) and value.kind == "set":
+        return "a set"
+    if isinstance(value, Foreign) and value.kind == "transformation":
+        return "an Optax transformation"
+    is_function = isinstance(value, Function | Bound | Partial | Wrapped) or (
+        isinstance(value, Imported) and value.name.dotted in ARRAY_FUNCTIONS
+    )
+    return "a function" if is_function else None
+
+
+def origin_of(analysis: Analysis, event: WrapperCalled, passed: Passed) -> Place | None:
+    """Where an argument was written, looking back through helpers that only hand it on."""
+    value, place = passed.argument.value, passed.argument.place
+    best = place if analysis.owns(place) else None
+    for region in event.region.outward():
+        if region.kind == "call" and region.call:
+            source = next((a for a in region.call.arguments if a.value is value), None)
+            if source is None or source.place is None:
+                break
+            best = source.place if analysis.owns(source.place) else best
+    return best or (event.place if analysis.owns(event.place) else None)
+
+
+def is_written_lambda(
+    analysis: Analysis, event: WrapperCalled, passed: Passed, value: Value
+) -> bool:
+    """Whether `value` is a lambda written in the argument itself, in code that runs untraced."""
+    written = passed.argument.place
+    if not isinstance(value, Function) or value.definition.name or written is None:
+        return False
+    if analysis.is_always_traced(event.region) or event.region.root.is_masked:
+        return False
+    if any(region.kind == "once" or region.loop for region in event.region.outward()):
+        return False  # Memoised, or else a sweep: any other loop has been seen to repeat it.
+    is_static = passed.role == "static" or written.node is value.definition.node
+    is_here = value.born is event.region and analysis.owns(written)
+    return (
+        is_here and is_static and any(node is value.definition.node for node in walk(written.node))
+    )
+
+
+def is_made_nearby(value: Object, event: WrapperCalled) -> bool:
+    """Whether the function that uses `value` makes it too, rather than a factory that it calls."""
+    maker = next((region for region in value.born.outward() if region.kind == "call"), None)
+    return maker is None or event.region.is_within(maker)
+
+
+def written_at(passed: Passed) -> Place | None:
+    """The display that made a container, if the argument is one."""
+    value = passed.argument.value
+    return value.place if isinstance(value, Sequence) else None
+
+
+def traced_plain_self(analysis: Analysis, jitted: Wrapped) -> Class | None:
+    """The class of a decorated method whose `self` would be traced although it is no pytree."""
+    method, row = function_in(jitted), jitted.wrapper
+    if method is None or method.owner is None or not row.cache or row.traces != "all":
+        return None
+    signature, _, static, _ = layout_of(jitted)
+    first = signature.parameter(0) if signature else None
+    if method.decorated is not jitted or first is None or first.name != "self" or static is None:
+        return None
+    cls = method.owner
+    # A class with an abstract base may be meant only for subclasses that register themselves.
+    is_plain = not cls.library_bases and all(map(analysis.is_plain_class, [cls, *cls.subclasses]))
+    is_static = (
+        "self" in static.names or 0 in static.positions or min(static.positions, default=0) < 0
+    )
+    return cls if is_plain and not is_static else None

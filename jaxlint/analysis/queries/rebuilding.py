@@ -1,0 +1,89 @@
+"""Calls of a jit that is itself made anew each time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from jaxlint.analysis.model.events import PropertyRead, WrapperCalled
+from jaxlint.analysis.model.layouts import function_in, layers
+from jaxlint.analysis.model.values import Bound, Object, Wrapped
+from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.queries.repetition import Repeat, compiled_identity, repetition
+from jaxlint.analysis.syntax.fragments import Place
+
+
+def rebuilt_jits(analysis: Analysis) -> Iterator[tuple[WrapperCalled, Repeat, Place]]:
+    """Yield each such call, how it repeats, and the jit or the factory call to report."""
+    for event in analysis.jit_calls():
+        jitted = event.wrapped
+        fresh = compiled_identity(jitted)
+        repeat = repetition(analysis, fresh, event.region, event.place) if fresh else None
+        if fresh is None or repeat is None or _is_initialiser(event):
+            continue
+        making = list(jitted.born.outward(stop=repeat.owner))
+        if any(region.kind == "property" and analysis.owns(jitted.place) for region in making):
+            continue  # The property is reported, whoever reads it.
+        factories = [r.place for r in making if r.kind in ("call", "property")]
+        is_ours = repeat.owner.function is None or analysis.owns(
+            repeat.owner.function.definition.place
+        )
+        place = (
+            factories[-1] if factories and not event.region.is_within(making[-1]) else jitted.place
+        )
+        if place := analysis.anchor(place if is_ours else None, event.region):
+            yield event, repeat, place
+
+
+def is_per_call(analysis: Analysis, repeat: Repeat) -> bool:
+    """Whether a function in the checked file is to blame, and not the loop that calls it."""
+    function = repeat.owner.function
+    return function is not None and analysis.owns(function.definition.place)
+
+
+def is_dropped(event: WrapperCalled, repeat: Repeat) -> bool:
+    """Whether the function that made the jit calls it once and lets it go."""
+    jitted, function = event.wrapped, repeat.owner.function
+    is_constructor = function is not None and function.definition.name in (
+        "__init__",
+        "__post_init__",
+    )
+    return not (jitted.is_kept or repeat.is_reused or is_constructor or len(jitted.call_sites) > 1)
+
+
+def _is_initialiser(event: WrapperCalled) -> bool:
+    """`jit(model.init)`: making parameters is a one-off."""
+    function = event.wrapped.function
+    if not isinstance(function, Bound) or function.place is None:
+        return False
+
+    return function.place.code.endswith(".init")
+
+
+def movable(jitted: Wrapped, reported_at: Place) -> Place:
+    """What has to move for the jit to be made once: a decorated `def`, or else an expression."""
+    function = function_in(jitted)
+    is_decorated = (
+        function is not None
+        and function.decorated is not None
+        and jitted in layers(function.decorated)
+    )
+    return (
+        function.definition.place
+        if function and is_decorated and reported_at == jitted.place
+        else reported_at
+    )
+
+
+def fresh_properties(analysis: Analysis) -> Iterator[tuple[Wrapped, Object]]:
+    """Jits that a property makes anew each time it is read."""
+    for event in analysis.events(PropertyRead):
+        jitted = event.value
+        fresh = compiled_identity(jitted) if jitted.wrapper.cache else None
+        if fresh and fresh.born.is_within(event.activation) and not jitted.is_kept:
+            is_memoised = any(r.kind == "once" for r in fresh.born.outward(stop=event.activation))
+            if (
+                analysis.owns(jitted.place)
+                and not is_memoised
+                and not analysis.is_always_traced(event.region)
+            ):
+                yield jitted, fresh

@@ -1,0 +1,136 @@
+"""Passing by position or by keyword: what each costs, and which the wrappers require."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from functools import cached_property
+
+import libcst as cst
+
+from jaxlint.analysis.model.calls import Passed
+from jaxlint.analysis.model.events import Concretized, WrapperCalled
+from jaxlint.analysis.model.layouts import function_in, layers, layout_of, listed
+from jaxlint.analysis.model.values import Function, Sequence, Wrapped
+from jaxlint.analysis.queries import keys
+from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.syntax.fragments import Parameter, Place
+
+
+class CallStyles:
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis = analysis
+
+    @cached_property
+    def _needs(self) -> dict[cst.CSTNode, Place]:
+        return {
+            event.value.option.parameter.place.node: event.place
+            for event in reversed(self.analysis.events(Concretized))
+            if event.value.option
+        }
+
+    @cached_property
+    def _at_call(self) -> dict[cst.CSTNode, list[Wrapped]]:
+        found = defaultdict(list)
+        for event in self.analysis.events(WrapperCalled):
+            found[event.place.node].append(event.wrapped)
+        return found
+
+    @cached_property
+    def _named(self) -> dict[object, WrapperCalled]:
+        return {
+            (_cache_owner(event.wrapped), passed.slot): event
+            for event in self.analysis.jit_calls()
+            if self.analysis.owns(event.place) and not self.analysis.is_always_traced(event.region)
+            for passed in event.passed
+            if isinstance(passed.slot, str)
+        }
+
+    def needed_at(self, parameter: Parameter | None) -> Place | None:
+        """Where the body needs the concrete value of a parameter that was traced."""
+        return self._needs.get(parameter.place.node) if parameter else None
+
+    def raises_when_traced(self, passed: Passed) -> bool:
+        is_array = keys.untraceable(self.analysis, passed.argument.value) is None
+        return passed.role == "traced" and (not is_array or bool(self.needed_at(passed.parameter)))
+
+    def splits_cache(self, event: WrapperCalled) -> bool:
+        """Whether another style of call would find this one's compiled code of no use."""
+        jitted = event.wrapped
+        if not jitted.wrapper.keys_on_call_style or self.analysis.is_always_traced(event.region):
+            return False
+        # `jit(lambda ...)(x, 1)` can have no other caller.
+        is_called_at_once = jitted.place and jitted.place.node is getattr(
+            event.place.node, "func", None
+        )
+        return not is_called_at_once or (
+            isinstance(jitted.function, Function) and bool(jitted.function.definition.name)
+        )
+
+    def call_naming(self, wrapped: Wrapped, name: str) -> WrapperCalled | None:
+        """A call of the same function that passes `name` by keyword."""
+        return self._named.get((_cache_owner(wrapped), name))
+
+    def must_be_positional(self, event: WrapperCalled, passed: Passed) -> bool:
+        """Whether naming this argument would break the call, or change what it means."""
+        parameter, visible = passed.parameter, layout_of(event.wrapped).visible
+        if parameter is None or parameter.is_positional_only or visible is None:
+            return True
+        if not (visible.keywords or visible.parameter(parameter.name)):
+            return True
+        inner = (layer for layer in layers(event.wrapped) if isinstance(layer, Wrapped))
+        stack = {*inner, *self._at_call[event.place.node]}
+        return any(_counts_position(wrapped, parameter.name) for wrapped in stack)
+
+
+def _cache_owner(wrapped: Wrapped) -> object:
+    function = function_in(wrapped)
+    return function.definition if function is wrapped.function and function else wrapped.place
+
+
+def _counts_position(wrapped: Wrapped, name: str) -> bool:
+    row, layout = wrapped.wrapper, layout_of(wrapped)
+    position = layout.signature.position(name) if layout.signature else None
+    if wrapped.options is None or position is None or row.axes or "in_shardings" in wrapped.options:
+        return True
+    if row.differentiated:
+        return position in (differentiated_positions(wrapped) or [position])
+    if not row.static_positions:
+        return True
+    return any(
+        selection is None
+        or min(selection.positions, default=0) < 0
+        or (position in selection.positions and name not in selection.names)
+        for selection in (layout.static, layout.donated)
+    )
+
+
+def differentiated_positions(wrapped: Wrapped) -> list[int] | None:
+    option = (wrapped.options or {}).get(wrapped.wrapper.differentiated or "")
+    items = listed(option.value) if option else [0]
+    is_known = wrapped.options is not None and items is not None
+    return [item for item in items or () if isinstance(item, int)] if is_known else None
+
+
+def required_positions(wrapped: Wrapped) -> tuple[int, str] | None:
+    """How many arguments the wrapper must be given by position, and the option that says so."""
+    row, options = wrapped.wrapper, wrapped.options or {}
+    demands = []
+    if row.differentiated and (positions := differentiated_positions(wrapped)):
+        demands.append((max(positions) + 1, row.differentiated))
+    axes = options[row.axes].value if row.axes in options and row.axes else None
+    if isinstance(axes, Sequence) and axes.items is not None and row.axes:
+        demands.append((len(axes.items), row.axes))
+    static = layout_of(wrapped).static
+    if (
+        static
+        and static.positions
+        and row.static_positions
+        and not (row.infers or row.static_names)
+    ):
+        demands.append((max(static.positions) + 1, row.static_positions))
+    return max(demands, default=None)
+
+
+def is_written_in_call(event: WrapperCalled, passed: Passed) -> bool:
+    place, arguments = passed.argument.place, getattr(event.place.node, "args", ())
+    return place is not None and any(argument.value is place.node for argument in arguments)

@@ -1,0 +1,1 @@
+"""From text to libcst trees, a piece at a time and only on demand."""

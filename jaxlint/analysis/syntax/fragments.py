@@ -1,0 +1,230 @@
+"""Pieces of a module as libcst trees. Parsing and positions are paid for only when asked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import libcst as cst
+from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
+
+from jaxlint.analysis.syntax.outline import Hole, Outline, Section
+from jaxlint.findings import Position, Span
+
+_LONGEST_QUOTE = 40
+_STORED_ATTRIBUTE = re.compile(
+    r"""\.(\w+)(?=[ \t]*(?:[,:)\]][^\n(]*|[-+*/@%&|^<>]{0,2})=(?!=)|,[ \t]*\n)"""
+    r"""|setattr_*\(\s*\w+,\s*["'](\w+)"""
+)
+_UNPARSED = cst.parse_module("def unparsed(*args, **kwargs): return unparsed.result\n")
+
+
+class Fragment:
+    """Some rows of a file, parsed as a module of their own."""
+
+    def __init__(self, module: ModuleSyntax, code: str, rows: Sequence[int]) -> None:
+        self.module = module
+        self.filename = module.outline.filename
+        self.holes: tuple[Hole, ...] = ()
+        self.rows = rows
+        self.error: Exception | None = None
+        self._definitions: dict[cst.CSTNode, Definition] = {}
+        try:
+            self.tree = cst.parse_module(code + "\n")
+        except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError) as error:
+            self.tree, self.error = cst.Module([]), error
+
+    @cached_property
+    def _positions(self) -> Mapping[cst.CSTNode, CodeRange]:
+        return MetadataWrapper(self.tree, unsafe_skip_copy=True).resolve(PositionProvider)
+
+    def span(self, node: cst.CSTNode) -> Span:
+        found = self._positions.get(node)
+        if found is None:  # The stand-in for a function that libcst refused.
+            return Span(self.filename, Position(self.rows[-1], 1), Position(self.rows[-1], 1))
+        start, end = (
+            Position(self.rows[min(point.line, len(self.rows)) - 1], point.column + 1)
+            for point in (found.start, found.end)
+        )
+        return Span(self.filename, start, end)
+
+    def definition(self, node: cst.FunctionDef | cst.Lambda) -> Definition:
+        if self.holes and isinstance(node, cst.FunctionDef):
+            stub = cst.ensure_type(node.body.body[0], cst.Expr).value
+            return self.module.definition(self.holes[int(cst.ensure_type(stub, cst.Integer).value)])
+        if node not in self._definitions:
+            self._definitions[node] = Definition(self.module, Place(self, node))
+        return self._definitions[node]
+
+
+class Place(NamedTuple):
+    """A node, and the fragment that knows where it is."""
+
+    fragment: Fragment
+    node: cst.CSTNode
+
+    @property
+    def filename(self) -> str:
+        return self.fragment.filename
+
+    @property
+    def span(self) -> Span:
+        return self.fragment.span(self.node)
+
+    @property
+    def code(self) -> str:
+        return self.fragment.tree.code_for_node(self.node)
+
+    @property
+    def quote(self) -> str:
+        """The source on one short line, for a message."""
+        text = " ".join(self.code.split())
+        return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
+
+    def at(self, node: cst.CSTNode) -> Place:
+        return Place(self.fragment, node)
+
+
+class Parameter(NamedTuple):
+    name: str
+    place: Place
+    default: cst.BaseExpression | None
+    annotation: cst.BaseExpression | None
+    is_positional_only: bool
+
+
+class Signature(NamedTuple):
+    positional: tuple[Parameter, ...] = ()
+    keyword_only: tuple[Parameter, ...] = ()
+    rest: str | None = None
+    keywords: str | None = None
+
+    @property
+    def named(self) -> tuple[Parameter, ...]:
+        return self.positional + self.keyword_only
+
+    def parameter(self, slot: int | str) -> Parameter | None:
+        if isinstance(slot, int):
+            return self.positional[slot] if 0 <= slot < len(self.positional) else None
+        return next((p for p in self.named if p.name == slot), None)
+
+    def position(self, name: str) -> int | None:
+        return next((i for i, p in enumerate(self.positional) if p.name == name), None)
+
+
+class Definition:
+    """A `def` or a lambda. An outermost `def` is not parsed until something looks inside."""
+
+    def __init__(self, module: ModuleSyntax, origin: Place | Hole) -> None:
+        self.module = module
+        self.filename = module.outline.filename
+        self._origin = origin
+        if isinstance(origin, Hole):
+            self.name = origin.name
+        else:
+            is_def = isinstance(origin.node, cst.FunctionDef)
+            self.name = cst.ensure_type(origin.node, cst.FunctionDef).name.value if is_def else ""
+
+    @property
+    def hole(self) -> Hole | None:
+        return self._origin if isinstance(self._origin, Hole) else None
+
+    @cached_property
+    def text(self) -> str:
+        if isinstance(self._origin, Hole):
+            return self.module.outline.source(self._origin.first, self._origin.last)
+        return self._origin.code
+
+    @cached_property
+    def stored_attributes(self) -> frozenset[str]:
+        """Every attribute that it may assign, and a few more, found without parsing."""
+        return frozenset(a or b for a, b in _STORED_ATTRIBUTE.findall(self.text))
+
+    @cached_property
+    def _parsed(self) -> tuple[Fragment, cst.FunctionDef | cst.Lambda]:
+        node: cst.CSTNode
+        if isinstance(self._origin, Place):
+            fragment, node = self._origin
+        else:
+            first, last = self._origin.first, self._origin.last
+            is_indented = self.text.lstrip("\f")[:1].isspace()
+            header = "if 1:\n" if is_indented else ""
+            fragment = Fragment(
+                self.module, header + self.text, range(first - is_indented, last + 1)
+            )
+            node = (_UNPARSED if fragment.error else fragment.tree).body[0]
+            if isinstance(node, cst.If):
+                node = node.body.body[0]
+        assert isinstance(node, cst.FunctionDef | cst.Lambda)
+        return fragment, node
+
+    @property
+    def fragment(self) -> Fragment:
+        return self._parsed[0]
+
+    @property
+    def node(self) -> cst.FunctionDef | cst.Lambda:
+        return self._parsed[1]
+
+    @property
+    def place(self) -> Place:
+        """The name in a `def`, or a whole lambda."""
+        node = self.node
+        return Place(self.fragment, node.name if isinstance(node, cst.FunctionDef) else node)
+
+    @cached_property
+    def signature(self) -> Signature:
+        def convert(params: Sequence[cst.Param], only: bool = False) -> tuple[Parameter, ...]:
+            return tuple(
+                Parameter(
+                    p.name.value,
+                    Place(self.fragment, p.name),
+                    p.default,
+                    p.annotation.annotation if p.annotation else None,
+                    only,
+                )
+                for p in params
+            )
+
+        params = self.node.params
+        return Signature(
+            convert(params.posonly_params, only=True) + convert(params.params),
+            convert(params.kwonly_params),
+            params.star_arg.name.value if isinstance(params.star_arg, cst.Param) else None,
+            params.star_kwarg.name.value if params.star_kwarg else None,
+        )
+
+
+class ModuleSyntax:
+    """The fragments of one file that have been parsed so far."""
+
+    def __init__(self, outline: Outline) -> None:
+        self.outline = outline
+        self._sections: dict[int, Fragment] = {}
+        self._definitions: dict[Hole, Definition] = {}
+
+    def definition(self, hole: Hole) -> Definition:
+        if hole not in self._definitions:
+            self._definitions[hole] = Definition(self, hole)
+        return self._definitions[hole]
+
+    def section(self, section: Section) -> Fragment:
+        """Parse a top-level statement, with a numbered one-line stub in place of each `def`."""
+        if section.first not in self._sections:
+            source = self.outline.lines
+            lines: list[str] = []
+            rows: list[int] = []
+            row = section.first
+            for number, hole in enumerate(section.holes):
+                header = source[hole.first - 1]
+                indent = header[: len(header) - len(header.lstrip())]
+                lines += [*source[row - 1 : hole.first - 1], f"{indent}def {hole.name}():{number}"]
+                rows += range(row, hole.first + 1)
+                row = hole.last + 1
+            lines += source[row - 1 : section.last]
+            rows += range(row, section.last + 1)
+            fragment = self._sections[section.first] = Fragment(self, "\n".join(lines), rows)
+            fragment.holes = section.holes
+        return self._sections[section.first]

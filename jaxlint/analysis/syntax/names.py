@@ -1,0 +1,114 @@
+"""Purely syntactic questions about libcst nodes: which names they read, and which they assign."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator
+from functools import cache
+
+import libcst as cst
+
+# Fields that hold only layout, punctuation, or a name that is not a variable.
+_SKIPPED = (
+    *("whitespace", "leading_", "lines_", "trailing_", "header", "footer", "lpar", "rpar"),
+    *("lbrac", "rbrac", "comma", "semicolon", "colon", "first_colon", "second_colon", "equal"),
+    *("dot", "operator", "attr", "keyword", "annotation", "returns"),
+)
+
+
+@cache
+def _child_fields(kind: type[cst.CSTNode]) -> tuple[str, ...]:
+    return tuple(f.name for f in dataclasses.fields(kind) if not f.name.startswith(_SKIPPED))
+
+
+def walk(root: cst.CSTNode) -> Iterator[cst.CSTNode]:
+    """Yield `root` and the nodes below it, twenty times as fast as a visitor, in no set order."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        yield node
+        for field in _child_fields(type(node)):
+            child = getattr(node, field)
+            if type(child) in (tuple, list):
+                pending += child
+            elif hasattr(child, "deep_equals"):
+                pending.append(child)
+
+
+def mentioned(node: cst.CSTNode) -> set[str]:
+    return {child.value for child in walk(node) if type(child) is cst.Name}
+
+
+def free_names(root: cst.CSTNode) -> set[str]:
+    """The names that `root` reads from outside itself, taking its nested scopes as one."""
+    bound = {node.name.value for node in walk(root) if type(node) is cst.Param}
+    if isinstance(root, cst.FunctionDef):
+        bound.update(dotted(target) or "" for _, target, _ in assignments(root))
+    return mentioned(root) - bound
+
+
+def dotted(node: cst.CSTNode | None) -> str | None:
+    """`a.b.c` for a chain of attributes on a name."""
+    if type(node) is cst.Name:
+        return node.value
+    if type(node) is cst.Attribute and (owner := dotted(node.value)):
+        return f"{owner}.{node.attr.value}"
+    return None
+
+
+def last_name(node: cst.CSTNode | None) -> str:
+    """`c` for `a.b.c` and for `a.b.c(...)`."""
+    if type(node) is cst.Call:
+        node = node.func
+    if type(node) is cst.Attribute:
+        node = node.attr
+    return node.value if type(node) is cst.Name else ""
+
+
+def flatten_target(target: cst.CSTNode) -> Iterator[cst.CSTNode]:
+    if isinstance(target, cst.Tuple | cst.List):
+        for element in target.elements:
+            yield from flatten_target(element.value)
+    else:
+        yield target
+
+
+def assignments(root: cst.CSTNode) -> Iterator[tuple[cst.CSTNode, cst.CSTNode, cst.CSTNode]]:
+    """Yield (statement, target, what the target is made from) for each binding under `root`."""
+    for node in walk(root):
+        targets: list[cst.CSTNode]
+        source: cst.CSTNode | None
+        if type(node) is cst.Assign:
+            targets, source = [item.target for item in node.targets], node.value
+        elif type(node) is cst.AnnAssign or type(node) is cst.NamedExpr:
+            targets, source = [node.target], node.value
+        elif type(node) is cst.AugAssign:
+            targets, source = [node.target], node
+        elif type(node) is cst.For or type(node) is cst.CompFor:
+            targets, source = [node.target], node.iter
+        elif type(node) is cst.FunctionDef or type(node) is cst.ClassDef:
+            targets, source = [node.name], node
+        else:
+            continue
+        if source is not None:
+            yield from ((node, leaf, source) for t in targets for leaf in flatten_target(t))
+
+
+def is_only_tested(function: cst.CSTNode, name: str) -> bool:
+    """Whether a parameter is a flag: the function does nothing with it but test its truth."""
+    uses = tests = 0
+    for node in walk(function):
+        tested: tuple[cst.CSTNode, ...] = ()
+        if type(node) is cst.Name:
+            uses += node.value == name
+        elif isinstance(node, cst.If | cst.IfExp | cst.While | cst.Assert):
+            tested = (node.test,)
+        while tested:
+            test, tested = tested[0], tested[1:]
+            if isinstance(test, cst.BooleanOperation):
+                tested += (test.left, test.right)
+            elif isinstance(test, cst.UnaryOperation) and isinstance(test.operator, cst.Not):
+                tested += (test.expression,)
+            else:
+                tests += dotted(test) == name
+    return uses == tests + 1

@@ -1,0 +1,155 @@
+"""A table of contents for a module, so that libcst need only parse the parts that are used.
+
+CPython's parser is eight times as fast as libcst's. It clears the file of syntax errors and gives
+line ranges and imports; it decides nothing about what the code means.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+_GLOBAL = re.compile(r"^[ \t]+global[ \t]+(\w+(?:[ \t]*,[ \t]*\w+)*)", re.MULTILINE)
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+class Import(NamedTuple):
+    """`from <level dots><module> import <member> as <name>`, or with no member, `import module`."""
+
+    name: str
+    module: str
+    member: str | None = None
+    level: int = 0
+
+
+class Hole(NamedTuple):
+    """The rows of an outermost `def`, without its decorators."""
+
+    name: str
+    first: int
+    last: int
+
+
+class Section(NamedTuple):
+    """One top-level statement, or several that share a line."""
+
+    first: int
+    last: int
+    holes: tuple[Hole, ...] = ()
+    imports: tuple[Import, ...] = ()
+    is_plain: bool = False
+    """Whether `holes` and `imports` say all there is to say, so that it needs no parsing."""
+
+
+class Outline:
+    def __init__(self, filename: str, text: str) -> None:
+        self.filename = filename
+        self.text = text
+        self.lines = text.split("\n")
+        self.sections: list[Section] = []
+        self.binders: dict[str, list[int]] = {}
+        """For each top-level name, the sections that bind it or may change its value."""
+        self.imports: list[Import] = []
+        """The imports outside functions."""
+        self.refusal: SyntaxError | None = None
+        """Why CPython refused the file. It may only be too new, so libcst gets it in one piece."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self._index(ast.parse(text).body)
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            self.refusal = error if isinstance(error, SyntaxError) else SyntaxError(str(error))
+            self.sections, self.binders = [Section(1, len(self.lines))], {}
+
+    @cached_property
+    def declared_global(self) -> frozenset[str]:
+        """The names that some function may rebind."""
+        found = _GLOBAL.findall(self.text) if "global" in self.text else []
+        return frozenset(name.strip() for names in found for name in names.split(","))
+
+    def source(self, first: int, last: int) -> str:
+        return "\n".join(self.lines[first - 1 : last])
+
+    def _index(self, body: list[ast.stmt]) -> None:
+        for statement in body:
+            decorators = getattr(statement, "decorator_list", None)
+            first, last = statement.lineno, statement.end_lineno or statement.lineno
+            if decorators:
+                first = decorators[0].lineno
+                while first > 1 and not self.lines[first - 1].lstrip().startswith("@"):
+                    first -= 1
+            nested = list(_nested_statements(statement))
+            holes = tuple(
+                Hole(node.name, node.lineno, node.end_lineno or node.lineno)
+                for node, _ in nested
+                if isinstance(node, _FUNCTIONS)
+            )
+            imports = tuple(
+                item for node, is_top in nested if is_top for item in _imports(node) or ()
+            )
+            self.imports += imports
+            is_plain = (
+                isinstance(statement, ast.Import | ast.ImportFrom)
+                or (isinstance(statement, _FUNCTIONS) and not decorators)
+                or (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant))
+            )
+            if self.sections and self.sections[-1].last >= first:
+                self.sections[-1] = Section(self.sections[-1].first, last)
+            else:
+                self.sections.append(Section(first, last, holes, imports, is_plain))
+            names = {name for node, is_top in nested if is_top for name in _touched(node)}
+            for name in names.union(item.name for item in imports):
+                self.binders.setdefault(name, []).append(len(self.sections) - 1)
+
+
+def _nested_statements(node: ast.AST, is_top: bool = True) -> Iterator[tuple[ast.AST, bool]]:
+    """Yield statements outside function bodies, each with whether it runs in the module's scope."""
+    yield node, is_top
+    if not isinstance(node, _FUNCTIONS):
+        is_top = is_top and not isinstance(node, ast.ClassDef)
+        for block in ("body", "handlers", "cases", "orelse", "finalbody"):
+            for child in getattr(node, block, ()):
+                yield from _nested_statements(child, is_top)
+
+
+def _imports(node: ast.AST) -> list[Import] | None:
+    if isinstance(node, ast.Import):
+        return [module_import(alias.name, alias.asname) for alias in node.names]
+    if isinstance(node, ast.ImportFrom):
+        module = node.module or ""
+        return [Import(a.asname or a.name, module, a.name, node.level) for a in node.names]
+    return None
+
+
+def module_import(module: str, alias: str | None) -> Import:
+    """`import a.b` binds `a`, and `import a.b as c` binds the whole path."""
+    top = module.partition(".")[0]
+    return Import(alias, module) if alias else Import(top, top)
+
+
+def _touched(node: ast.AST) -> Iterable[str]:
+    match node:
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+            return [node.name]
+        case ast.Assign() | ast.Delete():
+            return _roots(node.targets)
+        case ast.AugAssign() | ast.AnnAssign() | ast.For():
+            return _roots([node.target])
+        case ast.With():
+            return _roots(item.optional_vars for item in node.items)
+        case ast.Expr(value=ast.Call() as call):  # `register(Class)` and `table.update(...)`.
+            return _roots([call.func, *call.args[:1]])
+    return ()
+
+
+def _roots(targets: Iterable[ast.expr | None]) -> Iterator[str]:
+    for target in targets:
+        if isinstance(target, ast.Name):
+            yield target.id
+        elif isinstance(target, ast.Attribute | ast.Subscript | ast.Starred):
+            yield from _roots([target.value])
+        elif isinstance(target, ast.Tuple | ast.List):
+            yield from _roots(target.elts)

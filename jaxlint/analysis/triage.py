@@ -1,0 +1,2 @@
+def may_use_jax(importer):
+    return True

@@ -1,0 +1,45 @@
+"""JIT103: an object that is new each time, and compares by identity, is part of a cache key."""
+
+from collections.abc import Iterator
+
+from jaxlint.analysis.model.values import (
+    Instance,
+)
+from jaxlint.analysis.queries import keys
+from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.queries.repetition import (
+    new_identity,
+    repetition,
+)
+from jaxlint.findings import Finding
+from jaxlint.rules.evidence import (
+    call_site,
+    finding,
+    how_often,
+    kind_of,
+    name_of,
+    repeat_notes,
+    static_note,
+)
+
+
+def check(analysis: Analysis) -> Iterator[Finding]:
+    for event, passed, part in keys.key_parts(analysis):
+        fresh = new_identity(part.value, by_equality=True)
+        if not isinstance(fresh, Instance):
+            continue
+        repeat = repetition(analysis, fresh, event.region, event.place)
+        place = keys.origin_of(analysis, event, passed)
+        if repeat is None or place is None or (repeat.is_reused and not repeat.owner.loop):
+            continue
+        holds = "is" if fresh is passed.argument.value else "holds"
+        yield finding(
+            "JIT103",
+            place,
+            f"{name_of(event.wrapped)} compiles again {how_often(repeat)}: "
+            f"`{passed.name}` {holds} a new {kind_of(fresh)}, which compares by identity",
+            label="a new cache key each time",
+            notes=[static_note(event, passed), *repeat_notes(repeat)],
+            help=f"make one {kind_of(fresh)} and reuse it, or make the class a frozen dataclass",
+            site=call_site(event, passed),
+        )

@@ -1,0 +1,105 @@
+"""JIT201: a keyword parameter of a jitted function is passed by position."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+
+from jaxlint.analysis.model.calls import Passed
+from jaxlint.analysis.model.events import (
+    WrapperCalled,
+)
+from jaxlint.analysis.model.layouts import layout_of
+from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.queries.styles import CallStyles, is_written_in_call
+from jaxlint.findings import Finding
+from jaxlint.rules.evidence import (
+    Note,
+    call_site,
+    finding,
+    name_of,
+    remedy,
+)
+
+
+def check(analysis: Analysis) -> Iterator[Finding]:
+    styles = CallStyles(analysis)
+    for event in analysis.jit_calls():
+        signature = layout_of(event.wrapped).signature
+        if signature is None or not analysis.owns(event.place) or event.call.more_positional:
+            continue
+        written = [
+            p for p in event.passed if isinstance(p.slot, int) and is_written_in_call(event, p)
+        ]
+        extra = len(event.call.positional) - len(signature.positional)
+        if extra > 0:
+            names = [p.name for p in signature.keyword_only if p.name not in event.call.keywords]
+            if (
+                not signature.rest
+                and extra <= min(len(names), len(written))
+                and not event.is_guarded
+            ):
+                yield _keyword_only(event, written[-extra], names[:extra])
+            continue
+        # Naming one argument means naming all those after it.
+        nameable = list(
+            takewhile(lambda p: not styles.must_be_positional(event, p), written[::-1])
+        )[::-1]
+        found = (_cost(styles, event, nameable[index:]) for index in range(len(nameable)))
+        costs = [cost for cost in found if cost]
+        if costs:
+            yield max(costs, key=lambda cost: cost.severity == "error")
+
+
+def _keyword_only(event: WrapperCalled, passed: Passed, names: list[str]) -> Finding:
+    return finding(
+        "JIT201",
+        passed.argument.place or event.place,
+        f"{name_of(event.wrapped)} raises: `{names[0]}` is keyword-only, but is passed by position",
+        notes=[(event.wrapped.place, "jitted here")],
+        help=f"write `{names[0]}=...`",
+        site=call_site(event, passed)._replace(subject=names[0]),
+        remedy=remedy("name-arguments", event.place, *names),
+        severity="error",
+    )
+
+
+def _cost(styles: CallStyles, event: WrapperCalled, tail: list[Passed]) -> Finding | None:
+    """What it costs that the first of `tail` is passed by position, if anything."""
+    passed, jitted = tail[0], event.wrapped
+    name, function = passed.name, name_of(jitted)
+    has_default = passed.parameter is not None and passed.parameter.default is not None
+    needed_at, other = styles.needed_at(passed.parameter), styles.call_naming(jitted, name)
+    raises = styles.raises_when_traced(passed) if passed.misses_spec else has_default and needed_at
+    site, advice = call_site(event, passed), f"write `{name}=...`"
+    notes: list[Note] = [(jitted.place, "jitted here")]
+    if raises and passed.role == "traced" and not event.is_guarded:
+        reason = "is static only when passed by keyword" if passed.misses_spec else "is not static"
+        message = f"{function} raises: `{name}` {reason}, and is passed by position"
+        advice = advice if passed.misses_spec else f"make `{name}` static, and {advice}"
+        notes.append((needed_at, "its value is needed here"))
+    elif not styles.splits_cache(event):
+        return None
+    elif other:
+        message = (
+            f"{function} compiles twice: `{name}` goes by position here, and by keyword elsewhere"
+        )
+        notes.append((other.place, f"this call names `{name}`"))
+        site, raises = site._replace(other_calls=(other.place.span,)), False
+    elif has_default:
+        message = f"{function} will compile twice once any caller names `{name}`, which goes by position here"
+        raises = False
+    else:
+        return None
+    return finding(
+        "JIT201",
+        passed.argument.place or event.place,
+        message,
+        label=f"this is `{name}`",
+        notes=[
+            *notes,
+            *((later.argument.place, f"and this is `{later.name}`") for later in tail[1:]),
+        ],
+        help=advice,
+        site=site,
+        remedy=remedy("name-arguments", event.place, *(later.name for later in tail)),
+        severity="error" if raises else "warning",
+    )

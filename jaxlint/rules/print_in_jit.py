@@ -1,0 +1,50 @@
+"""JIT501: output that was meant for every call appears only while tracing."""
+
+import re
+from collections.abc import Iterator
+
+from jaxlint.analysis.model.events import (
+    Printed,
+)
+from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.findings import Finding
+from jaxlint.rules.evidence import (
+    fault_notes,
+    finding,
+    remedy,
+    trace_site,
+    traced_name,
+)
+
+_ABOUT_TRACING = re.compile(r"trac(e|ing)|compil|jit|warn|deprecat", re.IGNORECASE)
+
+
+def check(analysis: Analysis) -> Iterator[Finding]:
+    for event in analysis.faults(Printed):
+        place = analysis.anchor_under_trace(event)
+        if (
+            place is None
+            or _ABOUT_TRACING.search(event.place.code)
+            or not _is_meant_for_each_call(event)
+        ):
+            continue
+        shows = ", and shows a tracer instead of a value" if event.traced else ""
+        yield finding(
+            "JIT501",
+            place,
+            f"`{event.name}` runs only while {traced_name(event.region)} is traced{shows}",
+            label="silent on later calls",
+            notes=fault_notes(event, place, event.traced),
+            help="use `jax.debug.print`",
+            site=trace_site(event.region, event.place),
+            remedy=remedy("debug-print", event.place if event.name == "print" else None),
+        )
+
+
+def _is_meant_for_each_call(event: Printed) -> bool:
+    """Shapes, options and a helper's remarks are as useful once as they are every time."""
+    if event.traced:
+        return True
+    is_in_traced_body = event.region.parent is event.region.staged
+    is_about_structure = re.search(r"shape|dtype|type\(|len\(|ndim", event.place.code)
+    return event.name == "print" and is_in_traced_body and not is_about_structure

@@ -1,0 +1,49 @@
+"""JIT304: an argument of a jitted function has a new shape on every pass."""
+
+from collections.abc import Iterator
+
+from jaxlint.analysis.model.lattice import children
+from jaxlint.analysis.model.values import (
+    Array,
+    Sequence,
+)
+from jaxlint.analysis.queries import keys
+from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.queries.repetition import (
+    running_loop,
+)
+from jaxlint.findings import Finding
+from jaxlint.rules.evidence import (
+    call_site,
+    finding,
+    loop_note,
+    name_of,
+)
+
+
+def check(analysis: Analysis) -> Iterator[Finding]:
+    for event in analysis.jit_calls():
+        for passed in event.passed:
+            value = passed.argument.value
+            if passed.role not in ("traced", "filtered"):
+                continue
+            sized = (v for v in (value, *children(value)) if isinstance(v, Array | Sequence))
+            growing = next(
+                (v for v in sized if running_loop(analysis, v.drift, event.region)), None
+            )
+            place = keys.origin_of(analysis, event, passed) if growing else None
+            if growing and place and not event.wrapped.born.pass_of(growing.drift):
+                yield finding(
+                    "JIT304",
+                    place,
+                    f"{name_of(event.wrapped)} compiles again on every pass of the loop: "
+                    f"`{passed.name}` has a new shape each time",
+                    label="a new cache key each time",
+                    notes=[
+                        (growing.place, "its length changes here"),
+                        loop_note(growing.drift),
+                        (event.wrapped.place, "jitted here"),
+                    ],
+                    help="pad it to a fixed length, and pass the real length or a mask",
+                    site=call_site(event, passed),
+                )

@@ -1,0 +1,32 @@
+"""JIT504: a captured name or attribute changes after it is compiled in."""
+
+from collections.abc import Iterator
+
+from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.queries.staleness import stale_values
+from jaxlint.findings import Finding
+from jaxlint.rules.evidence import (
+    finding,
+    trace_notes,
+    trace_site,
+    traced_name,
+)
+
+
+def check(analysis: Analysis) -> Iterator[Finding]:
+    for capture, place, changed_at, is_static in stale_values(analysis):
+        if not is_static:
+            yield finding(
+                "JIT504",
+                place,
+                f"{traced_name(capture.region)} keeps the first value of `{capture.place.quote}`, "
+                "which changes between calls",
+                label="read once, while tracing",
+                notes=[
+                    (changed_at, "changed here"),
+                    *trace_notes(capture.region),
+                    (capture.place, "read here"),
+                ],
+                help="pass it as an argument",
+                site=trace_site(capture.region, capture.place, capture.place.code),
+            )

@@ -1,0 +1,42 @@
+"""JIT305: a long Python loop is unrolled into the compiled program."""
+
+from collections.abc import Iterator
+
+from jaxlint.analysis.model.events import (
+    Unrolled,
+)
+from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.findings import Finding
+from jaxlint.rules.evidence import (
+    fault_notes,
+    finding,
+    trace_site,
+    traced_name,
+)
+
+_MANY_COPIES = 100
+
+
+def check(analysis: Analysis) -> Iterator[Finding]:
+    for event in analysis.faults(Unrolled):
+        if event.copies < _MANY_COPIES:
+            continue
+        # The count may come from a static argument that the checked file gives to another's jit.
+        if place := analysis.anchor(event.place, event.region):
+            trace = event.region.compiled.trace if event.region.compiled else None
+            yield finding(
+                "JIT305",
+                place,
+                f"{traced_name(event.region)} is slow to compile: "
+                f"it holds {event.copies:,} copies of this loop's body",
+                label="unrolled while tracing",
+                notes=[
+                    *fault_notes(event, place),
+                    (
+                        trace.call.place if trace and not trace.call.is_supposed else None,
+                        "called here",
+                    ),
+                ],
+                help="use `jax.lax.fori_loop` or `jax.lax.scan`",
+                site=trace_site(event.region, event.place),
+            )
