@@ -7,7 +7,7 @@ from jaxlint.config import ConfigError, Configs
 from jaxlint.engine import Checker, apply_baseline, check_paths
 from jaxlint.findings import Finding
 from jaxlint.source import Document
-from jaxlint.source.document import NOTEBOOK_SUFFIX
+from jaxlint.source.document import names_notebook
 
 StrPath = str | os.PathLike[str]
 
@@ -39,7 +39,7 @@ def check_source(
 ) -> list[Finding]:
     """Check `source` as if it were saved as `filename`, which decides its config and imports."""
     checker, path = Checker(_configs(settings, config, isolated)), os.path.abspath(filename)
-    if isinstance(source, str) and not path.endswith(NOTEBOOK_SUFFIX):
+    if isinstance(source, str) and not names_notebook(path):
         checker.overlay(Document.from_text(path, source))  # A coding comment no longer applies.
     else:
         data = source.encode(errors="surrogatepass") if isinstance(source, str) else source

@@ -42,7 +42,7 @@ def parse_settings(text: str, origin: str, *, pyproject: bool = False) -> dict[s
     try:
         table = tomli.loads(with_line_feeds(text))
     except (ValueError, RecursionError) as error:
-        raise ConfigError(f"{origin}: invalid TOML: {error}") from None
+        raise ConfigError(f"{origin}: invalid TOML: {error}{_culprit(error)}") from None
     tools = table.get("tool")
     if isinstance(tools, dict) and "jaxlint" in tools and (pyproject or len(table) == 1):
         table = tools["jaxlint"]
@@ -53,6 +53,16 @@ def parse_settings(text: str, origin: str, *, pyproject: bool = False) -> dict[s
     if isinstance(table.get("lint"), dict):  # Where ruff keeps the same settings.
         table |= table.pop("lint")
     return table
+
+
+def _culprit(error: Exception) -> str:
+    """Name the character at fault if it only looks right, as those pasted from the web do."""
+    from unicodedata import name
+
+    character = getattr(error, "doc", "")[getattr(error, "pos", 0) :][:1]
+    if character.isascii():
+        return ""
+    return f": found U+{ord(character):04X} {name(character, '')}".rstrip()
 
 
 def _read_table(filename: str) -> dict[str, Any] | None:

@@ -8,11 +8,10 @@ from jaxlint.config import Configs
 from jaxlint.engine.faults import UNREADABLE, unreadable
 from jaxlint.engine.ignores import Ignores
 from jaxlint.findings import Finding
-from jaxlint.source.document import NOTEBOOK_SUFFIX
 from jaxlint.source.files import reason
 from jaxlint.source.positions import Unreadable
 
-_SUFFIXES = (".py", NOTEBOOK_SUFFIX)
+_SUFFIXES = (".py", ".ipynb")
 _EDITOR_DEBRIS = (".#", "._")  # Emacs's lock files and macOS's resource forks.
 
 
@@ -61,5 +60,5 @@ def _walk(root: str, configs: Configs, found: Discovered) -> None:
 
 
 def _is_source(entry: os.DirEntry[str]) -> bool:
-    named_so = entry.name.endswith(_SUFFIXES) and not entry.name.startswith(_EDITOR_DEBRIS)
+    named_so = entry.name.lower().endswith(_SUFFIXES) and not entry.name.startswith(_EDITOR_DEBRIS)
     return named_so and not (entry.is_symlink() and os.path.isdir(entry))

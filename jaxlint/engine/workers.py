@@ -9,7 +9,6 @@ import sys
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from jaxlint.config import Configs
@@ -121,8 +120,6 @@ def _check_in_workers(
 ) -> Iterator[Outcome]:
     from multiprocessing.connection import wait
 
-    import_module("libcst")  # Once here, rather than once in every fork.
-    import_module("jaxlint.rules")
     workers: list[_Worker] = []
     try:
         for index in range(count):

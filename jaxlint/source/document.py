@@ -13,9 +13,12 @@ from jaxlint.source.files import read_bytes
 from jaxlint.source.magics import as_python
 from jaxlint.source.positions import LINE_END, line_starts, with_line_feeds
 
-NOTEBOOK_SUFFIX = ".ipynb"
 _UTF8 = Encoding()
 _CELL_END = "\n\n"  # The blank row tells "after this cell's last line" from "before the next cell".
+
+
+def names_notebook(filename: str) -> bool:
+    return filename.lower().endswith(".ipynb")
 
 
 class Document:
@@ -50,7 +53,7 @@ class Document:
 
     @classmethod
     def from_bytes(cls, filename: str, data: bytes) -> Document:
-        text, encoding = decode(data, python=not filename.endswith(NOTEBOOK_SUFFIX))
+        text, encoding = decode(data, python=not names_notebook(filename))
         return cls._from_saved(filename, text, encoding)
 
     @classmethod
@@ -65,7 +68,7 @@ class Document:
 
     @classmethod
     def _from_saved(cls, filename: str, text: str, encoding: Encoding) -> Document:
-        if filename.endswith(NOTEBOOK_SUFFIX):
+        if names_notebook(filename):
             return cls(filename, _numbered(notebook.read_cells(text)), text, encoding)
         return cls(filename, {None: text}, text, encoding)
 
