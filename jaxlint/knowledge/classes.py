@@ -41,7 +41,7 @@ BASES: dict[str, Base] = {
     "flax.training.train_state.TrainState": Base(
         "fields", "fields", has_fields=True, static_fields=("apply_fn", "tx")
     ),
-    "flax.linen.Module": Base("unknown", "unknown", has_fields=True, runs_call=("apply", "init")),
+    "flax.linen.Module": Base("fields", "leaf", has_fields=True, runs_call=("apply", "init")),
     "flax.nnx.Module": Base("unknown", "unknown", guards_state=True),
 }
 
