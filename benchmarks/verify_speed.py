@@ -47,8 +47,9 @@ seconds_per_step(flagged, rounds)
 while min(seconds_per_step(plain, rounds, 10) for _ in range(5)) < 0.001:
     rounds += 1 + rounds // 20
 pairs = [(seconds_per_step(flagged, rounds), seconds_per_step(plain, rounds)) for _ in range(100)]
+ratio, step = statistics.median(a / b for a, b in pairs), statistics.median(b for _, b in pairs)
 with open("timings", "w") as file:
-    print(statistics.median(a / b for a, b in pairs), statistics.median(b for _, b in pairs), file=file)
+    print(ratio, step, file=file)
 """
 
 HEADER = """

@@ -38,6 +38,8 @@ def as_text(table: Table, most_rows: int, colour: bool) -> str:
         codes = paint(f"  [{', '.join(row.codes)}]" if row.codes else "", "yellow", colour)
         lines.append(f"{numbers(texts)}{paint(site, 'bold', colour)}  {_what(row)}{codes}")
         lines += [indent + printable(cause) for cause in summarise_causes(row, _MOST_CAUSES)]
+        if context := _context(row):
+            lines.append(indent + paint(printable(context), "dim", colour))
     if rest:
         lines.append(paint(f"... and {_total(rest)} (`--top 0` lists all)", "dim", colour))
     return "\n".join(lines) + "\n"
@@ -56,6 +58,17 @@ def _what(row: Row) -> str:
     return printable(f"{text} inside {row.library}" if row.library else text)
 
 
+def _context(row: Row) -> str:
+    """Where repeated compiles came from."""
+    if row.compiles < 2 or row.is_operations:
+        return ""
+    parts = [f"spread over {row.tests} tests"] if row.tests > 1 else []
+    if callers := row.entered_from.most_common():
+        others = f" and {counted(len(callers) - 1, 'other place')}" if len(callers) > 1 else ""
+        parts.append(f"reached from {callers[0][0]}{others}")
+    return ", ".join(parts)
+
+
 def as_json(table: Table, jax_version: str | None) -> str:
     sites = [
         {
@@ -65,6 +78,8 @@ def as_json(table: Table, jax_version: str | None) -> str:
             "functions": [name for name, _ in row.functions.most_common()],
             "eager_operations": row.is_operations,
             "inside": row.library or None,
+            "reached_from": [caller for caller, _ in row.entered_from.most_common()],
+            "tests": row.tests,
             "calls": row.calls,
             "compiles": row.compiles,
             "compile_seconds": row.seconds,

@@ -8,8 +8,11 @@ from jaxlint.verify.agent.keys import Change
 from jaxlint.verify.agent.plan import Place
 from jaxlint.verify.stage import Record
 
-KEEPS_COMPILING = 10
+_KEEPS_COMPILING = 10
 """The executions of one call that have to compile, in one process and one test, for JIT901."""
+_KEEPS_BUILDING = 50
+"""The same for operations that make arrays or lie in a library. Building a deep model meets many
+shapes, once each."""
 
 
 @dataclass
@@ -28,13 +31,12 @@ class Row:
     causes: Counter[Change] = field(default_factory=Counter)
     targets: set[int] = field(default_factory=set)
     """The findings whose watched call made these compiles."""
-    most_in_one_run: int = 0
+    entered_from: Counter[str] = field(default_factory=Counter)
+    """The calls in the user's other files that led here."""
+    tests: int = 0
+    keeps_compiling: bool = False
     calls: int | None = None
     codes: tuple[str, ...] = ()
-
-    @property
-    def keeps_compiling(self) -> bool:
-        return self.most_in_one_run >= KEEPS_COMPILING
 
 
 def tabulate(records: Iterable[Record]) -> list[Row]:
@@ -46,17 +48,21 @@ def tabulate(records: Iterable[Record]) -> list[Row]:
     groups: dict[tuple[object, ...], list[Record]] = defaultdict(list)
     for key, compiles in calls.items():
         first = compiles[0]
-        if first["is_operation"] and _most_in_one_run(compiles) < KEEPS_COMPILING:
+        if first["is_operation"] and not _keeps_compiling(compiles):
             key = tuple((first["site"] or [])[:2])
         groups[key] += compiles
     rows = [_row(compiles, is_merged=len(key) <= 2) for key, compiles in groups.items()]
     return sorted(rows, key=lambda row: -row.seconds)
 
 
-def _most_in_one_run(compiles: list[Record]) -> int:
-    """Tests vary shapes and settings on purpose, so each of them counts by itself."""
+def _keeps_compiling(compiles: list[Record]) -> bool:
+    first = compiles[0]
+    is_given_new_shapes = any("] -> " in text for each in compiles for _, text in each["causes"])
+    may_be_building = first["is_operation"] and (first["library"] or not is_given_new_shapes)
+    # Tests vary shapes and settings on purpose, so each of them counts by itself.
     executions = {(each["pid"], each["test"], each["execution"]) for each in compiles}
-    return max(Counter(execution[:2] for execution in executions).values())
+    most = max(Counter(execution[:2] for execution in executions).values())
+    return most >= (_KEEPS_BUILDING if may_be_building else _KEEPS_COMPILING)
 
 
 def _row(compiles: list[Record], is_merged: bool) -> Row:
@@ -70,13 +76,15 @@ def _row(compiles: list[Record], is_merged: bool) -> Row:
         if execution not in seen:
             seen.add(execution)
             row.functions[record["function"]] += 1
+            row.entered_from.update(filter(None, [record["entered_from"]]))
             row.causes.update(Change(*cause) for cause in record["causes"])
     row.compiles = len(seen)
+    row.tests = len({record["test"] for record in compiles} - {""})
     if len({record["library"] for record in compiles}) == 1:
         row.library = first["library"]
     if not is_merged:
-        row.most_in_one_run = _most_in_one_run(compiles)
-    elif len(row.functions) > 1 or not row.library == first["library"] == "":
+        row.keeps_compiling = _keeps_compiling(compiles)
+    elif len(row.functions) > 1 or any(record["library"] for record in compiles):
         row.causes.clear()  # They would be in the names of many functions that the user never sees.
     return row
 

@@ -107,18 +107,25 @@ def watch(findings: Sequence[Finding], documents: Documents, request: Watch) -> 
     verdicts = {i: _verdict(each, evidence, status == 0) for i, each in evidence.witnesses.items()}
     spelling = {os.path.realpath(each): each for each in request.checked}
     table: list[tuple[Span | None, Row]] = []
-    observed = []
+    observed: dict[tuple[str, int], Finding] = {}
     for row in tabulate(evidence.compiles):
         site = row.site
         span = site and span_of(site, spelling.get(site.filename, site.filename), documents)
         _link(row, [evidence.witnesses[index] for index in row.targets])
         if span and row.is_users and row.keeps_compiling and not row.codes:
-            observed.append(observed_recompile(row, span, evidence.jax_version))
+            finding = observed_recompile(row, span, evidence.jax_version)
+            observed.setdefault((span.filename, span.start.row), finding)  # The line's costliest.
             row.codes = (CODE,)
         table.append((span, row))
     judged = with_verdicts(findings, verdicts)
     return Watched(
-        judged, observed, table, ending, status, child.last_lines(), evidence.jax_version
+        judged,
+        list(observed.values()),
+        table,
+        ending,
+        status,
+        child.last_lines(),
+        evidence.jax_version,
     )
 
 

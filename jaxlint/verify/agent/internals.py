@@ -95,6 +95,12 @@ def is_dispatcher(frame: FrameType) -> bool:
     return any(code.co_name == name and path.endswith(file) for file, name in _DISPATCHERS)
 
 
+def is_nameless(frame: FrameType) -> bool:
+    """Whether a frame serves any operator or method, and so says nothing by its name."""
+    code = frame.f_code
+    return code.co_name[0] == "<" or code.co_filename.endswith(("array_methods.py", "/core.py"))
+
+
 def read_dispatch(frames: list[FrameType]) -> Dispatch:
     """Read the call that the dispatcher `frames[0]` is serving. The others lie within it."""
     names = frames[0].f_locals

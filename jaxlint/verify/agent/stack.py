@@ -68,6 +68,16 @@ class Stack:
         frame = self.frames[self._caller]
         return f"{files.short(frame.f_code.co_filename)}:{frame.f_lineno}"
 
+    @property
+    def entered_from(self) -> str:
+        """The user's nearest call in another file, which is where a missing jit often belongs."""
+        outer = self.frames[self._user :]
+        for frame in outer:
+            filename = frame.f_code.co_filename
+            if filename != outer[0].f_code.co_filename and files.is_users(filename):
+                return f"{files.short(filename)}:{frame.f_lineno}"
+        return ""
+
     def has_users_frame_within(self, outer: FrameType) -> bool:
         is_users = self._user < len(self.frames) and self.frames[self._user].f_code.co_filename
         return bool(is_users and files.is_users(is_users)) and outer in self.frames[self._user :]
@@ -93,7 +103,7 @@ class Stack:
                 dispatch = internals.read_dispatch(self.machinery[depth:])
                 code = values.code_of(dispatch.function)
                 is_jaxs = code is None or files.is_machinery(code.co_filename)
-                if depth == 0 or not is_jaxs:
+                if depth == 0 or not is_jaxs or internals.is_nameless(self.machinery[0]):
                     return _jitted_call(dispatch, None if is_jaxs else code)
                 break
         return _jax_call(self.machinery[0])
@@ -117,7 +127,7 @@ def _jitted_call(dispatch: internals.Dispatch, code: CodeType | None) -> Call:
     static |= {name for name in kwargs if name in dispatch.static}
     key = keys.of_arguments(arguments, static, dispatch.leaves_are_static)
     if code is None:
-        name = getattr(function, "__name__", "a JAX function")
+        name = str(getattr(function, "__name__", "a JAX function")).strip("_")
         return Call(name, None, not _has_callable(arguments), key)
     token: Hashable = values.identity(function)
     if dispatch.leaves_are_static:
@@ -139,7 +149,7 @@ def _jax_call(frame: FrameType) -> Call:
     arguments = {name: names.get(name) for name in [*signature.args, signature.varargs] if name}
     static = {name for name, value in arguments.items() if _is_setting(value)}
     key = keys.of_arguments(arguments, static, leaves_are_static=False)
-    name = code.co_name.removeprefix("_operator").removesuffix("_f").strip("_")
+    name = code.co_name.removesuffix("_f").strip("_")
     return Call(name, None, not _has_callable(arguments), key)
 
 

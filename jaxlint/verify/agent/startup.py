@@ -48,8 +48,9 @@ def watch() -> None:
             "compile",
             **event._asdict(),
             is_users=event.site is not None and files.is_users(event.site.filename),
+            entered_from=stack.entered_from,
             targets=hooks.compiled(event, call, stack),
-            test=os.environ.get("PYTEST_CURRENT_TEST", ""),
+            test=os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0],
         )
 
     def attach() -> None:

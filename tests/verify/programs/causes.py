@@ -152,6 +152,10 @@ def one_pass_over_a_large_tree():
     jax.tree.map(lambda leaf: jnp.sin(leaf), [np.ones(size) for size in range(1, 13)])
 
 
+def building_a_deep_model():
+    return [jnp.zeros((width, 7)) for width in range(2, 14)]
+
+
 def growing_eager_array():
     for size in range(1, 11):
         jnp.cos(np.ones(size))

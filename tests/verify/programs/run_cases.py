@@ -16,3 +16,4 @@ for path in map(Path, sys.argv[1:]):
     except Exception as error:
         print(f"raised {path.name}: {error!r:.200}")
     del sys.path[0]
+    sys.modules.pop(path.stem, None)

@@ -51,8 +51,10 @@ class CallStyles(Raises):
     def _bound_key(self, execution: Execution, names: list[str]) -> Hashable:
         """The key as it would be if JAX bound the arguments to the signature first."""
         arguments = dict(zip(names, execution.args, strict=True)) | execution.kwargs
-        static = {names[s] for s in self.target.static if isinstance(s, int) and s < len(names)}
-        static |= {slot for slot in self.target.static if isinstance(slot, str)}
+        static = {
+            slot if isinstance(slot, str) else keys.positional_names(execution.callee, slot + 1)[-1]
+            for slot in self.target.static
+        }
         leaves_are_static = internals.holds_leaves_static(execution.callee)
         key = keys.of_arguments(arguments, static, leaves_are_static)
         return monitor.epoch, values.identity(values.origin(execution.callee)), keys.digest(key)
