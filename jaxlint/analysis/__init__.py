@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from jaxlint.analysis.triage import may_use_jax
+from jaxlint.analysis.triage import Triage
 
 if TYPE_CHECKING:
     from jaxlint.analysis.imports import Importer
@@ -13,9 +13,10 @@ if TYPE_CHECKING:
 
 def analyse(importer: Importer) -> Analysis | None:
     """Analyse the importer's target. None: nothing in it can have to do with JAX."""
-    if not may_use_jax(importer):
+    triage = Triage(importer)
+    if not triage.has_work():
         return None
     from jaxlint.analysis.interpreter.entries import interpret  # libcst is slow to import.
     from jaxlint.analysis.queries.analysis import Analysis
 
-    return Analysis(interpret(importer))
+    return Analysis(interpret(importer, triage))

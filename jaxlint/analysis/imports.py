@@ -81,6 +81,7 @@ class Importer:
             stem = os.path.join(root, *parts)
             for path in (os.path.join(stem, "__init__.py"), *([stem + ".py"] if parts else [])):
                 if path == self.target.filename:
+                    self.dependencies.add(path)
                     return self.target
                 if self._exists(path):
                     return self.project.outline(path)

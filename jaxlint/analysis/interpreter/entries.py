@@ -21,16 +21,17 @@ from jaxlint.analysis.model.values import (
 )
 from jaxlint.analysis.syntax.fragments import Definition
 from jaxlint.analysis.syntax.outline import Outline
+from jaxlint.analysis.triage import Triage
 from jaxlint.knowledge.libraries import LIBRARIES, STRUCTURAL_NAMES
 from jaxlint.knowledge.wrappers import WRAPPERS
 
 _MAX_REEXPORTS = 6
 
 
-def interpret(importer: Importer) -> Session:
+def interpret(importer: Importer, triage: Triage) -> Session:
     outline, configured = importer.target, importer.project.jit_wrappers
     wrappers = WRAPPERS | {name: WRAPPERS[like] for name, like in configured.items()}
-    session = Session(SEMANTICS, importer, wrappers, outline.filename)
+    session = Session(SEMANTICS, importer, triage, wrappers, outline.filename)
     session.aliases = _aliases(importer)
     module = modules.load(session, outline)
     for index in range(len(outline.sections)):
@@ -126,6 +127,8 @@ class _Entries:
         definition, decorated = function.definition, function.decorated or function
         is_nested = function.born.kind != "module" and definition.hole is None
         if definition in self.entered or (is_nested and definition in self.session.activations):
+            return
+        if definition.hole and not self.session.triage.is_relevant(definition.hole):
             return
         self.entered.add(definition)
         stack = layers(decorated)

@@ -17,6 +17,7 @@ from jaxlint.analysis.model.regions import Loop, Region
 from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import UNKNOWN, Class, Function, Value, Wrapped
 from jaxlint.analysis.syntax.fragments import Definition, Fragment, ModuleSyntax, Place
+from jaxlint.analysis.triage import Triage
 from jaxlint.knowledge.wrappers import Wrapper
 
 
@@ -44,6 +45,7 @@ class Module:
 class Session:
     semantics: Semantics
     importer: Importer
+    triage: Triage
     wrappers: Mapping[str, Wrapper]
     filename: str
     aliases: dict[tuple[str, str], str] = field(default_factory=dict)

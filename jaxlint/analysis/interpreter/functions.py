@@ -10,19 +10,25 @@ from jaxlint.analysis.interpreter import variables
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.events import Returned
-from jaxlint.analysis.model.lattice import give_away, join_all, merge
+from jaxlint.analysis.model.lattice import give_away, join_all, leaves, merge
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import (
     NONE,
     UNKNOWN,
+    Bound,
+    Class,
     Dict,
     Donated,
     Function,
+    Instance,
+    Leaf,
+    Partial,
     Sequence,
     Step,
     Traced,
     Value,
+    Wrapped,
 )
 from jaxlint.analysis.syntax.fragments import Definition, Parameter, Place
 
@@ -89,7 +95,7 @@ def call_function(frame: Frame, function: Function, call: Call) -> Value:
     if (
         session.fuel <= 0
         or frame.depth >= _MAX_DEPTH
-        or (is_foreign and frame.foreign_depth >= _MAX_FOREIGN_DEPTH)
+        or (is_foreign and not _is_worth_following(frame, definition, call))
         or function in session.active
     ):
         return call_unknown(call)
@@ -113,6 +119,21 @@ def call_function(frame: Frame, function: Function, call: Call) -> Value:
         for value, place in inner.returns:
             frame.record(Returned(place, value, trace.jitted))
     return join_all(value for value, _ in inner.returns)
+
+
+def _is_worth_following(frame: Frame, definition: Definition, call: Call) -> bool:
+    """Whether a call into another file can tell anything about the checked one."""
+    if frame.foreign_depth >= _MAX_FOREIGN_DEPTH:
+        return False
+    if not frame.foreign_depth or definition.hole is None:
+        return True
+    for value in (leaf for argument in call.arguments for leaf in leaves(argument.value)):
+        if isinstance(value, Traced | Leaf | Function | Partial | Wrapped | Bound | Class):
+            return True
+        if isinstance(value, Instance) and (value.traced or value.state == "building"):
+            return True
+    outline = definition.module.outline
+    return not frame.region.traced and frame.session.triage.may_compile(outline, definition.hole)
 
 
 def _run_body(frame: Frame, definition: Definition) -> None:

@@ -27,11 +27,14 @@ class Import(NamedTuple):
 
 
 class Hole(NamedTuple):
-    """The rows of an outermost `def`, without its decorators."""
+    """The rows of an outermost `def`."""
 
     name: str
+    top: int
+    """The row of its first decorator, or else of the `def`."""
     first: int
     last: int
+    is_method: bool
 
 
 class Section(NamedTuple):
@@ -73,27 +76,27 @@ class Outline:
     def source(self, first: int, last: int) -> str:
         return "\n".join(self.lines[first - 1 : last])
 
+    def _top(self, statement: ast.stmt) -> int:
+        decorators = getattr(statement, "decorator_list", None)
+        row: int = decorators[0].lineno if decorators else statement.lineno
+        while decorators and row > 1 and not self.lines[row - 1].lstrip().startswith("@"):
+            row -= 1
+        return row
+
     def _index(self, body: list[ast.stmt]) -> None:
         for statement in body:
-            decorators = getattr(statement, "decorator_list", None)
-            first, last = statement.lineno, statement.end_lineno or statement.lineno
-            if decorators:
-                first = decorators[0].lineno
-                while first > 1 and not self.lines[first - 1].lstrip().startswith("@"):
-                    first -= 1
+            first, last = self._top(statement), statement.end_lineno or statement.lineno
             nested = list(_nested_statements(statement))
             holes = tuple(
-                Hole(node.name, node.lineno, node.end_lineno or node.lineno)
-                for node, _ in nested
+                Hole(node.name, self._top(node), node.lineno, node.end_lineno or last, not is_top)
+                for node, is_top in nested
                 if isinstance(node, _FUNCTIONS)
             )
-            imports = tuple(
-                item for node, is_top in nested if is_top for item in _imports(node) or ()
-            )
+            imports = tuple(item for node, is_top in nested if is_top for item in imports_in(node))
             self.imports += imports
             is_plain = (
                 isinstance(statement, ast.Import | ast.ImportFrom)
-                or (isinstance(statement, _FUNCTIONS) and not decorators)
+                or (isinstance(statement, _FUNCTIONS) and not statement.decorator_list)
                 or (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant))
             )
             if self.sections and self.sections[-1].last >= first:
@@ -115,13 +118,13 @@ def _nested_statements(node: ast.AST, is_top: bool = True) -> Iterator[tuple[ast
                 yield from _nested_statements(child, is_top)
 
 
-def _imports(node: ast.AST) -> list[Import] | None:
+def imports_in(node: ast.AST) -> list[Import]:
     if isinstance(node, ast.Import):
         return [module_import(alias.name, alias.asname) for alias in node.names]
     if isinstance(node, ast.ImportFrom):
         module = node.module or ""
         return [Import(a.asname or a.name, module, a.name, node.level) for a in node.names]
-    return None
+    return []
 
 
 def module_import(module: str, alias: str | None) -> Import:

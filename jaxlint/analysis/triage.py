@@ -1,2 +1,0 @@
-def may_use_jax(importer):
-    return True

@@ -1,0 +1,83 @@
+"""The signs, in a piece of source text, of what running it may do. They err towards yes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Mapping
+
+from jaxlint.analysis.syntax.words import Piece
+from jaxlint.knowledge.wrappers import CONTROL_FLOW, WRAPPERS
+
+COMPILES = 1
+TRACES = 2
+"""Uses control flow, or a transformation that compiles nothing."""
+FLOWS = 4
+"""Uses control flow that compiles when it is called outside a trace."""
+MAKES_ARRAYS = 8
+STORES_INTO_ARGUMENT = 16
+LOOPS = 32
+
+_ITEM_ASSIGNMENT = re.compile(r"\]\s*(?:,[^\n=()]*)?[-+*/@%&|^]{0,2}=(?!=)")
+_ITEM_TARGET = re.compile(
+    r"(?:^|[;:,])[ \t]*(\w[\w.]*)\[(?![\"'])[^\n]*\]\s*(?:,[^\n=()]*)?[-+*/@%&|^]{0,2}=(?!=)", re.M
+)
+_DISCARDED_UPDATE = re.compile(r"(?:^|[;:])[ \t]*[\w.\[\]\"']+\.at\[", re.MULTILINE)
+_NESTED_DEF = re.compile(r"\bdef\b.*\bdef\b", re.DOTALL)
+_PASSED = re.compile(r"(\w+)\s*[,)\]]")
+_SHOWS_EAGERNESS = frozenset({"float", "int", ".item", ".block_until_ready"})
+
+
+def of_known(dotted: str, jit_wrappers: Mapping[str, str]) -> int:
+    """The flags of a name in the knowledge tables, or 0."""
+    if wrapper := WRAPPERS.get(jit_wrappers.get(dotted, dotted)):
+        is_inert = wrapper.traces == "none" and not wrapper.differentiated
+        return MAKES_ARRAYS | (COMPILES if wrapper.cache else 0 if is_inert else TRACES)
+    if flow := CONTROL_FLOW.get(dotted):
+        return MAKES_ARRAYS | TRACES | (0 if flow.recompiles == "never" else FLOWS)
+    return 0
+
+
+def of_text(piece: Piece) -> int:
+    flags = LOOPS if "for" in piece.words or "while" in piece.words else 0
+    if any("." not in name and not _is_assigned(name, piece) for name in _item_targets(piece)):
+        flags |= STORES_INTO_ARGUMENT
+    return flags
+
+
+def is_relevant(piece: Piece, direct: int, flags: int, functions: Container[str]) -> bool:
+    """`direct` has the flags of the known names in the piece, and `flags` all that it reaches."""
+    if flags & COMPILES or direct & TRACES or any("unflatten" in word for word in piece.words):
+        return True
+    name = piece.hole.name.lstrip("_") if piece.hole else "main"
+    if flags & FLOWS and flags & LOOPS:
+        if name.startswith(("main", "test")) or not _SHOWS_EAGERNESS.isdisjoint(piece.words):
+            return True
+    if flags & TRACES and (name == "main" or _passes_function(piece, functions)):
+        return True
+    if not flags & MAKES_ARRAYS:
+        return False
+    if flags & STORES_INTO_ARGUMENT or (
+        ".at" in piece.words and _DISCARDED_UPDATE.search(piece.code)
+    ):
+        return True
+    return any(not _is_container(target, piece) for target in _item_targets(piece))
+
+
+def _item_targets(piece: Piece) -> list[str]:
+    return _ITEM_TARGET.findall(piece.code) if _ITEM_ASSIGNMENT.search(piece.code) else []
+
+
+def _is_assigned(name: str, piece: Piece) -> bool:
+    return bool(re.search(rf"^[ \t]*{re.escape(name)}\s*(:[^\n=]*)?=(?!=)", piece.code, re.M))
+
+
+def _is_container(name: str, piece: Piece) -> bool:
+    """Whether every assignment to `name` is of a dict or a list."""
+    starts = re.findall(rf"(?<![\w.]){re.escape(name)}\s*(?::[^\n=]*)?=(?!=)\s*(\w*.?)", piece.code)
+    return bool(starts) and all(start in ("{", "[", "dict(", "list(") for start in starts)
+
+
+def _passes_function(piece: Piece, functions: Container[str]) -> bool:
+    if "lambda" in piece.words or _NESTED_DEF.search(piece.code):
+        return True
+    return any(name in functions for name in _PASSED.findall(piece.code))
