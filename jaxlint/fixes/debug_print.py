@@ -1,6 +1,7 @@
 """Rewrite `print` as `jax.debug.print`, which takes a format string and its values."""
 
 import ast
+import re
 import warnings
 
 import libcst as cst
@@ -8,6 +9,9 @@ import libcst as cst
 from jaxlint.findings import Finding, Fix, Remedy
 from jaxlint.fixes.file import File
 from jaxlint.fixes.tree import NoFix, expect, walk
+
+_TEXT_BUILDERS = {"builtins.str", "builtins.repr", "builtins.format"}
+_ESCAPED_BRACE_FIRST = re.compile(r"[^{}]*(\{\{|\}\})")
 
 
 def debug_print(file: File, remedy: Remedy, _: Finding) -> Fix:
@@ -25,11 +29,15 @@ def debug_print(file: File, remedy: Remedy, _: Finding) -> Fix:
     printed = [arg.value for arg in call.args if not arg.keyword]
     match printed:
         case [cst.Call(func=cst.Attribute(cst.SimpleString() as text, cst.Name("format"))) as only]:
+            template = _text_of(text)
             arguments = [file.code(text), *map(file.code, only.args)]
         case _:
             values: list[str] = []
             template = _escape(separator).join(_template(file, item, values) for item in printed)
             arguments = [_literal(template, like=file.code(call)), *values]
+
+    if _ESCAPED_BRACE_FIRST.match(template):
+        raise NoFix("`jax.debug.print` would take the string for one that has no fields")
 
     spelling, imports = file.spell("jax.debug.print", call)
     edit = file.replace(call, f"{spelling}({', '.join(arguments)})")
@@ -84,9 +92,6 @@ def _builds_text(file: File, root: cst.BaseExpression) -> bool:
             case cst.BinaryOperation(left=cst.BaseString(), operator=cst.Modulo()):
                 return True
     return False
-
-
-_TEXT_BUILDERS = {"builtins.str", "builtins.repr", "builtins.format"}
 
 
 def _text_of(string: cst.SimpleString) -> str:

@@ -102,7 +102,8 @@ def _describe(file: File, node: cst.CSTNode) -> str:
         return "fn"
     call = expect(file.parent(argument), cst.Call)
     role = "fns" if isinstance(node, cst.List | cst.Tuple) else "fn"
-    return f"{last_name(call.func) or ''}_{argument.keyword.value if argument.keyword else role}"
+    callee = (last_name(call.func) or "").lower()
+    return f"{callee}_{argument.keyword.value if argument.keyword else role}"
 
 
 def _renames(file: File, node: cst.CSTNode, name: str) -> list[Edit]:

@@ -28,7 +28,7 @@ class Actions:
 
     def offer(
         self, cell: int | None, selection: types.Range, only: Sequence[str] | None
-    ) -> Iterator[types.CodeAction]:
+    ) -> Iterator[types.CodeAction | types.Command]:
         buffer = self._file.buffers[cell]
         first, last = (buffer.position_of(end).row for end in (selection.start, selection.end))
 
@@ -42,6 +42,8 @@ class Actions:
         if on_finding and _is_wanted(QUICK_FIX, only):
             for finding in filter(is_selected, self._session.findings_with_fixes(self._file)):
                 yield from self._for_finding(finding)
+                if not only and finding.code not in _ABOUT_THE_SOURCE:
+                    yield self._verify(finding)
         if findings and (on_finding or only) and _is_wanted(FIX_ALL, only):
             yield from self._fix_all()
 
@@ -66,10 +68,13 @@ class Actions:
                 f"{code}: Ignore on this line", QUICK_FIX, diagnostics, edit=edit
             )
 
-        title = f"{code}: Verify this finding (runs your code)"
+    def _verify(self, finding: Finding) -> types.Command:
+        """A bare command has no kind, so it is never among the fixes that run unasked."""
         uri = self._file.buffers[finding.span.cell].uri
-        command = types.Command(title, VERIFY_COMMAND, arguments=[uri, code, *finding.span.start])
-        yield types.CodeAction(title, QUICK_FIX, diagnostics, command=command)
+        title = f"{finding.code}: Verify this finding (runs your code)"
+        return types.Command(
+            title, VERIFY_COMMAND, arguments=[uri, finding.code, *finding.span.start]
+        )
 
     def _fix_all(self) -> Iterator[types.CodeAction]:
         checker, filename = self._session.checker, self._file.filename

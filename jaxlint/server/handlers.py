@@ -79,7 +79,9 @@ def _hover(server: Server, params: types.HoverParams) -> types.Hover | None:
     return hover(server.session, *found, params.position) if found else None
 
 
-def _code_actions(server: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
+def _code_actions(
+    server: Server, params: types.CodeActionParams
+) -> list[types.CodeAction | types.Command]:
     if not (found := _checked(server, params.text_document.uri)):
         return []
     file, cell = found

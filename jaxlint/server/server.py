@@ -20,7 +20,8 @@ DEBOUNCE_SECONDS = 0.15
 _DISK_INTERVAL_SECONDS = 1.0
 
 _PYTHON_CELLS = types.NotebookDocumentSyncOptions(
-    [types.NotebookDocumentFilterWithCells([types.NotebookCellLanguage("python")])], save=True
+    [types.NotebookDocumentFilterWithNotebook("*", [types.NotebookCellLanguage("python")])],
+    save=True,
 )
 
 

@@ -235,7 +235,8 @@ def test_an_update_is_never_dropped(snippet, is_fixed):
     [
         ("print(x)", '"{}", x'),
         ("print('x is', x, flush=True)", "'x is {}', x"),
-        ('print("{a}", x, y["k"], sep=", ")', '"{{a}}, {}, {}", x, y["k"]'),
+        ('print(x, "{a}", y["k"], sep=", ")', '"{}, {{a}}, {}", x, y["k"]'),
+        ('print("{a}", x)', None),
         ('print(f"loss\\t{x.sum():.3f} {{}} {y!r}")', '"loss\\t{:.3f} {{}} {!r}", x.sum(), y'),
         ('print(f"{x=}" " é \\u00e8")', '"x={!r} é \\xe8", x'),
         ('print(rf"\\d{x}")', '"\\\\d{}", x'),
