@@ -75,6 +75,17 @@ class Importer:
             self._found[name] = self._search(name)
         return self._found[name]
 
+    def loaded_with(self, outline: Outline) -> list[Outline]:
+        """The project's files that surely run before `outline` ends: its packages and imports."""
+        package, roots = self.home(outline.filename)
+        names = [ModuleName(".".join(package[: n + 1]), roots) for n in range(len(package))]
+        for item in outline.imports:
+            name = self.module_name(
+                outline.filename, item._replace(module=item.loads or item.module)
+            )
+            names += [name, name.child(item.member)] if item.member else [name]
+        return [found for found in map(self.find, names) if found]
+
     def _search(self, name: ModuleName) -> Outline | None:
         parts = [part for part in name.dotted.split(".") if part]
         for root in name.roots:

@@ -1,6 +1,6 @@
 """Which names the knowledge tables speak for, so that their source need not be read."""
 
-from jaxlint.knowledge import arrays, classes, optimizers, wrappers
+from jaxlint.knowledge import arrays, classes, objects, wrappers
 from jaxlint.knowledge.names import within
 
 LIBRARIES = frozenset({"chex", "equinox", "flax", "jax", "jaxtyping", "numpy", "optax", "scipy"})
@@ -20,8 +20,7 @@ KNOWN_NAMES = (
     | arrays.PRESERVING_FUNCTIONS
     | arrays.ARRAY_SEQUENCE_FUNCTIONS
     | arrays.METADATA_FUNCTIONS
-    | optimizers.TRANSFORMATION_FACTORIES
-    | optimizers.CALLABLE_FACTORIES
+    | set(objects.CONSTRUCTORS)
 )
 
 RETURNS_VALUE_AND_GRADIENT = frozenset(n for n in wrappers.WRAPPERS if "value_and_grad" in n)

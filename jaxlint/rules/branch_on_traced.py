@@ -34,7 +34,8 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             label="raises TracerBoolConversionError",
             notes=fault_notes(event, place, event.value),
             help=_ADVICE.get(
-                event.consumer, "use `jnp.where` or `jax.lax.cond`, or make the argument static"
+                event.consumer,
+                "use `jnp.where` or `jax.lax.cond`; if it is an option, make it static",
             ),
             site=trace_site(event.region, event.place),
         )

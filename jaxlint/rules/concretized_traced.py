@@ -16,9 +16,11 @@ from jaxlint.rules.evidence import (
 _ADVICE = {
     "`range`": "use `jax.lax.fori_loop`, or make the count static",
     "a slice bound": "use `jax.lax.dynamic_slice` or a mask, or make the bound static",
+    "indexing a Python list": "index `jnp.asarray(...)` of it, or use `jax.lax.switch`",
+    "indexing a Python tuple": "index `jnp.asarray(...)` of it, or use `jax.lax.switch`",
     "a format": "use `jax.debug.print`",
 }
-_USUAL_ADVICE = "keep it an array, or get it from a shape or a static argument"
+_USUAL_ADVICE = "keep it an array, or compute it in plain Python from shapes and static arguments"
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:

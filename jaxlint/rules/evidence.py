@@ -6,12 +6,13 @@ from collections.abc import Iterable
 
 from jaxlint.analysis.model.calls import Passed
 from jaxlint.analysis.model.events import Event, WrapperCalled
-from jaxlint.analysis.model.layouts import function_in
+from jaxlint.analysis.model.layouts import function_in, layers, layout_of
 from jaxlint.analysis.model.regions import Loop, Region
 from jaxlint.analysis.model.values import (
     Bound,
     Foreign,
     Function,
+    Imported,
     Instance,
     Object,
     Partial,
@@ -22,6 +23,7 @@ from jaxlint.analysis.model.values import (
 )
 from jaxlint.analysis.queries.repetition import Repeat
 from jaxlint.analysis.syntax.fragments import Place
+from jaxlint.analysis.syntax.names import dotted
 from jaxlint.catalog import RULES, Severity
 from jaxlint.findings import Finding, Related, Remedy, RemedyKind, Site, Span
 
@@ -58,23 +60,32 @@ def remedy(kind: RemedyKind, target: Place | None, *names: str) -> Remedy | None
     return Remedy(kind, target.span, names) if target else None
 
 
-def make_static(jitted: Wrapped, name: str, position: int | None) -> Remedy | None:
-    is_possible = jitted.place and jitted.wrapper.infers
-    return (
-        Remedy("make-static", jitted.place.span, (name,), position)
-        if jitted.place and is_possible
-        else None
-    )
+def make_static(jitted: Wrapped, name: str) -> Remedy | None:
+    signature = layout_of(jitted).signature
+    if signature is None or not signature.parameter(name) or not jitted.wrapper.static_names:
+        return None
+    return Remedy("make-static", jitted.place.span, (name,), signature.position(name))
 
 
 def name_of(value: Value) -> str:
     """The user's name for a callable, in backticks, or else a few words for it."""
-    function = function_in(value)
+    function, innermost = function_in(value), layers(value)[-1]
     if function and function.definition.name == "__call__" and function.owner:
-        return f"`{function.owner.name}`"
-    if function:
-        return f"`{function.definition.name}`" if function.definition.name else "a lambda"
-    return "the function"
+        return f"`{function.owner.name}.__call__`"
+    if function and function.definition.name:
+        return f"`{function.definition.name}`"
+    if isinstance(innermost, Imported):
+        return f"`{short(innermost.name.dotted)}`"
+    method = next((layer for layer in layers(value) if isinstance(layer, Bound)), None)
+    if method and method.place and not function:
+        return f"`{method.place.quote}`"
+    return "the lambda" if function else "the function"
+
+
+def callee(event: WrapperCalled) -> str:
+    """What a call calls, as the call spells it."""
+    written = dotted(getattr(event.place.node, "func", None))
+    return f"`{written}`" if written else name_of(event.wrapped)
 
 
 def kind_of(value: Object) -> str:
@@ -206,3 +217,17 @@ def fault_notes(event: Event, reported_at: Place, value: Traced | None = None) -
 def traced_name(region: Region) -> str:
     traced = region.compiled or region.staged or region.traced
     return name_of(traced.trace.function) if traced and traced.trace else "the function"
+
+
+def why_rebuilt(jitted: Wrapped, fresh: Object) -> str:
+    if fresh is jitted:
+        return f"`{jitted.name.partition('.')[2]}` keeps no cache from one wrapping to the next"
+    return f"`{short(jitted.name)}` gets a new {kind_of(fresh)} each time"
+
+
+def rebuild_notes(event: WrapperCalled, repeat: Repeat) -> list[Note]:
+    return [
+        (event.wrapped.place, "jitted here"),
+        *repeat_notes(repeat),
+        (event.place, "compiled here"),
+    ]

@@ -16,11 +16,11 @@ from jaxlint.analysis.queries.repetition import (
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import (
     call_site,
+    callee,
     finding,
     how_often,
     kind_of,
     made_at,
-    name_of,
     remedy,
     repeat_notes,
     static_note,
@@ -45,7 +45,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
         yield finding(
             "JIT101",
             place,
-            f"{name_of(event.wrapped)} compiles again {when}: "
+            f"{callee(event)} compiles again {when}: "
             f"`{passed.name}` {holds} a new {kind_of(fresh)}, which is static",
             label="a new cache key each time",
             notes=[static_note(event, passed), *notes],

@@ -14,10 +14,10 @@ from jaxlint.analysis.queries.repetition import (
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import (
     call_site,
+    callee,
     finding,
     how_often,
     kind_of,
-    name_of,
     repeat_notes,
     static_note,
 )
@@ -36,7 +36,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
         yield finding(
             "JIT103",
             place,
-            f"{name_of(event.wrapped)} compiles again {how_often(repeat)}: "
+            f"{callee(event)} compiles again {how_often(repeat)}: "
             f"`{passed.name}` {holds} a new {kind_of(fresh)}, which compares by identity",
             label="a new cache key each time",
             notes=[static_note(event, passed), *repeat_notes(repeat)],

@@ -1,5 +1,6 @@
 """JIT502: the clock or a host random number is read while tracing, and compiled in."""
 
+import re
 from collections.abc import Iterator
 
 from jaxlint.analysis.model.events import (
@@ -15,13 +16,17 @@ from jaxlint.rules.evidence import (
     traced_name,
 )
 
+_TIMES_TRACING = re.compile(r"trac(e|ing)|compil", re.IGNORECASE)
+
 
 def check(analysis: Analysis) -> Iterator[Finding]:
     for event in analysis.faults(HostValueRead):
-        place = analysis.anchor_under_trace(event)
-        if place is None or needs.is_deliberately_once(event):
+        place, is_clock = analysis.anchor_under_trace(event), event.source == "clock"
+        if place is None or needs.is_deliberately_once(event) or needs.is_a_fallback(event):
             continue
-        is_clock = event.source == "clock"
+        function = next(r.function for r in event.region.outward() if r.function)
+        if is_clock and _TIMES_TRACING.search(function.definition.code):
+            continue
         yield finding(
             "JIT502",
             place,
@@ -31,6 +36,6 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             notes=fault_notes(event, place),
             help="read the clock outside jit"
             if is_clock
-            else "use `jax.random` with a key that is passed in",
+            else "pass in a key, and use `jax.random`",
             site=trace_site(event.region, event.place),
         )

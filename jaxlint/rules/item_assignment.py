@@ -6,14 +6,12 @@ from jaxlint.analysis.model.events import (
     ItemAssigned,
     UpdateDiscarded,
 )
+from jaxlint.analysis.model.regions import is_in_test
 from jaxlint.analysis.model.values import (
     Array,
     Traced,
 )
 from jaxlint.analysis.queries.analysis import Analysis
-from jaxlint.analysis.queries.repetition import (
-    is_in_test,
-)
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import (
     fault_notes,
@@ -53,7 +51,8 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             yield finding(
                 "JIT405",
                 update.place,
-                f"`{update.array.quote}` does not change: `.at[...]` returns a new array, which is dropped",
+                f"`{update.array.quote}` does not change: "
+                "`.at[...]` returns a new array, which is dropped",
                 label="has no effect",
                 help=f"assign the result: `{update.array.quote} = ...`",
                 site=trace_site(update.region, update.place, update.array.code),

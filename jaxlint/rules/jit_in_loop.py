@@ -8,11 +8,10 @@ from jaxlint.findings import Finding
 from jaxlint.rules.evidence import (
     call_site,
     finding,
-    kind_of,
     name_of,
+    rebuild_notes,
     remedy,
-    repeat_notes,
-    short,
+    why_rebuilt,
 )
 
 
@@ -27,14 +26,9 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             "JIT301",
             place,
             f"{name_of(jitted)} is compiled again on every pass of the loop: "
-            f"`{short(jitted.name)}` {'makes' if repeat.value is jitted else 'gets'} "
-            f"a new {kind_of(repeat.value)} each time",
+            f"{why_rebuilt(jitted, repeat.value)}",
             label="starts with an empty cache",
-            notes=[
-                (jitted.place, "jitted here"),
-                *repeat_notes(repeat),
-                (event.place, "compiled here"),
-            ],
+            notes=rebuild_notes(event, repeat),
             help="jit once, before the loop, and pass what varies as arguments",
             site=call_site(event),
             remedy=remedy("hoist", rebuilding.movable(jitted, place)),

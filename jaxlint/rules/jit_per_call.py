@@ -10,11 +10,10 @@ from jaxlint.rules.evidence import (
     finding,
     how_often,
     jit_site,
-    kind_of,
     name_of,
+    rebuild_notes,
     remedy,
-    repeat_notes,
-    short,
+    why_rebuilt,
 )
 
 
@@ -26,26 +25,20 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                 "JIT302",
                 place,
                 f"{name_of(jitted)} is compiled again {how_often(repeat)}: "
-                f"`{short(jitted.name)}` {'makes' if repeat.value is jitted else 'gets'} "
-                f"a new {kind_of(repeat.value)} each time",
+                f"{why_rebuilt(jitted, repeat.value)}",
                 label="used once, then dropped",
-                notes=[
-                    (jitted.place, "jitted here"),
-                    *repeat_notes(repeat),
-                    (event.place, "compiled here"),
-                ],
-                help="jit once, at module level or in `__init__`, and pass what varies as arguments",
+                notes=rebuild_notes(event, repeat),
+                help="jit once, outside the function, and pass what varies as arguments",
                 site=call_site(event),
                 remedy=remedy("hoist", rebuilding.movable(jitted, place)),
             )
     for jitted, fresh in rebuilding.fresh_properties(analysis):
         call = next((e for e in analysis.jit_calls() if e.wrapped is jitted), None)
-        assert jitted.place is not None
         yield finding(
             "JIT302",
             jitted.place,
             f"{name_of(jitted)} is compiled again each time the property is read: "
-            f"`{short(jitted.name)}` gets a new {kind_of(fresh)}",
+            f"{why_rebuilt(jitted, fresh)}",
             label="starts with an empty cache",
             notes=[(call.place if call else None, "compiled here")],
             help="use `functools.cached_property`, or jit once in `__init__`",

@@ -1,21 +1,21 @@
 """JIT201: a keyword parameter of a jitted function is passed by position."""
 
 from collections.abc import Iterator
-from itertools import takewhile
 
 from jaxlint.analysis.model.calls import Passed
 from jaxlint.analysis.model.events import (
     WrapperCalled,
 )
 from jaxlint.analysis.model.layouts import layout_of
+from jaxlint.analysis.model.regions import is_in_test
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.styles import CallStyles, is_written_in_call
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import (
     Note,
     call_site,
+    callee,
     finding,
-    name_of,
     remedy,
 )
 
@@ -39,10 +39,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             ):
                 yield _keyword_only(event, written[-extra], names[:extra])
             continue
-        # Naming one argument means naming all those after it.
-        nameable = list(
-            takewhile(lambda p: not styles.must_be_positional(event, p), written[::-1])
-        )[::-1]
+        nameable = styles.nameable_tail(event, written)
         found = (_cost(styles, event, nameable[index:]) for index in range(len(nameable)))
         costs = [cost for cost in found if cost]
         if costs:
@@ -53,7 +50,7 @@ def _keyword_only(event: WrapperCalled, passed: Passed, names: list[str]) -> Fin
     return finding(
         "JIT201",
         passed.argument.place or event.place,
-        f"{name_of(event.wrapped)} raises: `{names[0]}` is keyword-only, but is passed by position",
+        f"{callee(event)} raises: `{names[0]}` is keyword-only, but is passed by position",
         notes=[(event.wrapped.place, "jitted here")],
         help=f"write `{names[0]}=...`",
         site=call_site(event, passed)._replace(subject=names[0]),
@@ -65,7 +62,7 @@ def _keyword_only(event: WrapperCalled, passed: Passed, names: list[str]) -> Fin
 def _cost(styles: CallStyles, event: WrapperCalled, tail: list[Passed]) -> Finding | None:
     """What it costs that the first of `tail` is passed by position, if anything."""
     passed, jitted = tail[0], event.wrapped
-    name, function = passed.name, name_of(jitted)
+    name, function = passed.name, callee(event)
     has_default = passed.parameter is not None and passed.parameter.default is not None
     needed_at, other = styles.needed_at(passed.parameter), styles.call_naming(jitted, name)
     raises = styles.raises_when_traced(passed) if passed.misses_spec else has_default and needed_at
@@ -84,8 +81,11 @@ def _cost(styles: CallStyles, event: WrapperCalled, tail: list[Passed]) -> Findi
         )
         notes.append((other.place, f"this call names `{name}`"))
         site, raises = site._replace(other_calls=(other.place.span,)), False
-    elif has_default:
-        message = f"{function} will compile twice once any caller names `{name}`, which goes by position here"
+    elif has_default and not is_in_test(event.region):
+        message = (
+            f"{function} will compile twice once any caller names `{name}`, "
+            "which goes by position here"
+        )
         raises = False
     else:
         return None

@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from jaxlint.analysis.model.events import (
     Mutated,
 )
+from jaxlint.analysis.model.regions import is_in_test
 from jaxlint.analysis.queries import needs
 from jaxlint.analysis.queries.analysis import Analysis
-from jaxlint.analysis.queries.repetition import (
-    is_in_test,
-)
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import (
     fault_notes,
@@ -34,7 +32,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
         if event.raises:
             message = f"{function} raises: it changes `{target}` of a module that it only captured"
             advice = "pass the module as an argument"
-        elif event.traced:
+        elif event.traced and not needs.is_undone(analysis, event):
             message = f"a tracer leaks out of {function} into `{target}`"
             advice = "return the value, and store it outside jit"
         elif (

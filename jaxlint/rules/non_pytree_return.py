@@ -21,12 +21,11 @@ def check(analysis: Analysis) -> Iterator[Finding]:
         place = analysis.anchor_under_trace(event)
         if place is None or event.wrapped.wrapper.traces != "all":
             continue
-        leaves = (part.value for part in keys.flatten(analysis, event.value) if part.role == "leaf")
-        if what := next(filter(None, (keys.untraceable(analysis, leaf) for leaf in leaves)), None):
+        if found := keys.untraceable_leaf(analysis, event.value):
             yield finding(
                 "JIT108",
                 place,
-                f"{name_of(event.wrapped)} raises: it returns {what}, which is not an array",
+                f"{name_of(event.wrapped)} raises: it returns {found[1]}, which is not an array",
                 label="cannot leave a jitted function",
                 notes=fault_notes(event, place),
                 help="return arrays, in tuples, dicts, named tuples or registered pytree classes",

@@ -17,15 +17,14 @@ from jaxlint.rules.evidence import (
 def check(analysis: Analysis) -> Iterator[Finding]:
     for event, place in needs.concretizations(analysis, "host"):
         twin = JAX_EQUIVALENTS.get(event.name)
+        advice = "call it through `jax.pure_callback`" if event.name else "use a JAX array"
         yield finding(
             "JIT403",
             place,
             f"{event.consumer} needs a concrete value, but `{event.subject.quote}` is traced",
             label="raises while tracing",
             notes=fault_notes(event, place, event.value),
-            help=f"use `{twin}`"
-            if twin
-            else "use `jax.numpy`, or call it through `jax.pure_callback`",
+            help=f"use `{twin}`" if twin else advice,
             site=trace_site(event.region, event.place),
             remedy=remedy("use-jax-function", event.place, twin) if twin else None,
         )

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from jaxlint.analysis.model.events import (
     Concretized,
 )
-from jaxlint.analysis.model.layouts import layout_of
+from jaxlint.analysis.model.values import Option
 from jaxlint.analysis.queries import needs
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import (
     finding,
@@ -20,37 +21,32 @@ from jaxlint.rules.evidence import (
 def check(analysis: Analysis) -> Iterator[Finding]:
     for event in analysis.faults(Concretized):
         option = needs.blamed_option(event)
-        if option is None or option.misses_spec:
+        place = _reported_at(analysis, option) if option and not option.misses_spec else None
+        if option is None or place is None:
             continue
-        jitted, parameter, argument = option.jitted, option.parameter, option.argument
-        # A jit made inside a function has only the callers that are in sight.
-        is_offered = jitted.born.kind == "module" or jitted.is_kept
-        if analysis.owns(parameter.place) and (argument or is_offered):
-            place = parameter.place
-        elif (
-            argument
-            and argument.place
-            and analysis.owns(argument.place)
-            and analysis.owns(jitted.place)
-        ):
-            place = argument.place
-        else:
-            continue
-        signature = layout_of(jitted).signature
+        jitted, name = option.jitted, option.parameter.name
         yield finding(
             "JIT202",
             place,
-            f"{name_of(jitted)} raises when `{parameter.name}` is passed: "
+            f"{name_of(jitted)} raises when `{name}` is passed: "
             f"it is not static, and {event.consumer} needs its value",
             label="only the default works",
             notes=[
-                (jitted.place, f"`{parameter.name}` is not static here"),
+                (jitted.place, f"`{name}` is not static here"),
                 (event.place, "its value is needed here"),
-                (argument.place if argument else None, "passed here"),
+                (option.argument.place if option.argument else None, "passed here"),
             ],
-            help=f"add `{parameter.name}` to `{jitted.wrapper.static_names or jitted.wrapper.static_positions}`",
-            site=trace_site(event.region, event.place, parameter.name),
-            remedy=make_static(
-                jitted, parameter.name, signature.position(parameter.name) if signature else None
-            ),
+            help=f"add it to `{jitted.wrapper.static_names or jitted.wrapper.static_positions}`",
+            site=trace_site(event.region, event.place, name),
+            remedy=make_static(jitted, name),
         )
+
+
+def _reported_at(analysis: Analysis, option: Option) -> Place | None:
+    parameter, jitted = option.parameter.place, option.jitted
+    if option.argument is None:
+        # With no caller passing it, only a jit that others can reach promises that they may.
+        is_offered = jitted.born.kind == "module" or jitted.is_kept
+        return parameter if is_offered and analysis.owns(parameter) else None
+    written = option.argument.place if analysis.owns(jitted.place) else None
+    return next(filter(analysis.owns, (parameter, written)), None)

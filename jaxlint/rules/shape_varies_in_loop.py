@@ -15,9 +15,9 @@ from jaxlint.analysis.queries.repetition import (
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import (
     call_site,
+    callee,
     finding,
     loop_note,
-    name_of,
 )
 
 
@@ -36,7 +36,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                 yield finding(
                     "JIT304",
                     place,
-                    f"{name_of(event.wrapped)} compiles again on every pass of the loop: "
+                    f"{callee(event)} compiles again on every pass of the loop: "
                     f"`{passed.name}` has a new shape each time",
                     label="a new cache key each time",
                     notes=[

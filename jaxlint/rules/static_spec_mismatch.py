@@ -8,14 +8,14 @@ import libcst as cst
 from jaxlint.analysis.model.events import (
     WrapperMade,
 )
-from jaxlint.analysis.model.layouts import function_in, layout_of, listed
+from jaxlint.analysis.model.layouts import function_in, layout_of, listed, misfits
 from jaxlint.analysis.model.values import (
     Wrapped,
 )
 from jaxlint.analysis.queries.analysis import Analysis
-from jaxlint.analysis.syntax.fragments import Place, Signature
+from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import walk
-from jaxlint.findings import Finding
+from jaxlint.findings import Finding, Remedy
 from jaxlint.rules.evidence import (
     finding,
     jit_site,
@@ -27,48 +27,58 @@ from jaxlint.rules.evidence import (
 def check(analysis: Analysis) -> Iterator[Finding]:
     for event in analysis.faults(WrapperMade):
         jitted, row = event.wrapped, event.wrapped.wrapper
-        keywords = (
-            row.static_positions,
-            row.static_names,
-            row.donated_positions,
-            row.donated_names,
-        )
+        if row.lifted or not analysis.owns(event.place):
+            continue
+        numbers = (row.static_positions, row.donated_positions)
         for keyword, option in (jitted.options or {}).items():
-            if keyword not in keywords or not analysis.owns(event.place) or row.lifted:
-                continue
-            signature = layout_of(jitted).visible
-            place = option.place if option.place and analysis.owns(option.place) else event.place
-            for item in listed(option.value) or () if signature else ():
-                if signature and (found := _mismatch(jitted, signature, keyword, item, place)):
-                    yield found
+            if keyword in (*numbers, row.static_names, row.donated_names):
+                place = (
+                    option.place if option.place and analysis.owns(option.place) else event.place
+                )
+                for item in listed(option.value) or ():
+                    yield from _check_item(jitted, keyword, item, place, keyword in numbers)
+        _, visible, static, donated = layout_of(jitted)
+        for position in sorted(static.positions & donated.positions) if static and donated else ():
+            parameter = visible.parameter(position) if visible else None
+            subject = f"`{parameter.name}`" if parameter else f"argument {position}"
+            message = f"{subject} is both static and donated"
+            yield _report(jitted, event.place, message, "take it out of one of the two options")
 
 
-def _mismatch(
-    jitted: Wrapped, signature: Signature, keyword: str, item: object, place: Place
-) -> Finding | None:
-    names, count = [parameter.name for parameter in signature.named], len(signature.positional)
-    function, cure = function_in(jitted), None
-    if isinstance(item, str) and keyword.endswith("names"):
-        if item in names or signature.keywords:
-            return None
-        problem = f"names `{item}`, which is not a parameter of {name_of(jitted)}"
-        advice = f"its parameters are {', '.join(f'`{name}`' for name in names) or 'none'}"
+def _check_item(
+    jitted: Wrapped, keyword: str, item: object, place: Place, wants_number: bool
+) -> Iterator[Finding]:
+    signature, function = layout_of(jitted).visible, name_of(jitted)
+    if isinstance(item, str) and wants_number:
+        message = f"`{keyword}` takes positions, but has the name `{item}`"
+        yield _report(jitted, place, message, "give the parameter's position, counted from 0")
+    elif signature is None or not misfits(signature, item):
+        return
+    elif isinstance(item, str):
+        names = [parameter.name for parameter in signature.named]
+        message = f"`{keyword}` names `{item}`, which is not a parameter of {function}"
+        advice, cure = f"its parameters are {', '.join(f'`{n}`' for n in names) or 'none'}", None
         for nearest in get_close_matches(item, names, 1):
-            advice = f"did you mean `{nearest}`?"
-            strings = (n for n in walk(place.node) if isinstance(n, cst.SimpleString))
-            literal = next((place.at(n) for n in strings if n.raw_value == item), None)
-            cure = remedy("rename", literal, nearest)
-    elif isinstance(item, int) and not signature.rest and not -count <= item < count:
-        problem = f"has {item}, but {name_of(jitted)} takes {count} by position"
-        advice = "positions count from 0, without a `self` that is already bound"
+            strings = (node for node in walk(place.node) if isinstance(node, cst.SimpleString))
+            literal = next((place.at(node) for node in strings if node.raw_value == item), None)
+            advice, cure = f"did you mean `{nearest}`?", remedy("rename", literal, nearest)
+        yield _report(jitted, place, message, advice, cure)
     else:
-        return None
+        count = len(signature.positional)
+        message = f"`{keyword}` has {item}, but {function} takes only {count} by position"
+        yield _report(jitted, place, message, "count from 0, and leave out a `self` that is bound")
+
+
+def _report(
+    jitted: Wrapped, place: Place, message: str, advice: str, cure: Remedy | None = None
+) -> Finding:
+    function = function_in(jitted)
     return finding(
         "JIT105",
         place,
-        f"`{keyword}` {problem}",
+        message,
         notes=[(function.definition.place if function else None, "defined here")],
         help=advice,
-        site=jit_site(jitted, jitted.place, str(item)),
+        site=jit_site(jitted, jitted.place),
         remedy=cure,
     )

@@ -13,9 +13,9 @@ from jaxlint.analysis.queries.repetition import (
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import (
     call_site,
+    callee,
     finding,
     loop_note,
-    name_of,
     static_note,
 )
 
@@ -33,7 +33,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
         yield finding(
             "JIT104",
             place,
-            f"{name_of(event.wrapped)} compiles again on every pass of the loop: "
+            f"{callee(event)} compiles again on every pass of the loop: "
             f"`{passed.name}` is static and keeps changing",
             label="a new cache key each time",
             notes=[static_note(event, passed), loop_note(loop)],

@@ -14,14 +14,17 @@ from jaxlint.rules.evidence import (
 
 def check(analysis: Analysis) -> Iterator[Finding]:
     for event in analysis.events(Reconverted):
-        place = event.construction if analysis.owns(event.construction) else event.cls.place
-        if place:
-            yield finding(
-                "JIT505",
-                place,
-                f"`{event.cls.name}.{event.attribute}` is converted again each time that JAX unflattens it",
-                label="runs `__init__` on values that it has already converted",
-                notes=[(event.place, "converted here")],
-                help="make the instance with `object.__new__(cls)`, and set its attributes directly",
-                site=Site(fault=event.construction.span, subject=event.attribute),
-            )
+        cls = event.cls
+        is_dataclass = cls.unflatten is cls
+        written = event.place if is_dataclass else event.construction
+        yield finding(
+            "JIT505",
+            written if analysis.owns(written) else cls.place,
+            f"`{cls.name}.{event.attribute}` is converted again each time that JAX unflattens it",
+            label="runs on values that it has already converted",
+            notes=[(event.place, "converted here")],
+            help="convert in a class method that makes the instance"
+            if is_dataclass
+            else "make the instance with `object.__new__(cls)`, and set its attributes",
+            site=Site(fault=written.span, subject=event.attribute),
+        )

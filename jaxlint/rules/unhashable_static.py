@@ -13,8 +13,8 @@ from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import (
     call_site,
+    callee,
     finding,
-    name_of,
     remedy,
     static_note,
 )
@@ -32,7 +32,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             yield finding(
                 "JIT102",
                 place,
-                f"{name_of(event.wrapped)} raises: static `{passed.name}` {holds} {what}, "
+                f"{callee(event)} raises: static `{passed.name}` {holds} {what}, "
                 "which cannot be hashed",
                 label="unhashable",
                 notes=[static_note(event, passed), built, (event.place, "hashed in this call")],
@@ -45,7 +45,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             yield finding(
                 "JIT102",
                 declared if declared and analysis.owns(declared) else place,
-                f"static field `{part.attribute}` holds an array, so {name_of(event.wrapped)} "
+                f"static field `{part.attribute}` holds an array, so {callee(event)} "
                 "raises when it compares two instances",
                 notes=[built, (place, "passed here"), (declared, "declared static here")],
                 help="make it a data field, or store a tuple",

@@ -19,24 +19,19 @@ _MANY_COPIES = 100
 
 def check(analysis: Analysis) -> Iterator[Finding]:
     for event in analysis.faults(Unrolled):
-        if event.copies < _MANY_COPIES:
-            continue
-        # The count may come from a static argument that the checked file gives to another's jit.
-        if place := analysis.anchor(event.place, event.region):
+        copies = event.passes * event.times
+        place = analysis.anchor_under_trace(event, or_called_here=True)
+        # Of nested loops, report the one that takes the count over the limit.
+        if place and event.times < _MANY_COPIES <= copies:
             trace = event.region.compiled.trace if event.region.compiled else None
+            called_at = trace.call.place if trace and not trace.call.is_supposed else None
             yield finding(
                 "JIT305",
                 place,
                 f"{traced_name(event.region)} is slow to compile: "
-                f"it holds {event.copies:,} copies of this loop's body",
+                f"it holds {copies:,} copies of this loop's body",
                 label="unrolled while tracing",
-                notes=[
-                    *fault_notes(event, place),
-                    (
-                        trace.call.place if trace and not trace.call.is_supposed else None,
-                        "called here",
-                    ),
-                ],
+                notes=[*fault_notes(event, place), (called_at, "called here")],
                 help="use `jax.lax.fori_loop` or `jax.lax.scan`",
                 site=trace_site(event.region, event.place),
             )

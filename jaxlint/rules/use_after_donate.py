@@ -23,7 +23,8 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             yield finding(
                 "JIT406",
                 event.place,
-                f"`{event.place.quote}` was donated to {name_of(donated.jitted)}{again}, and its buffer is gone",
+                f"`{event.place.quote}` was donated to {name_of(donated.jitted)}{again}, "
+                "and its buffer is gone",
                 label="raises when it is read",
                 notes=[
                     (donated.argument, "donated here"),

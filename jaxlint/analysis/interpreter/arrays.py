@@ -137,8 +137,12 @@ def call_array_method(frame: Frame, receiver: Traced | Array, name: str, call: C
     source = traced_among([receiver, *(argument.value for argument in call.arguments)])
     if name in arrays.CONCRETIZING_METHODS:
         if isinstance(receiver, Traced):
-            tracers.concretize(frame, receiver, "number", f"`.{name}()`", call.place)
+            tracers.concretize(frame, receiver, "number", f"`.{name}()`", call.receiver, call.place)
         return UNKNOWN
+    if name == "nonzero" and isinstance(receiver, Traced):
+        _needs_traced_value(
+            frame, "jax.numpy.nonzero", call.after(Argument(receiver, call.receiver))
+        )
     if name not in arrays.ARRAY_METHODS:
         return receiver if name == "copy" and isinstance(receiver, Traced) else UNKNOWN
     parameters = arrays.CONCRETE_METHOD_PARAMETERS.get(name, {})

@@ -6,6 +6,7 @@ import libcst as cst
 
 from jaxlint.analysis.interpreter import (
     attributes,
+    drift,
     effects,
     operators,
     subscripts,
@@ -18,28 +19,23 @@ from jaxlint.analysis.model.events import ItemAssigned
 from jaxlint.analysis.model.lattice import (
     element_of,
     forget_contents,
-    is_number,
     keep,
     traced_among,
 )
-from jaxlint.analysis.model.regions import Loop
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     UNSET,
     Array,
     Dict,
-    Imported,
     Instance,
-    Scalar,
     Sequence,
     Traced,
     Value,
+    Wrapped,
     constant_of,
-    is_unknown,
 )
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import dotted
-from jaxlint.knowledge.arrays import JOINING_FUNCTIONS
 
 
 def execute_assign(frame: Frame, node: cst.Assign) -> bool:
@@ -64,67 +60,27 @@ def execute_augmented(frame: Frame, node: cst.AugAssign) -> bool:
         forget_contents(old)
         return True
     value = operators.combine(frame, operation, old, operand, statement)
-    if loop := _carried_by(frame, node.target):
-        value = _stepped(loop, operation, old, operand, value)
+    value = drift.stepped(frame, node.target, operation, old, operand) or value
     assign(frame, node.target, value, statement)
     return True
 
 
 def _assigned_value(frame: Frame, target: cst.CSTNode, source: cst.BaseExpression) -> Value:
-    loop, name = _carried_by(frame, target), dotted(target)
-    if (
-        loop
-        and type(source) is cst.BinaryOperation
-        and name in map(dotted, (source.left, source.right))
-    ):
+    if type(source) is cst.BinaryOperation:
         left, right = frame.evaluate(source.left), frame.evaluate(source.right)
-        operation = operators.operation_name(source.operator)
-        value = operators.combine(frame, operation, left, right, frame.at(source))
+        operation, name = operators.operation_name(source.operator), dotted(target)
+        step = None
         if dotted(source.left) == name:
-            return _stepped(loop, operation, left, right, value)
-        is_symmetric = operation in ("Add", "Multiply")
-        return _stepped(loop, operation, right, left, value) if is_symmetric else value
+            step = drift.stepped(frame, target, operation, left, right)
+        elif dotted(source.right) == name and operation in ("Add", "Multiply"):
+            step = drift.stepped(frame, target, operation, right, left)
+        return step or operators.combine(frame, operation, left, right, frame.at(source))
     value = frame.evaluate(source)
-    if loop and isinstance(value, Array) and _extends(frame, source, name):
-        return Array(value.library, frame.at(source), loop)
+    if isinstance(value, Array) and type(source) is cst.Call:
+        return drift.extended(frame, target, source, value) or value
     if value is UNKNOWN and type(source) is cst.Name and source.value in frame.scope.variables:
         value = frame.scope.variables[source.value] = Value()
     return value
-
-
-def _carried_by(frame: Frame, target: cst.CSTNode) -> Loop | None:
-    """The loop whose last pass gave a variable the value that it has now."""
-    if not frame.loops or type(target) is not cst.Name:
-        return None
-    loop = frame.loops[-1]
-    return None if target.value in loop.assigned else loop
-
-
-def _stepped(loop: Loop, operation: str, old: Value, operand: Value, result: Value) -> Value:
-    """`step += 1` and `rate *= 0.9` never give the same number twice."""
-    amount = constant_of(operand)
-    if not (isinstance(old, Scalar) or is_unknown(old)) or operation not in operators.ONE_TO_ONE:
-        return result
-    if amount is UNSET:
-        is_step = is_number(old) and (is_number(operand) or is_unknown(operand))
-    else:
-        repeating = (0,) if operation in ("Add", "Subtract") else (0, 1, -1)
-        is_step = is_number(operand) and amount not in repeating
-    kind = result.kind if isinstance(result, Scalar) else None
-    return Scalar(kind, drift=loop) if is_step and not loop.is_short else result
-
-
-def _extends(frame: Frame, source: cst.BaseExpression, name: str | None) -> bool:
-    """`x = concatenate([x, more])`."""
-    if type(source) is not cst.Call or not source.args or not dotted(source.func):
-        return False
-    first = source.args[0].value
-    parts = (
-        [e.value for e in first.elements] if isinstance(first, cst.List | cst.Tuple) else [first]
-    )
-    callee = frame.evaluate(source.func)
-    is_join = isinstance(callee, Imported) and callee.name.dotted in JOINING_FUNCTIONS
-    return is_join and name in map(dotted, parts) and len(parts) + len(source.args) > 2
 
 
 def assign(frame: Frame, target: cst.CSTNode, value: Value, statement: Place) -> None:
@@ -136,8 +92,7 @@ def assign(frame: Frame, target: cst.CSTNode, value: Value, statement: Place) ->
             effects.note_mutation(frame, outer.born, statement, place, value, updates)
         variables.bind(frame, target.value, value, frame.at(target))
     elif type(target) is cst.Attribute:
-        if frame.session.has_donated:
-            variables.forget_donations(frame, dotted(target) or "")
+        _hold_path(frame, target, value)
         owner = variables.peek(frame, target.value)
         attributes.store(frame, owner, target.attr.value, value, frame.at(target), statement)
         _note_variable_update(frame, target.value, statement)
@@ -146,6 +101,15 @@ def assign(frame: Frame, target: cst.CSTNode, value: Value, statement: Place) ->
     elif isinstance(target, cst.Tuple | cst.List):
         for element, item in zip(target.elements, _unpack(frame, target, value), strict=True):
             assign(frame, element.value, item, statement)
+
+
+def _hold_path(frame: Frame, target: cst.Attribute, value: Value) -> None:
+    """Remember a jit or a changing value put at `a.b`, even where `a` itself is unknown."""
+    scope, path = frame.scope, dotted(target)
+    if path and scope.has_paths:
+        variables.forget_paths(frame, path)
+    if path and (isinstance(value, Wrapped) or getattr(value, "drift", None)):
+        scope.variables[path], scope.has_paths = value, True
 
 
 def _unpack(frame: Frame, target: cst.Tuple | cst.List, value: Value) -> list[Value]:

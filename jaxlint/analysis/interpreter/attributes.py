@@ -17,6 +17,7 @@ from jaxlint.analysis.model.values import (
     Class,
     Descriptor,
     Dict,
+    Donated,
     Foreign,
     Function,
     Imported,
@@ -33,25 +34,43 @@ from jaxlint.analysis.model.values import (
     is_unknown,
 )
 from jaxlint.analysis.syntax.fragments import Place
-from jaxlint.knowledge.arrays import ARRAY_METADATA, ARRAY_METHODS, ARRAY_VIEWS
+from jaxlint.analysis.syntax.names import dotted
+from jaxlint.knowledge.arrays import (
+    ARRAY_METADATA,
+    ARRAY_METHODS,
+    ARRAY_VIEWS,
+    CONCRETIZING_METHODS,
+)
+from jaxlint.knowledge.objects import HOLDER_LEAVES, HOLDER_STATICS
+
+_READS_DATA = ARRAY_METHODS | ARRAY_VIEWS | CONCRETIZING_METHODS | {"at"}
 
 
 def evaluate_attribute(frame: Frame, node: cst.Attribute) -> Value:
-    if frame.session.has_donated and (donated := variables.donated_at(frame, node)):
-        return variables.use_donated(frame, node, donated)
+    if held := held_path(frame, node):
+        return held
     return attribute(frame, evaluate_owner(frame, node), node.attr.value, frame.at(node))
 
 
-def evaluate_owner(frame: Frame, node: cst.Attribute) -> Value:
-    """The `x` of `x.name`. Metadata and static fields can still be read after donation."""
-    if frame.session.has_donated and (donated := variables.donated_at(frame, node.value)):
-        name, value = node.attr.value, donated.value
-        is_leaf = isinstance(value, Instance) and name in traits.fields(value.cls)
-        if isinstance(value, Instance) and is_leaf:
-            is_leaf = not traits.is_static_field(value.cls, name)
-        if not (is_leaf or name in ARRAY_METHODS or name in ARRAY_VIEWS or name in ("at", "item")):
-            return value
-    return frame.evaluate(node.value)
+def held_path(frame: Frame, node: cst.Attribute) -> Value | None:
+    """What the running function itself is known to have put at `a.b`."""
+    held = frame.scope.variables.get(dotted(node) or "") if frame.scope.has_paths else None
+    return variables.use_donated(frame, node, held) if isinstance(held, Donated) else held
+
+
+def evaluate_owner(frame: Frame, node: cst.Attribute, is_called: bool = False) -> Value:
+    """The `x` of `x.name`. Reading metadata, a static field or a method leaves its data alone."""
+    name = node.attr.value
+    donated = variables.donated_at(frame, node.value) if frame.session.has_donated else None
+    if name in _READS_DATA:
+        reads_data = True
+    elif donated:
+        value = donated.value
+        reads_data = isinstance(value, Instance) and name in traits.leaf_fields(value.cls)
+        reads_data |= isinstance(value, Foreign) and name in HOLDER_LEAVES
+    else:
+        reads_data = not (is_called or name in ARRAY_METADATA or name in HOLDER_STATICS)
+    return frame.evaluate(node.value) if reads_data else variables.peek(frame, node.value)
 
 
 def attribute(frame: Frame, owner: Value, name: str, place: Place) -> Value:
@@ -79,9 +98,11 @@ def attribute(frame: Frame, owner: Value, name: str, place: Place) -> Value:
         return _bind(frame, found, receiver, place) if found else UNKNOWN
     if isinstance(owner, Foreign) and owner.kind == "transformation":
         return Foreign(owner.place, owner.born, "callable", f"{owner.name}(...).{name}")
+    if isinstance(owner, Foreign) and owner.traced and name in HOLDER_LEAVES:
+        return Traced(owner.traced, is_array=HOLDER_LEAVES[name])
     if isinstance(owner, Wrapped):  # `.lower`, `.clear_cache`: its owner manages the compiling.
         keep(owner)
-        owner.traces.clear()
+        frame.session.cache_clearings += 1
     return Indexer(UNKNOWN) if name == "at" and is_unknown(owner) else UNKNOWN
 
 
@@ -154,17 +175,12 @@ def _as_part_of_pytree(
     cls, arrays_only = instance.cls, instance.traces_arrays_only
     origin = Step(place, f"`{name}` is a leaf of a traced `{cls.name}`", instance.traced)
     field = traits.fields(cls).get(name)
-    flattening = traits.flattening(cls)
-    if (
-        flattening == "fields"
-        and field
-        and field.is_plain
-        and not traits.is_static_field(cls, name)
-    ):
-        if is_unknown(value):
-            return tracers.as_annotated(frame, field.annotation, field.scope, origin, arrays_only)
-    elif flattening != "custom" or name not in instances.split(frame, cls)[0]:
+    if name in HOLDER_LEAVES and not field and any(b.static_fields for b in cls.library_bases):
+        return Traced(origin, is_array=HOLDER_LEAVES[name])
+    if name not in instances.split(frame, cls)[0]:
         return value
+    if field and is_unknown(value):
+        return tracers.as_annotated(frame, field.annotation, field.scope, origin, arrays_only)
     return tracers.as_traced(frame, value, origin, arrays_only)
 
 
@@ -203,7 +219,4 @@ def note_guarded_state(frame: Frame, owner: Instance, target: Place, statement: 
 
 def _may_be_skipped(frame: Frame, owner: Instance) -> bool:
     around = frame.region.outward(stop=owner.born)
-    return any(
-        region.kind in ("branch", "loop") or (region.place and region.kind == "once")
-        for region in around
-    )
+    return any(region.kind in ("branch", "loop", "once") and region.place for region in around)

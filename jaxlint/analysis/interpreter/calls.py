@@ -13,6 +13,7 @@ from jaxlint.analysis.interpreter import (
     functions,
     host,
     instances,
+    libraries,
     standard,
     variables,
     wrappers,
@@ -42,12 +43,10 @@ from jaxlint.analysis.model.values import (
     Value,
     Wrapped,
 )
-from jaxlint.analysis.syntax.names import dotted
-from jaxlint.knowledge import classes as class_facts
-from jaxlint.knowledge.optimizers import CALLABLE_FACTORIES, TRANSFORMATION_FACTORIES
+from jaxlint.analysis.syntax.names import last_name
+from jaxlint.knowledge.objects import READS_ONLY_STRUCTURE
 from jaxlint.knowledge.wrappers import CONTROL_FLOW, TREE_LEAVES, TREE_MAPS
 
-_READS_NO_BUFFER = frozenset({"len", "isinstance", "type", "id", "hasattr"})
 # Callable objects can call one another in a ring without any function in between.
 _MAX_INDIRECTIONS = 200
 
@@ -57,7 +56,9 @@ def evaluate_call(frame: Frame, node: cst.Call) -> Value:
     if type(func) is not cst.Attribute:
         callee = frame.evaluate(func)
         return call_value(frame, callee, _gather(frame, node))
-    owner, name = attributes.evaluate_owner(frame, func), func.attr.value
+    if isinstance(held := attributes.held_path(frame, func), Wrapped):
+        return call_value(frame, held, _gather(frame, node))
+    owner, name = attributes.evaluate_owner(frame, func, is_called=True), func.attr.value
     if isinstance(owner, Traced | Array | Indexer | Sequence | Dict | Scalar | Foreign):
         return _call_method(frame, owner, name, _gather(frame, node))
     callee = attributes.attribute(frame, owner, name, frame.at(func))
@@ -68,13 +69,13 @@ def evaluate_call(frame: Frame, node: cst.Call) -> Value:
         if name in ("item", "block_until_ready"):
             frame.note_eager()
         if name == "create" and isinstance(owner, Class):
-            return _holder(frame, owner.name, _static_fields(owner), call)
+            return libraries.create_holder(frame, owner, call)
     return call_value(frame, callee, call)
 
 
 def _gather(frame: Frame, node: cst.Call) -> Call:
     call = Call(frame.at(node), [], {})
-    is_harmless = frame.session.has_donated and dotted(node.func) in _READS_NO_BUFFER
+    is_harmless = last_name(node) in READS_ONLY_STRUCTURE
     for position, written in enumerate(node.args):
         expression = written.value
         value = variables.peek(frame, expression) if is_harmless else frame.evaluate(expression)
@@ -119,10 +120,12 @@ def call_value(frame: Frame, callee: Value, call: Call) -> Value:
         return wrappers.call_wrapper(frame, callee, call)
     if isinstance(callee, Bound):
         if isinstance(callee.function, Foreign):
-            return _apply_module(frame, callee.receiver, call)
+            return _apply_module(frame, callee.function, callee.receiver, call)
         return call_value(frame, callee.function, call.after(Argument(callee.receiver)))
     if isinstance(callee, Partial):
         return call_value(frame, callee.function, _completed(callee.call, call))
+    if isinstance(callee, Foreign) and callee.kind == "layer":
+        return libraries.call_layer(frame, call)
     if isinstance(callee, Class):
         return instances.construct(frame, callee, call)
     if isinstance(callee, Descriptor):
@@ -159,11 +162,13 @@ def _call_descriptor(frame: Frame, descriptor: Descriptor, call: Call) -> Value:
     return result
 
 
-def _apply_module(frame: Frame, module: Value, call: Call) -> Value:
+def _apply_module(frame: Frame, hook: Foreign, module: Value, call: Call) -> Value:
     """`module.apply(variables, *inputs)`, which runs `module(*inputs)`."""
-    if "method" not in call.keywords and call.positional:
-        call_value(frame, module, call.having(call.positional[1:], call.keywords))
-    return UNKNOWN
+    if "method" in call.keywords or not call.positional:
+        return UNKNOWN
+    result = call_value(frame, module, call.having(call.positional[1:], call.keywords))
+    is_plain = hook.name == "apply" and not call.keywords and not call.is_open
+    return result if is_plain else UNKNOWN
 
 
 def _call_method(frame: Frame, owner: Value, name: str, call: Call) -> Value:
@@ -182,6 +187,8 @@ def _call_method(frame: Frame, owner: Value, name: str, call: Call) -> Value:
         return containers.call_container_method(frame, owner, name, call)
     if isinstance(owner, Scalar) and owner.kind is str and name == "format":
         return Scalar(str, shows=host.shown_tracer([a.value for a in call.arguments]))
+    if isinstance(owner, Foreign) and owner.kind == "parser" and name == "parse_args":
+        return Foreign(call.place, frame.region, "namespace", "argparse.Namespace")
     if isinstance(owner, Foreign) and owner.kind in ("logger", "generator"):
         return host.call_host_method(frame, owner, name, call)
     return functions.call_unknown(call)
@@ -203,45 +210,7 @@ def _call_imported(frame: Frame, callee: Imported, call: Call) -> Value:
     return (
         arrays.call_array_function(frame, name, call)
         or host.call_host_function(frame, name, call)
-        or _call_class_tool(frame, callee, call)
-        or _call_factory(frame, name, call)
+        or classes.call_class_tool(frame, callee, call)
+        or libraries.make_object(frame, name, call)
         or functions.call_unknown(call)
     )
-
-
-def _call_class_tool(frame: Frame, callee: Imported, call: Call) -> Value | None:
-    name, subject = callee.name.dotted, call.value(0, "nodetype")
-    if name in class_facts.TRANSPARENT_DECORATORS:
-        return subject
-    if name in class_facts.FIELD_SPECIFIERS and not call.is_open:
-        options = {key: argument.value for key, argument in call.keywords.items()}
-        if call.positional:
-            options[class_facts.FIELD_SPECIFIERS[name][0]] = subject
-        return Foreign(call.place, frame.region, "field", name, options)
-    if name not in class_facts.RECORDS and name not in class_facts.REGISTRATIONS:
-        return None
-    if not isinstance(subject, Class):
-        return UNKNOWN if call.positional else Partial(call.place, frame.region, callee, call)
-    if name in class_facts.RECORDS:
-        return classes.make_record(subject, class_facts.RECORDS[name], call)
-    return classes.register(frame, subject, name, call)
-
-
-def _call_factory(frame: Frame, name: str, call: Call) -> Value | None:
-    if name in class_facts.STATIC_HOLDERS:
-        return _holder(frame, name, class_facts.STATIC_HOLDERS[name], call)
-    if name not in TRANSFORMATION_FACTORIES and name not in CALLABLE_FACTORIES:
-        return None
-    functions.call_unknown(call)
-    is_callable = name in CALLABLE_FACTORIES
-    return Foreign(call.place, frame.region, "callable" if is_callable else "transformation", name)
-
-
-def _static_fields(cls: Class) -> dict[str, int | None]:
-    return {name: None for base in cls.library_bases for name in base.static_fields}
-
-
-def _holder(frame: Frame, name: str, static: dict[str, int | None], call: Call) -> Value:
-    functions.call_unknown(call)
-    parts = {keyword: call.value(position, keyword) for keyword, position in static.items()}
-    return Foreign(call.place, frame.region, "holder", name, parts) if parts else UNKNOWN

@@ -18,6 +18,8 @@ from jaxlint.analysis.model.values import (
     Field,
     Foreign,
     Imported,
+    Partial,
+    Sequence,
     Value,
     constant_of,
     is_unknown,
@@ -27,7 +29,9 @@ from jaxlint.knowledge.classes import (
     BASES,
     FIELD_SPECIFIERS,
     NEUTRAL_METACLASSES,
+    RECORDS,
     REGISTRATIONS,
+    TRANSPARENT_DECORATORS,
     Record,
 )
 
@@ -103,6 +107,11 @@ def _read_default(field: Field, default: Value | None, source: cst.CSTNode | Non
     key, static_value = FIELD_SPECIFIERS[default.name]
     setting = constant_of(options[key]) if key in options else not static_value
     field.default = options.get("default", UNKNOWN)
+    factory = options.get("default_factory")
+    if isinstance(factory, Imported) and factory.name.dotted == "builtins.list":
+        field.default = Sequence(default.place, default.born, "list", None)
+    elif isinstance(factory, Imported) and factory.name.dotted == "builtins.dict":
+        field.default = Dict(default.place, default.born, None)
     field.static_at = default.place if setting is static_value else None
     field.is_plain = setting is not UNSET and "converter" not in options
     field.is_compared = not any(k in options for k in ("compare", "hash"))
@@ -123,7 +132,7 @@ def _collect_fields(cls: Class) -> None:
     cls.fields |= cls.annotated
 
 
-def make_record(cls: Class, record: Record, call: Call) -> Value:
+def _make_record(cls: Class, record: Record, call: Call) -> Value:
     """Apply a decorator such as `dataclass`."""
     _collect_fields(cls)
     defaults = {"eq": True, "frozen": record.frozen, "unsafe_hash": False}
@@ -141,11 +150,11 @@ def make_record(cls: Class, record: Record, call: Call) -> Value:
     return cls
 
 
-def register(frame: Frame, cls: Class, name: str, call: Call) -> Value:
+def _register(frame: Frame, cls: Class, name: str, call: Call) -> Value:
     """Apply one of JAX's ways to register a pytree."""
     style = REGISTRATIONS[name]
     cls.own_flattening = "custom"
-    if style == "methods" and cls.place:
+    if style == "methods":
         cls.flatten = traits.member(cls, "tree_flatten")
         cls.unflatten = frame.attribute(cls, "tree_unflatten", cls.place)
     elif style == "functions":
@@ -164,7 +173,26 @@ def _register_fields(cls: Class, call: Call) -> None:
     if cls.fields is None or names is None or call.is_open or "drop_fields" in call.keywords:
         cls.own_flattening = "unknown"
         return
-    cls.own_flattening = "fields"
+    cls.own_flattening, cls.unflatten = "fields", cls
     for name, field in cls.fields.items():
         if static and name in names:
             field.static_at = static.place or call.place
+
+
+def call_class_tool(frame: Frame, callee: Imported, call: Call) -> Value | None:
+    """A decorator, field specifier or registration. None if the tables know no such tool."""
+    name, subject = callee.name.dotted, call.value(0, "nodetype")
+    if name in TRANSPARENT_DECORATORS:
+        return subject
+    if name in FIELD_SPECIFIERS and not call.is_open:
+        options = {key: argument.value for key, argument in call.keywords.items()}
+        if call.positional:
+            options[FIELD_SPECIFIERS[name][0]] = subject
+        return Foreign(call.place, frame.region, "field", name, options)
+    if name not in RECORDS and name not in REGISTRATIONS:
+        return None
+    if not isinstance(subject, Class):
+        return UNKNOWN if call.positional else Partial(call.place, frame.region, callee, call)
+    if name in RECORDS:
+        return _make_record(subject, RECORDS[name], call)
+    return _register(frame, subject, name, call)

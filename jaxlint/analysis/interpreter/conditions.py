@@ -17,6 +17,7 @@ from jaxlint.analysis.model.values import (
     TRUE,
     UNKNOWN,
     UNSET,
+    Array,
     Bound,
     Class,
     Function,
@@ -29,9 +30,11 @@ from jaxlint.analysis.model.values import (
     is_unknown,
 )
 from jaxlint.analysis.syntax.fragments import Place
-from jaxlint.analysis.syntax.names import dotted, is_only_tested, walk
+from jaxlint.analysis.syntax.names import is_only_tested, mentioned, spelling
 
-_ASKS_ABOUT_TRACING = re.compile(r"trac(er|ed|ing)|concrete|jit|eager|compil", re.IGNORECASE)
+_ASKS_ABOUT_TRACING = re.compile(
+    r"trac(er|ed|ing)|concrete|jit(?!ter)|eager|compil|disable", re.IGNORECASE
+)
 
 
 def test(frame: Frame, node: cst.BaseExpression, consumer: str) -> bool | None:
@@ -50,17 +53,20 @@ def test(frame: Frame, node: cst.BaseExpression, consumer: str) -> bool | None:
 
 
 def truth(frame: Frame, value: Value, node: cst.BaseExpression, consumer: str) -> bool | None:
-    if isinstance(value, Scalar):
-        return None if value.constant is UNSET else bool(value.constant)
+    if isinstance(value, Scalar) and value.constant is not UNSET:
+        return bool(value.constant)
     if isinstance(value, Traced):
         if value.is_array or _is_flag(frame, node):
             tracers.concretize(frame, value, "truth", consumer, frame.at(node))
-    elif isinstance(value, Sequence) and value.kind == "tuple" and value.items is not None:
+        return None
+    if isinstance(value, Sequence) and value.kind == "tuple" and value.items is not None:
         return bool(value.items)
-    elif isinstance(value, Function | Bound | Partial | Wrapped | Class):
+    if isinstance(value, Function | Bound | Partial | Wrapped | Class):
         return True
-    elif is_unknown(value) and frame.region.traced:
-        _heed_unknown_check(frame, node)
+    if frame.region.traced and _ASKS_ABOUT_TRACING.search(spelling(node)):
+        frame.is_guarded = True
+    if is_unknown(value) and type(node) is cst.Call:
+        _forget_checked_arrays(frame, node)
     return None
 
 
@@ -80,15 +86,11 @@ def _is_flag(frame: Frame, node: cst.BaseExpression) -> bool:
     )
 
 
-def _heed_unknown_check(frame: Frame, node: cst.BaseExpression) -> None:
-    """A test that cannot be followed may be telling tracers from values."""
-    if _ASKS_ABOUT_TRACING.search(dotted(node.func if type(node) is cst.Call else node) or ""):
-        frame.is_guarded = True
-    if type(node) is cst.Call:
-        for child in walk(node):
-            name = child.value if type(child) is cst.Name else ""
-            if isinstance(frame.scope.holder(name).variables.get(name), Traced):
-                frame.scope.variables[name] = UNKNOWN
+def _forget_checked_arrays(frame: Frame, check: cst.Call) -> None:
+    """A predicate that cannot be followed may be telling kinds of array apart."""
+    for name in mentioned(check):
+        if isinstance(frame.scope.holder(name).variables.get(name), Traced | Array):
+            frame.scope.variables[name] = UNKNOWN
 
 
 def fork(
@@ -97,11 +99,14 @@ def fork(
     """Run each arm from the same state. Say whether any of them reaches its end."""
     scope, region, kind = frame.scope, frame.region, first_kind
     before, survivors = scope.variables, []
+    departures = len(frame.returns) + len(frame.continues)
     for arm in arms:
         scope.variables, frame.region, kind = dict(before), Region(kind, region, place), "branch"
         if arm():
             survivors.append(scope.variables)
-    frame.region = region
+    # What follows an early `return` or `continue` is as conditional as an `else` would be.
+    has_departed = len(frame.returns) + len(frame.continues) > departures
+    frame.region = Region("branch", region, place) if has_departed else region
     if survivors:
         scope.variables = merge(survivors)
     return bool(survivors)

@@ -75,9 +75,8 @@ def call_container_method(frame: Frame, owner: Sequence | Dict, name: str, call:
     forget_contents(owner)
     if name in _ADDING:
         keep(added)
-        receiver = getattr(getattr(call.place.node, "func", None), "value", call.place.node)
         stored = Sequence(None, frame.region, "tuple", [a.value for a in call.arguments])
-        effects.note_mutation(frame, owner.born, call.place, call.place.at(receiver), stored, False)
+        effects.note_mutation(frame, owner.born, call.place, call.receiver, stored, False)
     if name == "append" and isinstance(owner, Sequence):
         owner.drift = drift
         owner.element = element if isinstance(element, Traced) and frame.region.traced else UNKNOWN

@@ -22,7 +22,7 @@ Holder = Scope | Instance | Dict
 
 def note_read(frame: Frame, holder: Holder, key: Any, value: Value, place: Place) -> None:
     compiled = frame.region.compiled
-    if compiled is None or compiled.trace is None or frame.is_muted:
+    if compiled is None or compiled.trace is None or frame.is_muted or frame.is_peeking:
         return
     if (holder, key) in compiled.trace.captures or holder.born.is_within(compiled):
         return

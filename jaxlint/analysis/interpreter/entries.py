@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from jaxlint.analysis.imports import Importer, ModuleName
 from jaxlint.analysis.interpreter import instances, modules
-from jaxlint.analysis.interpreter.frame import Frame, Session
+from jaxlint.analysis.interpreter.frame import Session
 from jaxlint.analysis.interpreter.semantics import SEMANTICS, run_section
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.layouts import function_in, layers, layout_of
-from jaxlint.analysis.model.regions import Region
+from jaxlint.analysis.model.regions import Region, is_in_test
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     Class,
@@ -84,15 +84,10 @@ class _Entries:
                 for function in functions:
                     self._enter_function(function)
 
-    def _frame(self, function: Function, region: Region) -> Frame:
-        definition = function.definition
-        module = self.session.modules[definition.filename]
-        return Frame(self.session, module, definition.fragment, module.scope, region)
-
     def _enter_jit(self, jitted: Wrapped, cls: Class | None = None) -> None:
         """Trace a jitted function as any caller would: with every parameter that is not static."""
         function, place = function_in(jitted), jitted.place
-        if function is None or place is None:
+        if function is None or not (cls or _may_have_other_callers(jitted)):
             return
         key = (place.node, function.definition, cls)
         is_ours = self.session.filename in (place.filename, function.definition.filename)
@@ -109,7 +104,7 @@ class _Entries:
         region = Region("entry", None)
         region.function, region.enclosing = function, jitted.born
         call = Call(place, positional, keywords, *is_open, is_supposed=True)
-        self._frame(function, region).call(jitted, call)
+        self.session.frame_at(function.definition.place, region).call(jitted, call)
 
     def _enter_class(self, cls: Class) -> None:
         """Inherited jitted methods call the hooks that this class overrides."""
@@ -118,10 +113,7 @@ class _Entries:
                 is_jitted = isinstance(member, Wrapped) and member.wrapper.cache
                 if isinstance(member, Wrapped) and is_jitted and traits.member(cls, name) is member:
                     self._enter_jit(member, cls)
-        if cls.place and cls.unflatten:
-            module = self.session.modules[cls.place.filename]
-            frame = Frame(self.session, module, cls.place.fragment, module.scope, module.scope.born)
-            instances.check_round_trip(frame, cls)
+        instances.check_round_trip(self.session.frame_at(cls.place), cls)
 
     def _enter_function(self, function: Function) -> None:
         definition, decorated = function.definition, function.decorated or function
@@ -132,19 +124,28 @@ class _Entries:
             return
         self.entered.add(definition)
         stack = layers(decorated)
-        if any(isinstance(layer, Wrapped) and layer.wrapper.cache for layer in stack):
-            if function in stack:
-                return
+        is_understood = function in stack
+        if is_understood and any(isinstance(v, Wrapped) and v.wrapper.cache for v in stack):
+            return
+        if is_nested and function.is_kept and is_in_test(function.born):
+            return  # It may have gone to something like `assertRaises`.
         region = Region("entry", None)
         region.function, region.enclosing = function, function.born
-        is_understood = function in stack
         region.is_masked = not is_understood or (is_nested and function.is_kept)
         required = [p for p in definition.signature.positional if p.default is None]
         arguments = [Argument(UNKNOWN) for _ in required]
         if arguments and function.owner:
             arguments[0] = Argument(_receiver(function, function.owner) or UNKNOWN)
         call = Call(definition.place, arguments, {}, True, True, is_supposed=True)
-        self._frame(function, region).call(decorated if is_understood else function, call)
+        self.session.frame_at(function.definition.place, region).call(
+            decorated if is_understood else function, call
+        )
+
+
+def _may_have_other_callers(jitted: Wrapped) -> bool:
+    if jitted.is_meant_to_fail or is_in_test(jitted.born):
+        return False
+    return jitted.born.kind == "module" or jitted.is_kept or not jitted.call_sites
 
 
 def _receiver(method: Function, cls: Class) -> Value | None:

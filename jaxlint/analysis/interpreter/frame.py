@@ -13,7 +13,7 @@ from jaxlint.analysis.imports import Importer, ModuleName
 from jaxlint.analysis.model.calls import Call
 from jaxlint.analysis.model.events import Event
 from jaxlint.analysis.model.lattice import Variables
-from jaxlint.analysis.model.regions import Loop, Region
+from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import UNKNOWN, Class, Function, Value, Wrapped
 from jaxlint.analysis.syntax.fragments import Definition, Fragment, ModuleSyntax, Place
@@ -62,14 +62,20 @@ class Session:
     fuel: int = 0
     """Statements left to run before calls are no longer followed."""
     traced_operations: int = 0
+    cache_clearings: int = 0
     has_donated: bool = False
+
+    def frame_at(self, place: Place, region: Region | None = None) -> Frame:
+        """A frame at the top level of the module that `place` is in."""
+        module = self.modules[place.filename]
+        return Frame(self, module, place.fragment, module.scope, region or module.scope.born)
 
 
 class Frame:
     __slots__ = (
         *("breaks", "continues", "depth", "foreign_depth", "fragment", "function", "has_yielded"),
         *("is_guarded", "is_muted", "module", "region", "returns", "scope", "session"),
-        *("exits", "loops", "methods", "is_jit_off"),
+        *("exits", "is_peeking", "methods", "is_jit_off"),
     )
 
     def __init__(
@@ -85,12 +91,13 @@ class Frame:
         self.foreign_depth = 0
         """How many of the calls on the stack went to other files."""
         self.is_guarded = False
+        self.is_peeking = False
+        """Whether only the structure of the next value is wanted, not its contents."""
         self.is_jit_off = False
         self.is_muted = False
         self.has_yielded = False
         self.returns: list[tuple[Value, Place]] = []
         self.methods: list[Function] = []
-        self.loops: list[Loop] = []
         self.exits: list[Variables] = []
         self.breaks: list[Variables] = []
         self.continues: list[Variables] = []

@@ -25,7 +25,6 @@ from jaxlint.analysis.model.values import (
     Leaf,
     Partial,
     Sequence,
-    Step,
     Traced,
     Value,
     Wrapped,
@@ -34,6 +33,8 @@ from jaxlint.analysis.syntax.fragments import Definition, Parameter, Place
 
 _MAX_DEPTH = 14
 _MAX_FOREIGN_DEPTH = 4
+_SHORT_FUNCTION = 400
+_MAKES_CALLABLE = re.compile(r"\b(lambda|def|partial|optax)\b")
 _FUEL = 1500
 """Statements that one call from a function under study may run, its own calls included."""
 
@@ -125,7 +126,7 @@ def _is_worth_following(frame: Frame, definition: Definition, call: Call) -> boo
     """Whether a call into another file can tell anything about the checked one."""
     if frame.foreign_depth >= _MAX_FOREIGN_DEPTH:
         return False
-    if not frame.foreign_depth or definition.hole is None:
+    if definition.hole is None or (not frame.foreign_depth and _may_make_something(definition)):
         return True
     for value in (leaf for argument in call.arguments for leaf in leaves(argument.value)):
         if isinstance(value, Traced | Leaf | Function | Partial | Wrapped | Bound | Class):
@@ -134,6 +135,12 @@ def _is_worth_following(frame: Frame, definition: Definition, call: Call) -> boo
             return True
     outline = definition.module.outline
     return not frame.region.traced and frame.session.triage.may_compile(outline, definition.hole)
+
+
+def _may_make_something(definition: Definition) -> bool:
+    """Whether its result may be a callable, or is cheap to learn."""
+    code = definition.code
+    return len(code) < _SHORT_FUNCTION or bool(_MAKES_CALLABLE.search(code, code.index("(")))
 
 
 def _run_body(frame: Frame, definition: Definition) -> None:
@@ -168,7 +175,7 @@ def _bind_parameters(frame: Frame, function: Function, call: Call) -> None:
         else:
             argument = None if parameter.is_positional_only else keywords.pop(parameter.name, None)
         if argument:
-            bound[parameter.name] = _received(argument, parameter)
+            bound[parameter.name] = _received(frame, argument, parameter)
         elif parameter.default and not (call.more_keywords or (is_positional and call.is_open)):
             at_definition = frame.child(frame.fragment, function.closure, function.born)
             at_definition.is_muted = True
@@ -185,11 +192,10 @@ def _bind_parameters(frame: Frame, function: Function, call: Call) -> None:
         bound[signature.keywords] = Dict(None, frame.region, entries, arguments=arguments)
 
 
-def _received(argument: Argument, parameter: Parameter) -> Value:
-    value = argument.value
-    if isinstance(value, Traced) and argument.place and value.origin.place != argument.place:
-        step = Step(argument.place, f"passed on as `{parameter.name}`", value.origin)
-        return Traced(step, value.is_array, value.is_boolean, value.option)
+def _received(frame: Frame, argument: Argument, parameter: Parameter) -> Value:
+    value, caller = argument.value, frame.region.parent
+    if isinstance(value, Traced) and argument.place and not (caller and caller.trace):
+        return value.via(argument.place, f"passed on as `{parameter.name}`")
     return value
 
 

@@ -17,8 +17,6 @@ def call_host_function(frame: Frame, name: str, call: Call) -> Value | None:
     staged = frame.region.staged
     if name == "builtins.print" or name in LOGGING_FUNCTIONS:
         return _output(frame, name.removeprefix("builtins."), call)
-    if name == "logging.getLogger":
-        return Foreign(call.place, frame.region, "logger", name)
     if name in host.HOST_GENERATORS:
         is_seeded = bool(call.arguments) or call.is_open
         return Foreign(call.place, frame.region, "generator", name if is_seeded else "")
@@ -28,7 +26,7 @@ def call_host_function(frame: Frame, name: str, call: Call) -> Value | None:
     elif name in host.CLOCKS:
         if staged:
             frame.record(HostValueRead(call.place, "clock"))
-    elif name not in host.HOST_RANDOM:
+    elif name not in host.HOST_RANDOM or name.startswith("uuid."):  # That makes names, not data.
         return None
     elif staged and staged.trace and not staged.trace.is_seeded:
         frame.record(HostValueRead(call.place, "random"))

@@ -75,10 +75,13 @@ def _assign_fields(instance: Instance, call: Call) -> None:
 
 
 def split(frame: Frame, cls: Class) -> tuple[list[str], list[str]]:
-    """The attributes that a custom `flatten` gives as children, and as static data."""
+    """The attributes that are certainly a pytree's children, and those that are static data."""
     if cls.split is None:
         cls.split = ([], [])
-        if parts := _flatten_probe(frame, cls):
+        if traits.flattening(cls) == "fields":
+            static = [name for name in traits.fields(cls) if traits.is_static_field(cls, name)]
+            cls.split = (traits.leaf_fields(cls), static)
+        elif parts := _flatten_probe(frame, cls):
             children, static = (
                 [leaf.name for leaf in leaves(part) if isinstance(leaf, Leaf)] for part in parts
             )
@@ -98,14 +101,18 @@ def _flatten_probe(frame: Frame, cls: Class) -> list[Value] | None:
 
 def check_round_trip(frame: Frame, cls: Class) -> None:
     """Flatten and unflatten a probe, and record each attribute that comes back changed."""
-    parts = _flatten_probe(frame, cls)
-    if parts is None or cls.unflatten is None or cls.place is None:
+    if cls.unflatten is None or cls.place is None:
         return
-    children, static = parts
-    sent = [leaf for part in parts for leaf in leaves(part) if isinstance(leaf, Leaf)]
+    if cls.unflatten is cls:
+        sent = [Leaf(name) for name, field in traits.fields(cls).items() if field.is_parameter]
+        call = Call(cls.place, [], {leaf.name: Argument(leaf) for leaf in sent})
+    elif parts := _flatten_probe(frame, cls):
+        sent = [leaf for part in parts for leaf in leaves(part) if isinstance(leaf, Leaf)]
+        call = call_with(cls.place, *reversed(parts))
+    else:
+        return
     unchanged = {leaf.name for leaf in sent if leaf.changed_at is None}
-    aside = frame.aside(cls.place.fragment, frame.scope)
-    result = aside.call(cls.unflatten, call_with(cls.place, static, children))
+    result = frame.aside(cls.place.fragment, frame.scope).call(cls.unflatten, call)
     if isinstance(result, Instance) and result.place:
         for name, value in result.attributes.items():
             if isinstance(value, Leaf) and value.changed_at and value.name == name in unchanged:

@@ -7,16 +7,18 @@ for all the later ones.
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import prod
 
 import libcst as cst
 
-from jaxlint.analysis.interpreter import assignments, conditions
+from jaxlint.analysis.interpreter import assignments, conditions, variables
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.events import Unrolled
 from jaxlint.analysis.model.lattice import carry_over, element_of, keep, merge
 from jaxlint.analysis.model.regions import Loop, Region
 from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import (
+    UNKNOWN,
     Array,
     Counting,
     Dict,
@@ -63,6 +65,9 @@ def _finish(frame: Frame, node: cst.For | cst.While) -> bool:
 
 
 def _iterable(frame: Frame, node: cst.BaseExpression) -> Value:
+    donated = variables.donated_at(frame, node) if frame.session.has_donated else None
+    if donated and not isinstance(donated.value, Array):
+        return UNKNOWN  # The keys of a dict outlive its buffers.
     value = frame.evaluate(node)
     return value.counts if isinstance(value, Array) and value.counts else value
 
@@ -94,21 +99,18 @@ def _next_item(frame: Frame, iterable: Value, loop: Loop) -> Value:
 def _repeat(frame: Frame, loop: Loop, one_pass: Callable[[], bool]) -> None:
     scope, outer = frame.scope, frame.region
     saved = frame.breaks, frame.continues
-    frame.loops.append(loop)
     frame.breaks = []
     operations = frame.session.traced_operations
     # Inside a rehearsal one pass is enough, which keeps nested loops from costing 2**depth.
     for is_rehearsal in (True,) if outer.is_rehearsal else (True, False):
         before, frame.continues = dict(scope.variables), []
         frame.region = _begin_pass(outer, loop, is_rehearsal)
-        loop.assigned.clear()
         ends = [scope.variables, *frame.continues] if one_pass() else frame.continues
         if not ends:
             loop.repeats, scope.variables = False, before
             break
         scope.variables = carry_over(before, merge(ends), loop)
     frame.region = outer
-    frame.loops.pop()
     if not frame.breaks:
         _note_unrolling(frame, loop, operations)
     scope.variables = merge([scope.variables, *frame.breaks])
@@ -124,7 +126,8 @@ def _begin_pass(outer: Region, loop: Loop, is_rehearsal: bool) -> Region:
 def _note_unrolling(frame: Frame, loop: Loop, operations_before: int) -> None:
     has_traced = frame.session.traced_operations > operations_before
     if frame.region.staged and has_traced and loop.repeats and loop.count:
-        frame.record(Unrolled(loop.header, loop, loop.count))
+        around = (r.loop.count or 1 for r in frame.region.outward(frame.region.staged) if r.loop)
+        frame.record(Unrolled(loop.header, loop.count, prod(around)))
 
 
 def evaluate_comprehension(frame: Frame, node: Comprehension) -> Value:

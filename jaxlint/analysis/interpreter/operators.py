@@ -11,6 +11,7 @@ import libcst as cst
 from jaxlint.analysis.interpreter import conditions, tracers, variables
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.lattice import NUMBERS, is_number, traced_among
+from jaxlint.analysis.model.regions import Loop
 from jaxlint.analysis.model.values import (
     FALSE,
     SOME_BOOL,
@@ -18,6 +19,7 @@ from jaxlint.analysis.model.values import (
     UNKNOWN,
     UNSET,
     Array,
+    Imported,
     Instance,
     Leaf,
     Object,
@@ -30,6 +32,7 @@ from jaxlint.analysis.model.values import (
     is_unknown,
 )
 from jaxlint.analysis.syntax.fragments import Place
+from jaxlint.analysis.syntax.names import mentioned
 
 _FOLDED: dict[str, Callable[[Any, Any], Any]] = {
     "Add": operator.add,
@@ -82,7 +85,16 @@ def combine(frame: Frame, operation: str, left: Value, right: Value, place: Plac
         return tracers.derived(frame, source, is_array, is_boolean)
     if isinstance(left, Array) or isinstance(right, Array):
         return _combine_arrays(frame, left, right, place)
-    return _combine_scalars(operation, left, right)
+    result = _combine_scalars(operation, left, right)
+    if isinstance(result, Scalar) and result.drift and operation in ("Subtract", "Divide"):
+        return Scalar(result.kind) if _may_cancel(result.drift, place.node) else result
+    return result
+
+
+def _may_cancel(loop: Loop, node: cst.CSTNode) -> bool:
+    """`end - start`, where the loop computes both."""
+    sides = (node.left, node.right) if type(node) is cst.BinaryOperation else ()
+    return bool(sides) and all(any(loop.assigned[name] for name in mentioned(s)) for s in sides)
 
 
 def _is_numeric(value: Value) -> bool:
@@ -190,6 +202,9 @@ def _compare(frame: Frame, operation: str, left: Value, right: Value, node: cst.
         return tracers.derived(frame, source, is_boolean=True)
     if any(isinstance(value, Array) and value.library == "jax" for value in (left, right)):
         return tracers.computed(frame, None, frame.at(node), is_boolean=True)
+    if any(isinstance(value, Array) and value.library for value in (left, right)):
+        is_elementwise = _is_numeric(left) and _is_numeric(right)
+        return Array("numpy", frame.at(node), is_boolean=True) if is_elementwise else UNKNOWN
     a, b = constant_of(left), constant_of(right)
     if a is not UNSET and b is not UNSET:
         try:
@@ -200,6 +215,9 @@ def _compare(frame: Frame, operation: str, left: Value, right: Value, node: cst.
 
 
 def _is_identical(left: Value, right: Value) -> bool | None:
+    if isinstance(left, Imported) and isinstance(right, Imported):
+        are_libraries = {left.name.dotted, right.name.dotted} <= {"numpy", "jax.numpy"}
+        return left.name.dotted == right.name.dotted if are_libraries else None
     singleton = constant_of(right)
     if singleton is not None and not isinstance(singleton, bool):
         return None

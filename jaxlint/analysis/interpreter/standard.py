@@ -37,6 +37,7 @@ from jaxlint.analysis.model.values import (
     constant,
     constant_of,
 )
+from jaxlint.analysis.syntax.names import spelling
 from jaxlint.knowledge.libraries import PROGRESS_BARS, RANGES
 from jaxlint.knowledge.wrappers import PYTREE_PARTIALS
 
@@ -146,10 +147,29 @@ def _collect(frame: Frame, callee: Imported, call: Call) -> Value:
     return Sequence(call.place, frame.region, _COLLECTORS[name], items, element_of(source))
 
 
-@_handles("dict")
+@_handles("dict", "collections.OrderedDict")
 def _dict(frame: Frame, callee: Imported, call: Call) -> Value:
     entries = {name: argument.value for name, argument in call.keywords.items()}
     return Dict(call.place, frame.region, None if call.positional or call.is_open else entries)
+
+
+@_handles("collections.defaultdict")
+def _defaultdict(frame: Frame, callee: Imported, call: Call) -> Value:
+    factory = call.value(0)
+    holds_lists = isinstance(factory, Imported) and factory.name.dotted == "builtins.list"
+    element = Sequence(call.place, frame.region, "list", None, has_shrunk=True)
+    return Dict(call.place, frame.region, None, element if holds_lists else UNKNOWN)
+
+
+@_handles("copy.copy", "copy.deepcopy")
+def _copy(frame: Frame, callee: Imported, call: Call) -> Value:
+    value = call.value(0)
+    hooks = ("__copy__", "__deepcopy__", "__reduce__", "__new__")
+    if not isinstance(value, Instance) or any(traits.member(value.cls, hook) for hook in hooks):
+        return UNKNOWN
+    is_shallow = _short_name(callee) == "copy"
+    attributes = {name: held if is_shallow else UNKNOWN for name, held in value.attributes.items()}
+    return replace(value, place=call.place, born=frame.region, attributes=attributes, watchers=None)
 
 
 @_handles("min", "max", "any", "all")
@@ -160,7 +180,9 @@ def _choose(frame: Frame, callee: Imported, call: Call) -> Value:
     source = traced_among(value for value in candidates if isinstance(value, Traced))
     is_compared = len(candidates) > 1 or not is_one_sequence or name in ("any", "all")
     if source and (source.is_array or len(values) > 1) and is_compared and not call.keywords:
-        tracers.concretize(frame, source, "truth", f"Python's `{name}`", call.place)
+        written = next((a.place for a in call.positional if traced_among([a.value])), None)
+        consumer = f"Python's `{name}`"
+        tracers.concretize(frame, source, "truth", consumer, written or call.place, call.place)
     return Scalar(int) if len(values) > 1 and all(map(is_number, values)) else UNKNOWN
 
 
@@ -173,10 +195,9 @@ def _arithmetic(frame: Frame, callee: Imported, call: Call) -> Value:
 @_handles("isinstance")
 def _isinstance(frame: Frame, callee: Imported, call: Call) -> Value:
     value, types = call.value(0), call.value(1)
-    if len(call.positional) == 2 and (written := call.positional[1].place):
-        if "Tracer" in written.code:
-            frame.is_guarded = True
-            return UNKNOWN
+    if "Tracer" in spelling(call.place.node):
+        frame.is_guarded = True
+        return UNKNOWN
     options = list(children(types)) or [types]
     names = [t.name.dotted if isinstance(t, Imported) else "" for t in options]
     if isinstance(value, Traced) and all(name.endswith(_CONTAINER_TYPES) for name in names):

@@ -176,6 +176,8 @@ def execute_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
     frame.is_guarded |= any(_CATCHES_TRACING_ERRORS.search(text) for text in caught)
     is_alive = frame.execute(node.body)
     frame.is_guarded = was_guarded
+    if region.loop and node.handlers and not is_alive:
+        region.loop.repeats = False  # It only tries again after a failure.
     midway = merge([before, scope.variables]) if node.handlers else before
     is_alive = is_alive and (node.orelse is None or frame.execute(node.orelse.body))
     ends = [scope.variables] if is_alive else []

@@ -51,16 +51,18 @@ def evaluate_key(frame: Frame, node: cst.Subscript) -> Key:
         if isinstance(part, cst.Index):
             key.indices.append((frame.evaluate(part.value), frame.at(part.value)))
         elif isinstance(part, cst.Slice):
-            lower, upper, step = (_bound(frame, b) for b in (part.lower, part.upper, part.step))
-            key.slices.append((lower, upper, step))
+            key.slices.append(_bounds(frame, part))
     return key
 
 
-def _bound(frame: Frame, node: cst.BaseExpression | None) -> Value:
-    value = frame.evaluate(node) if node else NONE
-    if node and isinstance(value, Traced):
-        tracers.concretize(frame, value, "number", "a slice bound", frame.at(node))
-    return value
+def _bounds(frame: Frame, node: cst.Slice) -> tuple[Value, Value, Value]:
+    parts = (node.lower, node.upper, node.step)
+    lower, upper, step = (frame.evaluate(part) if part else NONE for part in parts)
+    for part, value in zip(parts, (lower, upper, step), strict=True):
+        if part and isinstance(value, Traced):
+            tracers.concretize(frame, value, "number", "a slice bound", frame.at(part))
+            break
+    return lower, upper, step
 
 
 def evaluate_subscript(frame: Frame, node: cst.Subscript) -> Value:
@@ -75,6 +77,8 @@ def item_of(frame: Frame, owner: Value, key: Key, place: Place) -> Value:
     if isinstance(owner, Sequence):
         return _item_of_sequence(frame, owner, key, place)
     if isinstance(owner, Dict):
+        if isinstance(key.single, Traced) and key.single.is_array:
+            tracers.concretize(frame, key.single, "number", "a dict's key", key.indices[0][1])
         return entry_of(frame, owner, key.single or UNKNOWN, place)
     source = traced_among(value for value, _ in key.indices)
     for value, index in key.indices:

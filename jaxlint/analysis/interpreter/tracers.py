@@ -31,7 +31,7 @@ from jaxlint.analysis.model.values import (
     is_unknown,
 )
 from jaxlint.analysis.syntax.fragments import Place
-from jaxlint.knowledge.classes import ARRAY_TYPES
+from jaxlint.knowledge.classes import ARRAY_TYPES, STATIC_HOLDERS
 
 _NUMBER_TYPES = frozenset({"builtins.bool", "builtins.int", "builtins.float"})
 
@@ -57,7 +57,7 @@ def computed(frame: Frame, source: Traced | None, place: Place, is_boolean: bool
     elif source:
         origin = source.origin
     else:
-        return Array("jax", place)
+        return Array("jax", place, is_boolean=is_boolean)
     frame.session.traced_operations += 1
     return Traced(origin, True, is_boolean)
 
@@ -94,7 +94,9 @@ def as_traced(frame: Frame, value: Value, origin: Step, arrays_only: bool = Fals
         if isinstance(leaf, Traced):
             return leaf
         if isinstance(leaf, Array) and leaf.library:
-            return Traced(origin)
+            return Traced(origin, is_boolean=leaf.is_boolean)
+        if isinstance(leaf, Foreign) and leaf.kind == "holder":
+            return leaf if arrays_only else replace(leaf, traced=origin)
         if isinstance(leaf, Instance):
             if traits.flattening(leaf.cls) == "leaf":
                 return leaf if arrays_only else UNKNOWN
@@ -139,6 +141,8 @@ def as_result(frame: Frame, value: Value, place: Place, arrays_only: bool = Fals
             }
             traced = leaf.traced if outer.staged else None
             return replace(leaf, born=outer, attributes=attributes, traced=traced, watchers=None)
+        if isinstance(leaf, Foreign) and leaf.traced and not outer.staged:
+            return replace(leaf, traced=None)
         is_kept = constant_of(leaf) is None or isinstance(leaf, Foreign)
         return leaf if is_kept or (arrays_only and isinstance(leaf, Scalar)) else UNKNOWN
 
@@ -158,6 +162,8 @@ def as_annotated(
             return Traced(origin)
         if name in _NUMBER_TYPES and not arrays_only:
             return Traced(origin)
+        if f"{name}.create" in STATIC_HOLDERS and not arrays_only:
+            return Foreign(None, frame.region, "holder", name, traced=origin)
         if name == "builtins.str":
             return UNKNOWN
     if isinstance(declared, Class) and traits.flattening(declared) != "leaf":

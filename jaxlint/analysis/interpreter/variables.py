@@ -20,7 +20,6 @@ from jaxlint.analysis.model.values import (
     Donated,
     Imported,
     Scalar,
-    Step,
     Traced,
     Value,
 )
@@ -53,10 +52,15 @@ def read(frame: Frame, node: cst.Name) -> Value:
 
 
 def peek(frame: Frame, node: cst.CSTNode) -> Value:
-    """Evaluate `node` for a purpose that does not touch its buffer, such as `is None`."""
-    if frame.session.has_donated and (donated := donated_at(frame, node)):
+    """Evaluate `node` for its structure alone, which neither uses its buffer nor compiles it in."""
+    if not (frame.session.has_donated or frame.region.compiled) or not dotted(node):
+        return frame.evaluate(node)
+    if donated := donated_at(frame, node):
         return donated.value
-    return frame.evaluate(node)
+    was_peeking, frame.is_peeking = frame.is_peeking, True
+    value = frame.evaluate(node)
+    frame.is_peeking = was_peeking
+    return value
 
 
 def donated_at(frame: Frame, node: cst.CSTNode) -> Donated | None:
@@ -83,12 +87,13 @@ def donate_argument(frame: Frame, call: Call, argument: Argument, donated: Donat
     frame.session.has_donated = True
     variables = frame.scope.variables
     aliases = [other for other, held in variables.items() if held is value and held is not UNKNOWN]
+    frame.scope.has_paths |= "." in name
     for alias in (name, *aliases):
         variables[alias] = donated
 
 
-def forget_donations(frame: Frame, name: str) -> None:
-    """Rebinding `a.b` revives `a.b` and `a.b.c`, which are held among the variables."""
+def forget_paths(frame: Frame, name: str) -> None:
+    """Rebinding `a.b` outdates what the variables hold under `a.b` and `a.b.c`."""
     variables = frame.scope.variables
     for key in [key for key in variables if "." in key and f"{key}.".startswith(f"{name}.")]:
         del variables[key]
@@ -97,10 +102,9 @@ def forget_donations(frame: Frame, name: str) -> None:
 def bind(frame: Frame, name: str, value: Value, place: Place) -> None:
     scope = frame.scope
     if isinstance(value, Traced) and value.origin.place.node is not place.node:
-        step = Step(place, f"`{name}` gets a traced value here", value.origin)
-        value = Traced(step, value.is_array, value.is_boolean, value.option)
-    if frame.session.has_donated:
-        forget_donations(frame, name)
+        value = value.via(place, f"`{name}` gets a traced value here")
+    if scope.has_paths:
+        forget_paths(frame, name)
     if scope.outer_names and name in scope.outer_names:
         scope.variables.pop(name, None)
         scope = scope.outer_names[name]
@@ -112,5 +116,3 @@ def bind(frame: Frame, name: str, value: Value, place: Place) -> None:
     elif scope.watchers:
         effects.note_write(frame, scope, name, value, place)
     scope.variables[name] = value
-    for loop in frame.loops:
-        loop.assigned.add(name)

@@ -15,6 +15,7 @@ from jaxlint.analysis.model.regions import Trace
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     Class,
+    Descriptor,
     Donated,
     Imported,
     Option,
@@ -63,9 +64,8 @@ def _lift_class(frame: Frame, cls: Class, wrapped: Wrapped) -> Value:
 
 
 def _announce(frame: Frame, wrapped: Wrapped) -> None:
-    assert wrapped.place is not None
     frame.record(WrapperMade(wrapped.place, wrapped))
-    if wrapped.wrapper.cache and not frame.is_muted:
+    if wrapped.wrapper.cache and not (frame.is_muted or frame.is_guarded):
         frame.session.jits.append(wrapped)
 
 
@@ -73,6 +73,9 @@ def call_wrapper(frame: Frame, wrapped: Wrapped, call: Call) -> Value:
     row = wrapped.wrapper
     if frame.is_jit_off and row.cache:
         return frame.call(wrapped.function, call)
+    if isinstance(wrapped.function, Descriptor) and wrapped.function.kind != "cache":
+        return UNKNOWN
+    wrapped.is_meant_to_fail |= frame.is_guarded and not frame.region.traced
     passed = divide(wrapped, call)
     options = _options(wrapped, call, passed)
     if not call.is_supposed:
@@ -106,14 +109,13 @@ def _trace_or_reuse(
     options: dict[int | str, Option],
 ) -> Value:
     """Run the body under a trace, unless a call like this one has been traced already."""
-    assert wrapped.place is not None
     row, outer = wrapped.wrapper, frame.region
-    jitted = wrapped if row.cache else None
+    jitted, clearings = wrapped if row.cache else None, frame.session.cache_clearings
     trace = Trace(wrapped.name, wrapped.place, wrapped.function, call, row.stages, jitted, passed)
     with frame.inside(outer.begin(trace)):
         entering = {p.slot: _enter(frame, wrapped, call, p, options.get(p.slot)) for p in passed}
         shape = tuple((slot, fingerprint(argument.value)) for slot, argument in entering.items())
-        key = (outer.root, outer.traced, frame.is_muted, frame.is_guarded, shape)
+        key = (outer.root, outer.traced, frame.is_muted, frame.is_guarded, clearings, shape)
         if not row.cache or key not in wrapped.traces:
             positional = [argument for slot, argument in entering.items() if isinstance(slot, int)]
             keywords = {slot: a for slot, a in entering.items() if isinstance(slot, str)}
@@ -135,9 +137,10 @@ def _enter(
     value = argument.value
     if item.role == "unknown":
         return argument.holding(value if isinstance(value, Traced) else UNKNOWN)
+    if item.role == "static" and wrapped.wrapper.cache and traced_among([value]):
+        return argument.holding(UNKNOWN)  # The call raises before the body sees it.
     if item.role in ("static", "untouched"):
         return argument
-    assert wrapped.place is not None
     origin = Step(wrapped.place, f"`{item.name}` is traced from here")
     arrays_only = item.role == "filtered"
     function = function_in(wrapped.function)
@@ -152,7 +155,7 @@ def _enter(
         value = Traced(value.origin, value.is_array, value.is_boolean, option)
     elif option and call.is_supposed:
         value = UNKNOWN
-    return Argument(value, None, argument.keyword, argument.written)
+    return argument.holding(value)
 
 
 def _supposed_option(frame: Frame, option: Option, value: Value, origin: Step) -> Value:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import libcst as cst
+
 from jaxlint.analysis.model.values import UNKNOWN, Value
 from jaxlint.analysis.syntax.fragments import Parameter, Place, Signature
 
@@ -35,6 +37,12 @@ class Call:
     @property
     def arguments(self) -> list[Argument]:
         return [*self.positional, *self.keywords.values()]
+
+    @property
+    def receiver(self) -> Place:
+        """The `x` of `x.method(...)`."""
+        callee = getattr(self.place.node, "func", None)
+        return self.place.at(callee.value) if isinstance(callee, cst.Attribute) else self.place
 
     @property
     def is_open(self) -> bool:
@@ -107,4 +115,4 @@ class Passed(NamedTuple):
     def name(self) -> str:
         if self.parameter:
             return self.parameter.name
-        return self.slot if isinstance(self.slot, str) else f"#{self.slot}"
+        return self.slot if isinstance(self.slot, str) else f"args[{self.slot}]"

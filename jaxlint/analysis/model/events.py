@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from jaxlint.analysis.model.calls import Argument, Call, Passed
-from jaxlint.analysis.model.regions import Loop, Region
+from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import Capture
 from jaxlint.analysis.model.values import Class, Donated, Option, Traced, Value, Wrapped
 from jaxlint.analysis.syntax.fragments import Place
@@ -70,8 +70,9 @@ class Concretized(Event):
 
 @dataclass(eq=False, slots=True)
 class Unrolled(Event):
-    loop: Loop
-    copies: int
+    passes: int
+    times: int
+    """How often the loops around it, under the same trace, are known to run it."""
 
 
 @dataclass(eq=False, slots=True)

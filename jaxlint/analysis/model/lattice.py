@@ -43,7 +43,7 @@ def join(a: Value, b: Value, depth: int = MAX_NESTING) -> Value:
         return a
     for one, other in ((a, b), (b, a)):
         # A fault on one path is a fault, so keep what is traced, or jitted, on just one.
-        if isinstance(one, Traced) and (is_number(other) or isinstance(other, Array)):
+        if isinstance(one, Traced) and _is_initial_value(other):
             return one
         if isinstance(one, Wrapped) and one.wrapper.cache and one.function is other:
             return one
@@ -75,10 +75,16 @@ def join(a: Value, b: Value, depth: int = MAX_NESTING) -> Value:
     return UNKNOWN
 
 
+def _is_initial_value(value: Value) -> bool:
+    return isinstance(value, Array) or (isinstance(value, Scalar) and value.kind in (int, float))
+
+
 def join_all(values: Iterable[Value]) -> Value:
+    """What is known of one of `values`, when the code that picks it may know which it is."""
     result = None
     for value in values:
-        result = value if result is None else join(result, value)
+        is_mixed = isinstance(result, Traced) != isinstance(value, Traced)
+        result = value if result is None else UNKNOWN if is_mixed else join(result, value)
     return result or UNKNOWN
 
 
@@ -181,7 +187,7 @@ def fingerprint(value: Value, depth: int = MAX_NESTING) -> Hashable:
     if isinstance(value, Traced):
         return (value.is_array, value.is_boolean, value.option and value.option.misses_spec)
     if isinstance(value, Array):
-        return value if value.drift else value.library
+        return value if value.drift else (value.library, value.is_boolean)
     if isinstance(value, Sequence | Dict):
         return tuple(fingerprint(child, depth - 1) for child in children(value))
     if isinstance(value, Instance) and value.traced:

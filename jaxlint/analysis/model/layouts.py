@@ -107,8 +107,12 @@ def _select(
         if items is None:
             return None
         given.append(None if items == [None] else items)
+    if any(isinstance(item, str) for item in given[0] or ()):
+        return None
     positions = {item for item in given[0] or () if isinstance(item, int)}
     names = {item for item in given[1] or () if isinstance(item, str)}
+    if visible and any(misfits(visible, item) for item in (*positions, *names)):
+        return None  # It raises at once, so there is no telling what was meant.
     if wrapped.wrapper.infers and (positions or names) and None in given:
         if visible is None:
             return Selection(frozenset(positions), frozenset(names), is_complete=False)
@@ -117,6 +121,14 @@ def _select(
                 positions.add(index)
                 names.add(parameter.name)
     return Selection(frozenset(positions), frozenset(names))
+
+
+def misfits(signature: Signature, item: object) -> bool:
+    """Whether a position or a name picks no parameter."""
+    if isinstance(item, str):
+        return not signature.keywords and signature.parameter(item) is None
+    count = len(signature.positional)
+    return isinstance(item, int) and not signature.rest and not -count <= item < count
 
 
 def divide(wrapped: Wrapped, call: Call) -> list[Passed]:

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
+
+from jaxlint.analysis.syntax.names import assignments, dotted
 
 if TYPE_CHECKING:
     from jaxlint.analysis.model.calls import Call, Passed
@@ -24,7 +28,7 @@ Kind = Literal[
 ]
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Loop:
     place: Place
     """The whole statement or comprehension."""
@@ -37,8 +41,11 @@ class Loop:
     is_short: bool = False
     """Whether it is known to make only a few passes."""
     repeats: bool = True
-    assigned: set[str] = field(default_factory=set)
-    """The names assigned so far in the current pass; the others carry over from the last one."""
+
+    @cached_property
+    def assigned(self) -> Counter[str | None]:
+        """How many statements in it assign each name or attribute chain."""
+        return Counter(dotted(target) for _, target, _ in assignments(self.place.node))
 
 
 @dataclass(eq=False, slots=True)
@@ -111,3 +118,10 @@ class Region:
     def pass_of(self, loop: Loop | None) -> Region | None:
         """The current pass of `loop`, if that is still running here."""
         return next((r for r in self.outward() if r.loop is loop), None) if loop else None
+
+
+def is_in_test(region: Region) -> bool:
+    """Whether a function named like a test is running, or made the one that is."""
+    if any(r.function and r.function.definition.name.startswith("test") for r in region.outward()):
+        return True
+    return region.root.enclosing is not None and is_in_test(region.root.enclosing)

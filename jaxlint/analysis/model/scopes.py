@@ -26,6 +26,7 @@ class Capture:
 class Scope:
     __slots__ = (
         "born",
+        "has_paths",
         "is_captured",
         "is_class",
         "outer_names",
@@ -39,6 +40,8 @@ class Scope:
         self.born = born
         self.is_class = is_class
         self.is_captured = False
+        self.has_paths = False
+        """Whether attribute chains such as `self.step` are held among the variables."""
         self.variables: dict[str, Value] = {}
         self.outer_names: dict[str, Scope] | None = None
         """The scopes that `global` and `nonlocal` names live in."""

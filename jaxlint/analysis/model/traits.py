@@ -52,17 +52,22 @@ def flattening(cls: Class) -> Flattening:
     return "leaf"
 
 
-def may_be_registered(cls: Class, text: str) -> bool:
-    """Whether `text` has a registration of `cls`, or of a variable, that may not have been run."""
-    if "register" not in text:
-        return False
-    return any(name == cls.name or name.islower() for name in _REGISTERED.findall(text))
+def registered_names(text: str) -> list[str]:
+    """What `text` passes to functions named like a registration, whether or not that runs."""
+    return _REGISTERED.findall(text) if "regist" in text else []
 
 
 def is_static_field(cls: Class, name: str) -> bool:
     field = fields(cls).get(name)
     inherited = any(name in base.static_fields for base in cls.library_bases)
     return inherited or (field is not None and field.static_at is not None)
+
+
+def leaf_fields(cls: Class) -> list[str]:
+    """The fields that certainly hold a pytree's children."""
+    plain = (name for name, field in fields(cls).items() if field.is_plain)
+    is_pytree = flattening(cls) == "fields"
+    return [name for name in plain if is_pytree and not is_static_field(cls, name)]
 
 
 def methods(cls: Class) -> list[Function]:
@@ -89,13 +94,20 @@ def is_assigned_later(cls: Class, attribute: str) -> bool:
 def rebinding(cls: Class, attribute: str, initial: Value) -> Place | None:
     """An assignment that gives `attribute` another value once the instance is in use."""
     if attribute not in cls.rebindings:
+        is_placeholder = constant_of(initial) is None or not _is_initialised(cls, attribute)
         candidates = (
-            _assignment_in(method, attribute, is_placeholder=constant_of(initial) is None)
+            _assignment_in(method, attribute, is_placeholder)
             for method in methods(cls)
             if attribute in method.definition.stored_attributes and not constructs(cls, method)
         )
         cls.rebindings[attribute] = next(filter(None, candidates), None)
     return cls.rebindings[attribute]
+
+
+def _is_initialised(cls: Class, attribute: str) -> bool:
+    setters = (m for m in methods(cls) if attribute in m.definition.stored_attributes)
+    is_declared = attribute in fields(cls) or member(cls, attribute) is not None
+    return is_declared or any(constructs(cls, method) for method in setters)
 
 
 def _assignment_in(method: Function, attribute: str, is_placeholder: bool) -> Place | None:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from jaxlint.analysis.model.scopes import Capture, Scope
     from jaxlint.analysis.syntax.fragments import Definition, Parameter, Place
     from jaxlint.knowledge.classes import Base, Flattening, Hashing
+    from jaxlint.knowledge.objects import ForeignKind
     from jaxlint.knowledge.wrappers import Wrapper
 
 SequenceKind = Literal["tuple", "list", "set", "generator"]
@@ -65,6 +66,7 @@ class Array(Value):
     place: Place | None = None
     drift: Loop | None = None
     """The loop in which it has a new shape on every pass."""
+    is_boolean: bool = field(default=False, kw_only=True)
     counts: Counting | None = None
     """Set if iterating over it gives a new number each time."""
 
@@ -97,6 +99,10 @@ class Traced(Value):
     is_array: bool = True
     is_boolean: bool = False
     option: Option | None = None
+
+    def via(self, place: Place, note: str) -> Traced:
+        """The same value, one step further along its path."""
+        return Traced(Step(place, note, self.origin), self.is_array, self.is_boolean, self.option)
 
 
 @dataclass(eq=False, slots=True)
@@ -228,12 +234,15 @@ class Descriptor(Object):
 class Wrapped(Object):
     """The result of `jit`, `vmap`, `grad` or the like."""
 
+    place: Place
     name: str
     wrapper: Wrapper
     function: Value
     options: dict[str, Argument] | None
     """None: they were unpacked from something unknown."""
     layout: Layout | None = None
+    is_meant_to_fail: bool = False
+    """Whether it was called where an error is expected."""
     call_sites: set[object] = field(default_factory=set)
     traces: dict[object, tuple[Value, list[Capture]]] = field(default_factory=dict)
     """For each kind of call so far, its result and what it captured: a model of JAX's cache."""
@@ -243,10 +252,11 @@ class Wrapped(Object):
 class Foreign(Object):
     """An object made by a library, whose nature the knowledge tables give."""
 
-    kind: Literal["callable", "transformation", "holder", "generator", "logger", "field"]
+    kind: ForeignKind
     name: str
     parts: dict[str, Value] = field(default_factory=dict)
     """A holder's static parts, or a field's options."""
+    traced: Step | None = None
 
 
 @dataclass(eq=False, slots=True)
@@ -264,6 +274,7 @@ class Field:
 
 @dataclass(eq=False, slots=True)
 class Class(Object):
+    place: Place
     name: str
     lineage: list[Class]
     """The class itself, then its ancestors whose source is known, in lookup order."""

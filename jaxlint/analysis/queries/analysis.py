@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from jaxlint.analysis.interpreter import instances
-from jaxlint.analysis.interpreter.frame import Frame, Session
+from jaxlint.analysis.interpreter.frame import Session
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.events import Event, WrapperCalled
 from jaxlint.analysis.model.regions import Region
@@ -22,6 +22,7 @@ class Analysis:
         self._session = session
         self._events: defaultdict[type, list[Any]] = defaultdict(list)
         self._only_traced: dict[Region, bool] = {}
+        self._plain: dict[Class, bool] = {}
         for event in session.events:
             self._events[type(event)].append(event)
 
@@ -45,13 +46,20 @@ class Analysis:
         calls = (r.place for r in region.outward() if r.kind in ("call", "trace", "property"))
         return next(filter(self.owns, calls), None)
 
-    def anchor_under_trace(self, event: Event) -> Place | None:
-        """Where to report a fault in traced code, unless that is all another file's doing."""
+    def anchor_under_trace(self, event: Event, or_called_here: bool = False) -> Place | None:
+        """Where to report a fault in traced code, unless that is all another file's doing.
+
+        `or_called_here`: the arguments given here may be to blame, whoever made the trace.
+        """
+        if self.owns(event.place):
+            return event.place
         traced = event.region.traced
-        is_ours = self.owns(event.place) or (
-            traced and traced.trace and self.owns(traced.trace.place)
-        )
-        return self.anchor(event.place, event.region) if is_ours else None
+        if not (or_called_here or (traced and traced.trace and self.owns(traced.trace.place))):
+            return None
+        # Another file's author may know that a branch is never taken under a trace.
+        branches = (r for r in event.region.outward(stop=traced) if r.kind in ("branch", "once"))
+        is_certain = all(self.owns(branch.place) for branch in branches)
+        return self.anchor(event.place, event.region) if is_certain else None
 
     def visible_calls(self, root: Region) -> list[Region]:
         """Where the function that `root` supposes to be called is really called."""
@@ -77,19 +85,21 @@ class Analysis:
 
     def is_plain_class(self, cls: Class) -> bool:
         """Whether JAX certainly takes an instance for a leaf."""
-        if traits.flattening(cls) != "leaf" or cls.place is None:
-            return False
-        modules = (self._session.modules[f] for f in (cls.place.filename, self._session.filename))
-        return not any(traits.may_be_registered(cls, m.syntax.outline.text) for m in modules)
+        if cls not in self._plain:
+            self._plain[cls] = traits.flattening(cls) == "leaf" and not self._may_be_registered(cls)
+        return self._plain[cls]
+
+    def _may_be_registered(self, cls: Class) -> bool:
+        importer = self._session.importer
+        homes = {cls.place.fragment.module.outline, importer.target}
+        # A registration of a variable, as in a loop or a helper, may be of any class nearby.
+        if any(
+            n == cls.name or n.islower() for o in homes for n in traits.registered_names(o.text)
+        ):
+            return True
+        others = (other for home in homes for other in importer.loaded_with(home))
+        return any(cls.name in traits.registered_names(other.text) for other in others)
 
     def split(self, cls: Class) -> tuple[list[str], list[str]]:
         """The attributes of a pytree class that are children, and those that are static."""
-        if traits.flattening(cls) == "fields":
-            plain = [name for name, field in traits.fields(cls).items() if field.is_plain]
-            static = [name for name in plain if traits.is_static_field(cls, name)]
-            return [name for name in plain if name not in static], static
-        if cls.place is None:
-            return [], []
-        module = self._session.modules[cls.place.filename]
-        frame = Frame(self._session, module, cls.place.fragment, module.scope, module.scope.born)
-        return instances.split(frame, cls)
+        return instances.split(self._session.frame_at(cls.place), cls)

@@ -14,6 +14,7 @@ from jaxlint.analysis.model.values import (
     Array,
     Bound,
     Class,
+    Descriptor,
     Dict,
     Field,
     Foreign,
@@ -32,6 +33,7 @@ from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import walk
 from jaxlint.knowledge.arrays import ARRAY_FUNCTIONS
+from jaxlint.knowledge.objects import DTYPES
 
 
 class Part(NamedTuple):
@@ -119,13 +121,15 @@ def unhashable(value: Value) -> str | None:
     """What `value` is, in words, if `hash` refuses it."""
     if is_array(value):
         return "an array"
+    if isinstance(value, Foreign) and value.kind == "namespace":
+        return f"an instance of `{value.name}`"
     if isinstance(value, Dict):
         return "a dict"
     if isinstance(value, Sequence) and value.kind in ("list", "set"):
         return f"a {value.kind}"
-    if isinstance(value, Instance) and not value.is_specimen:
-        if traits.hashing(value.cls) == "unhashable":
-            return f"an instance of `{value.cls.name}`"
+    is_concrete = isinstance(value, Instance) and not value.is_specimen
+    if isinstance(value, Instance) and is_concrete and traits.hashing(value.cls) == "unhashable":
+        return f"an instance of `{value.cls.name}`"
     return None
 
 
@@ -135,14 +139,25 @@ def is_array(value: Value) -> bool:
     return isinstance(value, Array) and value.library is not None
 
 
-def untraceable(analysis: Analysis, value: Value) -> str | None:
-    """What a leaf is, in words, if JAX cannot make an array of it."""
+def untraceable_leaf(analysis: Analysis, value: Value) -> tuple[Part, str] | None:
+    """The first leaf of `value` that JAX cannot make an array of, and what it is in words."""
+    for part in flatten(analysis, value):
+        if part.role == "leaf" and (what := _untraceable(analysis, part.value)):
+            return part, what
+    return None
+
+
+def _untraceable(analysis: Analysis, value: Value) -> str | None:
     if isinstance(value, Scalar):
         return "a string" if value.kind is str else None
     if isinstance(value, Instance):
         family = [value.cls, *(value.cls.subclasses if value.is_specimen else ())]
         is_plain = all(map(analysis.is_plain_class, family))
         return f"an instance of `{value.cls.name}`" if is_plain else None
+    if isinstance(value, Foreign) and value.kind == "namespace":
+        return f"an instance of `{value.name}`"
+    if isinstance(value, Imported) and value.name.dotted in DTYPES:
+        return "a dtype"
     if isinstance(value, Class):
         return "a class"
     if isinstance(value, Sequence) and value.kind == "set":
@@ -205,7 +220,13 @@ def traced_plain_self(analysis: Analysis, jitted: Wrapped) -> Class | None:
         return None
     signature, _, static, _ = layout_of(jitted)
     first = signature.parameter(0) if signature else None
-    if method.decorated is not jitted or first is None or first.name != "self" or static is None:
+    if (
+        isinstance(jitted.function, Descriptor)
+        or method.decorated is not jitted
+        or first is None
+        or first.name != "self"
+        or static is None
+    ):
         return None
     cls = method.owner
     # A class with an abstract base may be meant only for subclasses that register themselves.

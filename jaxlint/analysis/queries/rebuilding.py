@@ -1,15 +1,23 @@
-"""Calls of a jit that is itself made anew each time."""
+"""Compiles that are thrown away, because what was compiled is made anew each time."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.events import PropertyRead, WrapperCalled
+from jaxlint.analysis.model.calls import Argument
+from jaxlint.analysis.model.events import FlowCalled, PropertyRead, WrapperCalled
 from jaxlint.analysis.model.layouts import function_in, layers
 from jaxlint.analysis.model.values import Bound, Object, Wrapped
 from jaxlint.analysis.queries.analysis import Analysis
-from jaxlint.analysis.queries.repetition import Repeat, compiled_identity, repetition
+from jaxlint.analysis.queries.repetition import (
+    Repeat,
+    compiled_identity,
+    is_eager,
+    new_identity,
+    repetition,
+)
 from jaxlint.analysis.syntax.fragments import Place
+from jaxlint.analysis.syntax.names import last_name
 
 
 def rebuilt_jits(analysis: Analysis) -> Iterator[tuple[WrapperCalled, Repeat, Place]]:
@@ -18,19 +26,13 @@ def rebuilt_jits(analysis: Analysis) -> Iterator[tuple[WrapperCalled, Repeat, Pl
         jitted = event.wrapped
         fresh = compiled_identity(jitted)
         repeat = repetition(analysis, fresh, event.region, event.place) if fresh else None
-        if fresh is None or repeat is None or _is_initialiser(event):
+        if repeat is None or _is_initialiser(jitted):
             continue
-        making = list(jitted.born.outward(stop=repeat.owner))
-        if any(region.kind == "property" and analysis.owns(jitted.place) for region in making):
+        making = [r for r in jitted.born.outward(repeat.owner) if r.kind in ("call", "property")]
+        if analysis.owns(jitted.place) and any(region.kind == "property" for region in making):
             continue  # The property is reported, whoever reads it.
-        factories = [r.place for r in making if r.kind in ("call", "property")]
-        is_ours = repeat.owner.function is None or analysis.owns(
-            repeat.owner.function.definition.place
-        )
-        place = (
-            factories[-1] if factories and not event.region.is_within(making[-1]) else jitted.place
-        )
-        if place := analysis.anchor(place if is_ours else None, event.region):
+        factories = [region.place for region in making if not event.region.is_within(region)]
+        if place := analysis.anchor(factories[-1] if factories else jitted.place, event.region):
             yield event, repeat, place
 
 
@@ -50,13 +52,12 @@ def is_dropped(event: WrapperCalled, repeat: Repeat) -> bool:
     return not (jitted.is_kept or repeat.is_reused or is_constructor or len(jitted.call_sites) > 1)
 
 
-def _is_initialiser(event: WrapperCalled) -> bool:
+def _is_initialiser(jitted: Wrapped) -> bool:
     """`jit(model.init)`: making parameters is a one-off."""
-    function = event.wrapped.function
-    if not isinstance(function, Bound) or function.place is None:
-        return False
-
-    return function.place.code.endswith(".init")
+    function = jitted.function
+    return (
+        isinstance(function, Bound) and last_name(function.place and function.place.node) == "init"
+    )
 
 
 def movable(jitted: Wrapped, reported_at: Place) -> Place:
@@ -87,3 +88,17 @@ def fresh_properties(analysis: Analysis) -> Iterator[tuple[Wrapped, Object]]:
                 and not analysis.is_always_traced(event.region)
             ):
                 yield jitted, fresh
+
+
+def rebuilt_body(analysis: Analysis, event: FlowCalled) -> tuple[Argument, Repeat] | None:
+    """The callable that makes control flow compile on each pass of a loop, outside any trace."""
+    if event.flow.recompiles == "never" or not is_eager(event.region):
+        return None
+    for argument, body in event.bodies:
+        fresh = new_identity(body, event.flow.compares_by_value)
+        if fresh and event.flow.recompiles == "always":
+            fresh = Object(event.place, event.region)  # The wrapper that it makes for itself.
+        repeat = repetition(analysis, fresh, event.region, event.place) if fresh else None
+        if repeat and repeat.loop and not repeat.is_reused:
+            return argument, repeat
+    return None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import libcst as cst
 
 from jaxlint.analysis.model import traits
-from jaxlint.analysis.model.regions import Loop, Region
+from jaxlint.analysis.model.regions import Loop, Region, is_in_test
 from jaxlint.analysis.model.values import (
     Bound,
     Foreign,
@@ -42,7 +42,7 @@ class Repeat(NamedTuple):
     owner: Region
     """The pass of a loop, or the call of a function, that both makes and uses the value."""
     loop: Loop | None
-    """The loop that repeats `owner`. None: the repetition is up to callers that are out of sight."""
+    """The loop that repeats `owner`. None: that is up to callers that are out of sight."""
     is_reused: bool
     """Whether a loop inside `owner` uses one value many times."""
 
@@ -101,15 +101,6 @@ def repetition(analysis: Analysis, value: Object, use: Region, used_at: Place) -
 def is_entry_point(root: Region) -> bool:
     """Whether nothing calls this but a person or a test runner, and so never under a trace."""
     return root.function is None or bool(_ENTRY_POINT.match(root.function.definition.name))
-
-
-def is_in_test(region: Region) -> bool:
-    root: Region | None = region.root
-    while root:
-        if root.function and root.function.definition.name.lstrip("_").startswith("test"):
-            return True
-        root = root.enclosing and root.enclosing.root
-    return False
 
 
 def is_eager(region: Region) -> bool:

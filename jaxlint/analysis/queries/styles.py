@@ -50,7 +50,7 @@ class CallStyles:
         return self._needs.get(parameter.place.node) if parameter else None
 
     def raises_when_traced(self, passed: Passed) -> bool:
-        is_array = keys.untraceable(self.analysis, passed.argument.value) is None
+        is_array = keys.untraceable_leaf(self.analysis, passed.argument.value) is None
         return passed.role == "traced" and (not is_array or bool(self.needed_at(passed.parameter)))
 
     def splits_cache(self, event: WrapperCalled) -> bool:
@@ -70,7 +70,12 @@ class CallStyles:
         """A call of the same function that passes `name` by keyword."""
         return self._named.get((_cache_owner(wrapped), name))
 
-    def must_be_positional(self, event: WrapperCalled, passed: Passed) -> bool:
+    def nameable_tail(self, event: WrapperCalled, written: list[Passed]) -> list[Passed]:
+        """The last arguments that could be named. Naming one means naming all those after it."""
+        fixed = (i for i, passed in enumerate(written) if self._must_be_positional(event, passed))
+        return written[max(fixed, default=-1) + 1 :]
+
+    def _must_be_positional(self, event: WrapperCalled, passed: Passed) -> bool:
         """Whether naming this argument would break the call, or change what it means."""
         parameter, visible = passed.parameter, layout_of(event.wrapped).visible
         if parameter is None or parameter.is_positional_only or visible is None:

@@ -11,6 +11,7 @@ import libcst as cst
 from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 
 from jaxlint.analysis.syntax.outline import Hole, Outline, Section
+from jaxlint.analysis.syntax.words import without_prose
 from jaxlint.findings import Position, Span
 
 _LONGEST_QUOTE = 40
@@ -136,6 +137,10 @@ class Definition:
         if isinstance(self._origin, Hole):
             return self.module.outline.source(self._origin.first, self._origin.last)
         return self._origin.code
+
+    @cached_property
+    def code(self) -> str:
+        return without_prose(self.text)
 
     @cached_property
     def stored_attributes(self) -> frozenset[str]:

@@ -39,6 +39,12 @@ def mentioned(node: cst.CSTNode) -> set[str]:
     return {child.value for child in walk(node) if type(child) is cst.Name}
 
 
+def spelling(root: cst.CSTNode) -> str:
+    """The names, attributes and strings under `root`, for matching by pattern."""
+    nodes = (node.attr if type(node) is cst.Attribute else node for node in walk(root))
+    return " ".join(n.value for n in nodes if type(n) is cst.Name or type(n) is cst.SimpleString)
+
+
 def free_names(root: cst.CSTNode) -> set[str]:
     """The names that `root` reads from outside itself, taking its nested scopes as one."""
     bound = {node.name.value for node in walk(root) if type(node) is cst.Param}

@@ -24,6 +24,8 @@ class Import(NamedTuple):
     module: str
     member: str | None = None
     level: int = 0
+    loads: str = ""
+    """For `import a.b`, which binds only `a`: the whole path."""
 
 
 class Hole(NamedTuple):
@@ -130,7 +132,7 @@ def imports_in(node: ast.AST) -> list[Import]:
 def module_import(module: str, alias: str | None) -> Import:
     """`import a.b` binds `a`, and `import a.b as c` binds the whole path."""
     top = module.partition(".")[0]
-    return Import(alias, module) if alias else Import(top, top)
+    return Import(alias, module) if alias else Import(top, top, loads=module)
 
 
 def _touched(node: ast.AST) -> Iterable[str]:

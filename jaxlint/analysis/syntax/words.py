@@ -17,8 +17,6 @@ _PROSE = re.compile(
 )
 _CHAIN = re.compile(r"[\w.]+")
 _WORD = re.compile(r"\.?\w+")
-_SPACED_DOT = re.compile(r"(?<=\w)\s*(?:\\\n\s*)?\.\s*(?=\w)")
-_HAS_SPACED_DOT = re.compile(r"\s\.|\.[ \t]+\w")
 
 
 class Piece(NamedTuple):
@@ -51,15 +49,14 @@ def _outside_holes(outline: Outline, section: Section) -> str:
     return "\n".join(outline.source(a, b) for a, b in zip(starts, ends, strict=True) if a <= b)
 
 
+def without_prose(text: str) -> str:
+    has_prose = "#" in text or '"""' in text or "'''" in text
+    return "".join(filter(None, _PROSE.split(text))) if has_prose else text
+
+
 def _piece(section: int, hole: Hole | None, text: str) -> Piece:
-    code = (
-        " ".join(filter(None, _PROSE.split(text)))
-        if "#" in text or '"""' in text or "'''" in text
-        else text
-    )
-    chains = frozenset(
-        _CHAIN.findall(_SPACED_DOT.sub(".", code) if _HAS_SPACED_DOT.search(code) else code)
-    )
+    code = without_prose(text)
+    chains = frozenset(_CHAIN.findall(code))
     words = frozenset(_WORD.findall(" ".join(chains)))
     imports = _local_imports(text) if hole and "import" in chains else []
     return Piece(section, hole, code, chains, words, imports)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Mapping, Set
 
 from jaxlint.analysis.syntax.words import Piece
 from jaxlint.knowledge.wrappers import CONTROL_FLOW, WRAPPERS
@@ -16,14 +16,14 @@ FLOWS = 4
 MAKES_ARRAYS = 8
 STORES_INTO_ARGUMENT = 16
 LOOPS = 32
+ONE_STEP = TRACES | STORES_INTO_ARGUMENT
+"""These pass to a function's callers, and no further."""
 
 _ITEM_ASSIGNMENT = re.compile(r"\]\s*(?:,[^\n=()]*)?[-+*/@%&|^]{0,2}=(?!=)")
 _ITEM_TARGET = re.compile(
     r"(?:^|[;:,])[ \t]*(\w[\w.]*)\[(?![\"'])[^\n]*\]\s*(?:,[^\n=()]*)?[-+*/@%&|^]{0,2}=(?!=)", re.M
 )
 _DISCARDED_UPDATE = re.compile(r"(?:^|[;:])[ \t]*[\w.\[\]\"']+\.at\[", re.MULTILINE)
-_NESTED_DEF = re.compile(r"\bdef\b.*\bdef\b", re.DOTALL)
-_PASSED = re.compile(r"(\w+)\s*[,)\]]")
 _SHOWS_EAGERNESS = frozenset({"float", "int", ".item", ".block_until_ready"})
 
 
@@ -44,15 +44,22 @@ def of_text(piece: Piece) -> int:
     return flags
 
 
-def is_relevant(piece: Piece, direct: int, flags: int, functions: Container[str]) -> bool:
+def is_relevant(piece: Piece, direct: int, flags: int, functions: Set[str]) -> bool:
     """`direct` has the flags of the known names in the piece, and `flags` all that it reaches."""
-    if flags & COMPILES or direct & TRACES or any("unflatten" in word for word in piece.words):
+    if (
+        flags & COMPILES
+        or direct & TRACES
+        or "unflatten" in piece.code
+        or "register_dataclass" in piece.code
+    ):
         return True
     name = piece.hole.name.lstrip("_") if piece.hole else "main"
-    if flags & FLOWS and flags & LOOPS:
-        if name.startswith(("main", "test")) or not _SHOWS_EAGERNESS.isdisjoint(piece.words):
-            return True
-    if flags & TRACES and (name == "main" or _passes_function(piece, functions)):
+    may_be_eager = name.startswith(("main", "test")) or not _SHOWS_EAGERNESS.isdisjoint(piece.words)
+    if flags & FLOWS and flags & LOOPS and may_be_eager:
+        return True
+    if (flags & TRACES and _passes_function(piece, functions)) or (
+        flags & MAKES_ARRAYS and name == "main" and piece.hole
+    ):
         return True
     if not flags & MAKES_ARRAYS:
         return False
@@ -77,7 +84,8 @@ def _is_container(name: str, piece: Piece) -> bool:
     return bool(starts) and all(start in ("{", "[", "dict(", "list(") for start in starts)
 
 
-def _passes_function(piece: Piece, functions: Container[str]) -> bool:
-    if "lambda" in piece.words or _NESTED_DEF.search(piece.code):
+def _passes_function(piece: Piece, functions: Set[str]) -> bool:
+    if "lambda" in piece.words or piece.code.count("def ") > 1:
         return True
-    return any(name in functions for name in _PASSED.findall(piece.code))
+    mentioned = functions & piece.words
+    return any(f"{name}{after}" in piece.code for name in mentioned for after in ",)]")

@@ -12,12 +12,12 @@ from jaxlint.analysis.imports import Importer, ModuleName
 from jaxlint.analysis.syntax.outline import Hole, Import, Outline
 from jaxlint.analysis.syntax.words import Piece
 from jaxlint.analysis.triage import signs
-from jaxlint.analysis.triage.signs import COMPILES, FLOWS, LOOPS, MAKES_ARRAYS
+from jaxlint.analysis.triage.signs import COMPILES, FLOWS, LOOPS, MAKES_ARRAYS, ONE_STEP
 from jaxlint.knowledge.libraries import LIBRARIES, STRUCTURAL_NAMES
 
 _MAX_REEXPORTS = 6
 _RUNS_WITH_CLASS = frozenset({"__init__", "__post_init__", "__call__", "setup"})
-_STORED_ATTRIBUTE = re.compile(r"(\.\w+)\s*(?::[^\n=]*)?=(?!=)")
+_STORED_ATTRIBUTE = re.compile(r"self(\.\w++)[ \t]*+(?::[^\n=]*+)?=(?!=)")
 
 
 class Survey(NamedTuple):
@@ -54,15 +54,16 @@ class _Surveyor:
     def run(self) -> Survey:
         pieces = self.importer.project.pieces(self.outline)
         own_names = self._private_names(self.outline)
-        direct, flags = [], []
+        direct, own, flags = [], [], []
         for piece in pieces:
             known, elsewhere = self._imported(piece)
             for name in own_names.keys() & piece.words & self.outline.binders.keys():
                 known |= own_names[name]
             direct.append(known)
-            flags.append(known | elsewhere | signs.of_text(piece))
-        self._spread(pieces, flags)
-        functions = {piece.hole.name for piece in pieces if piece.hole}
+            own.append(known | signs.of_text(piece))
+            flags.append(own[-1] | elsewhere)
+        self._spread(pieces, own, flags)
+        functions = {"." * p.hole.is_method + p.hole.name for p in pieces if p.hole}
         by_hole: defaultdict[Hole | None, int] = defaultdict(int)
         relevant = set()
         for piece, known, reached in zip(pieces, direct, flags, strict=True):
@@ -76,7 +77,7 @@ class _Surveyor:
     def _inherits_jit(self, piece: Piece) -> bool:
         return piece.hole is None and "class" in piece.words and bool(self.merged)
 
-    def _spread(self, pieces: list[Piece], flags: list[int]) -> None:
+    def _spread(self, pieces: list[Piece], own: list[int], flags: list[int]) -> None:
         users: defaultdict[str, list[int]] = defaultdict(list)
         for index, piece in enumerate(pieces):
             for word in piece.words:
@@ -88,9 +89,10 @@ class _Surveyor:
         pending = list(range(len(pieces)))
         while pending:
             index = pending.pop()
+            passed_on = own[index] | flags[index] & ~ONE_STEP
             for word in provided[index]:
-                if flags[index] & ~self.offered[word]:
-                    offer = self.offered[word] = self.offered[word] | flags[index]
+                if passed_on & ~self.offered[word]:
+                    offer = self.offered[word] = self.offered[word] | passed_on
                     for user in users.get(word, ()):
                         if offer & ~flags[user]:
                             flags[user] |= offer

@@ -1,0 +1,79 @@
+"""Updates that give a variable a new value, or a new shape, on every pass of a loop."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.interpreter.operators import ONE_TO_ONE
+from jaxlint.analysis.model import traits
+from jaxlint.analysis.model.lattice import is_number
+from jaxlint.analysis.model.regions import Loop
+from jaxlint.analysis.model.values import (
+    UNSET,
+    Array,
+    Imported,
+    Instance,
+    Scalar,
+    Value,
+    constant_of,
+    is_unknown,
+)
+from jaxlint.analysis.syntax.names import assignments, dotted
+from jaxlint.knowledge.arrays import JOINING_FUNCTIONS
+
+
+def stepped(
+    frame: Frame, target: cst.CSTNode, operation: str, old: Value, operand: Value
+) -> Scalar | None:
+    """`step += 1` and `rate *= 0.9` never give the same number twice."""
+    if operation not in ONE_TO_ONE or not (isinstance(old, Scalar) or is_unknown(old)):
+        return None
+    amount = constant_of(operand)
+    if amount is UNSET:
+        is_step = is_number(old) and (is_number(operand) or is_unknown(operand))
+    else:
+        repeating = (0,) if operation in ("Add", "Subtract") else (0, 1, -1)
+        is_step = is_number(operand) and amount not in repeating
+    loop = _carrying_loop(frame, target) if is_step else None
+    kind = old.kind if isinstance(old, Scalar) and is_number(operand) else None
+    return Scalar(kind, drift=loop) if loop else None
+
+
+def extended(frame: Frame, target: cst.CSTNode, call: cst.Call, result: Array) -> Array | None:
+    """`x = concatenate([x, more])`."""
+    first = call.args[0].value if call.args else None
+    parts = (
+        [e.value for e in first.elements] if isinstance(first, cst.List | cst.Tuple) else [first]
+    )
+    name = dotted(target)
+    if name is None or name not in map(dotted, parts) or len(parts) + len(call.args) < 3:
+        return None
+    callee = frame.evaluate(call.func) if dotted(call.func) else None
+    is_join = isinstance(callee, Imported) and callee.name.dotted in JOINING_FUNCTIONS
+    loop = _carrying_loop(frame, target) if is_join else None
+    return Array(result.library, frame.at(call), loop) if loop else None
+
+
+def _carrying_loop(frame: Frame, target: cst.CSTNode) -> Loop | None:
+    """The loop that runs this update on every pass, provided that nothing else resets `target`."""
+    region, name = frame.region, dotted(target)
+    while region.kind == "branch" and region.parent:
+        region = region.parent  # If it is skipped, the paths' merge loses the drift.
+    if region.loop:
+        return region.loop if region.loop.assigned[name] == 1 and not region.loop.is_short else None
+    # A method that the loop calls, on an object that outlives the pass.
+    caller = region.parent if region.kind == "call" else None
+    if not (caller and caller.loop and frame.function and type(target) is cst.Attribute):
+        return None
+    owner = frame.scope.variables.get(dotted(target.value) or "")
+    if not isinstance(owner, Instance) or owner.born.pass_of(caller.loop) or caller.loop.is_short:
+        return None
+    updaters = [
+        method
+        for method in traits.methods(owner.cls)
+        if target.attr.value in method.definition.stored_attributes
+        and method.definition.name not in traits.CONSTRUCTORS
+    ]
+    updates = [t for _, t, _ in assignments(frame.function.definition.node) if dotted(t) == name]
+    return caller.loop if len(updaters) == len(updates) == 1 else None
