@@ -70,7 +70,9 @@ class Checker:
                 findings = map_spans(findings, document.locate)
         except Unreadable as error:
             findings = [faults.unreadable(filename, error)] if faults.UNREADABLE in codes else []
-        except Exception as error:
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # A panic in libcst's Rust parser is no `Exception`.
             self._projects.clear()  # What it was building may be half made.
             findings = [faults.crashed(filename, error)]
         return Checked(sorted(findings, key=in_order), dependencies | {filename})

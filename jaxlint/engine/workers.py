@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _FILES_PER_WORKER = 8  # With fewer, a worker spends its time parsing what another has parsed.
 _FILES_IN_FLIGHT = 2  # A worker never waits for its next file.
-_BLOCKS_BEFORE_COLLECTING = 2_000_000
+_BLOCKS_BEFORE_COLLECTING = 3_000_000  # About 300 MB.
 
 
 class Outcome(NamedTuple):
@@ -53,10 +53,12 @@ def _check_here(files: Iterator[str], checker: Checker, fixes: bool) -> Iterator
     gc.disable()
     threshold = sys.getallocatedblocks() + _BLOCKS_BEFORE_COLLECTING
     try:
-        for filename in files:
+        for index, filename in enumerate(files):
             if sys.getallocatedblocks() > threshold:
                 gc.collect()
                 threshold = max(threshold, sys.getallocatedblocks() * 5 // 4)
+            elif index:
+                gc.collect(0)  # What the last file left, while it is still in the CPU's cache.
             findings, dependencies = checker.check(filename, fixes)
             digests = {path: checker.workspace.digest(path) for path in dependencies}
             yield Outcome(filename, findings, digests)

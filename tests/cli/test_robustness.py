@@ -98,7 +98,7 @@ import jaxlint.cli, jaxlint.rules
 
 def lint(project, filename, *rest, real=jaxlint.rules.lint):
     if filename.endswith("_bug.py"):
-        raise KeyError("oops")
+        raise BaseException("oops")
     if filename.endswith("_death.py"):
         os.kill(os.getpid(), signal.SIGKILL)
     if filename.endswith("_slow.py"):
@@ -119,7 +119,7 @@ def test_a_bug_or_a_dead_worker_loses_one_file_only(jaxlint, write):
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (2, "")
     found = by_file(json.loads(done.stdout))
-    assert "internal error: KeyError: 'oops'" in found.pop("03_bug.py")[0]["message"]
+    assert "internal error: BaseException: oops" in found.pop("03_bug.py")[0]["message"]
     assert "died" in found.pop("05_death.py")[0]["message"]
     assert "died" in found.pop("19_death.py")[0]["message"]
     assert {name: found[name][0]["code"] for name in found} == dict.fromkeys(MANY, "JIT401")
