@@ -13,8 +13,10 @@ from jaxlint.cli.options import Parser, lint_parser
 from jaxlint.cli.output import Output, note
 from jaxlint.cli.run import Run
 from jaxlint.engine.workers import usable_cores
-from jaxlint.findings import Finding
+from jaxlint.findings import Finding, Span
 from jaxlint.report import compiles, formats
+from jaxlint.source import Suppressions, Unreadable
+from jaxlint.verify.agent.witnesses import RECOMPILE_CODES
 from jaxlint.verify.child import describe_exit
 from jaxlint.verify.environment import CannotVerify, find_python
 from jaxlint.verify.probes import DEFAULT_TIMEOUT, Probe, probe
@@ -120,7 +122,7 @@ def _watch(run: Run, findings: Sequence[Finding], python: str, command: list[str
             command, python, run.files, arguments.timeout, arguments.stop_early, echo, show
         )
         watched = watch(findings, run.checker.document, request)
-    findings = [*watched.findings, *run.admit(watched.observed)]
+    findings = [*watched.findings, *run.admit(_unexplained(run, findings, watched.observed))]
     is_for_people = run.output_format in formats.FOR_PEOPLE
     # A run that was cut short must not be summed up as "All checks passed!".
     status = run.report(findings) if findings or watched.is_whole or not is_for_people else 0
@@ -133,6 +135,24 @@ def _watch(run: Run, findings: Sequence[Finding], python: str, command: list[str
     if watched.ending == "interrupted":
         return _INTERRUPTED
     return status or (FAILED if has_failed else 0)
+
+
+def _unexplained(run: Run, findings: Sequence[Finding], observed: list[Finding]) -> list[Finding]:
+    """Leave out the calls whose static finding the baseline or a comment has accepted."""
+    known = [each for each in run.all_findings() if each not in findings] if observed else []
+    calls = [each.site.call for each in known if each.site and each.code in RECOMPILE_CODES]
+
+    def is_accepted(span: Span) -> bool:
+        if any(call and (call.filename, call.end) == (span.filename, span.end) for call in calls):
+            return True
+        try:
+            comments = Suppressions(run.checker.document(span.filename))
+        except Unreadable:
+            return False
+        is_silenced = any(comments.covering(code, span.start.row) for code in RECOMPILE_CODES)
+        return is_silenced and not run.configs.ignore_noqa
+
+    return [each for each in observed if not is_accepted(each.span)]
 
 
 def _report_ending(run: Run, watched: Watched, command: str) -> bool:

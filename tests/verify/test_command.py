@@ -30,6 +30,7 @@ RAGGED = """
     for tokens in sentences:
         mean(tokens)
         jax.numpy.sin(tokens)  # noqa: JIT901
+        jax.jit(lambda v: v)(1.0)  # noqa: JIT301
 """
 
 

@@ -95,6 +95,25 @@ PROGRAMS = {
         def layer(x):
             return apply(lambda v: v * SCALE, x)
     """,
+    "unreachable_positional_call": """
+        @jax.jit
+        def scale(x, factor=2.0):
+            return x * factor
+
+        def run(path):
+            return scale(jnp.load(path), 3.0)
+    """,
+    "test_case": """
+        import unittest
+
+        class ModelTest(unittest.TestCase):
+            def setUp(self):
+                self.x = jnp.ones(2)
+
+            def test_steps(self):
+                for _ in range(5):
+                    apply(lambda v: v, self.x)
+    """,
     "writes": """
         def step(x):
             open("checkpoint", "w").write("overwritten")
@@ -180,6 +199,8 @@ def verdicts(folder):
         ("unguarded_script", "reproduced: ran 4 times, compiled 4", "running unguarded_script.py:"),
         ("package/inner/module", "reproduced: if this is", "calling `layer(x=f32[4])`"),
         ("notebook", "reproduced: ran 4 times, compiled 4", "running notebook.ipynb"),
+        ("unreachable_positional_call", "reproduced: ran twice, compiled twice", "`scale(x="),
+        ("test_case", "reproduced: ran 4 times, compiled 4", "`ModelTest.test_steps()`"),
         ("writes", "unverified: side effect", "may not change checkpoint"),
         ("starts_a_program", "unverified: side effect", "may not start a program"),
         ("needs_a_package", "unverified: cannot import", "`--python`"),

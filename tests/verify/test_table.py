@@ -27,7 +27,7 @@ CAUSES = {
     "call_style": "`exponent`: by keyword -> by position",
     "fresh_function": "jit was given a new lambda from causes.py:N",
     "fresh_scan_body": "`f`: a new lambda from causes.py:N",
-    "lax_map": "`map` builds a new function each time it is called",
+    "lax_map": "`map`: JAX wraps even the same function anew on each call",
     "pmap_static": "`factor`: 2 -> 3",
     "committed": "`x`: uncommitted -> committed to cpu:0",
     "setting": "`jax_default_matmul_precision`: 'bfloat16' -> 'float32'",

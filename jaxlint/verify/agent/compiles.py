@@ -19,6 +19,8 @@ _PING = "/jaxlint/ping"
 _REMEMBERED_KEYS = 8
 _EPOCH = ("", "epoch")
 
+REBUILDS = "JAX wraps even the same function anew on each call"
+
 
 class Compile(NamedTuple):
     site: Place | None
@@ -125,7 +127,7 @@ class Monitor:
         if nearest or execution == self._thread.execution:
             return nearest
         if call.code is None and not call.is_operation:
-            return [Change("", f"`{call.name}` builds a new function each time it is called")]
+            return [Change(f"`{call.name}`", REBUILDS)]
         return [Change("", "the same arguments: a cache was cleared, or the jit's options differ")]
 
 

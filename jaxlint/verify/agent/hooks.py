@@ -36,6 +36,7 @@ class Hooks:
 
     def window(self, indices: tuple[int, ...], callee: Any, /, *args: Any, **kwargs: Any) -> Any:
         """Make the call, and tell the witnesses what happened while it ran."""
+        __tracebackhide__ = True
         witnesses, windows = self._witnesses(indices), self._open.stack
         if windows:  # A finding's call and its jit may both be hooked: the outer one counts.
             witnesses = [w for w in witnesses if not any(w in each for each, _ in windows)]

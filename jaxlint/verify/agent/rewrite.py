@@ -19,6 +19,7 @@ Kind = Literal[
     "reach",  # x -> reach(index) or x
     "value",  # x -> see(index, "value", x)
     "discard",  # the same, if x is a statement of its own
+    "iterable",  # the same, if a loop or a comprehension runs over x
     "operands",  # f(a) -> see(index, "callee", f)(see(index, "argument", a))
     "receiver",  # o.a = v -> see(index, "receiver", o).a = v, and alike for o.append(v)
     "read",  # o.a -> read(index, lambda: o.a, ...)
@@ -108,6 +109,9 @@ class _Rewriter(ast.NodeTransformer):
             aims = _receivers(statement if node is not statement and not _is_loaded(node) else node)
         elif hook.kind == "discard" and isinstance(statement, ast.Expr):
             aims = [(statement.value, "value")] if node in (statement, statement.value) else []
+        elif hook.kind == "iterable" and len(path) > 1:
+            loops = getattr(path[-2], "generators", [path[-2]])
+            aims = [(node, "value") for loop in loops if getattr(loop, "iter", None) is node]
         elif hook.kind == "operands" and isinstance(node, ast.Call):
             arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
             aims = [(node.func, "callee"), *((n, "argument") for n in arguments if _is_loaded(n))]

@@ -128,7 +128,8 @@ def _jitted_call(dispatch: internals.Dispatch, code: CodeType | None) -> Call:
     key = keys.of_arguments(arguments, static, dispatch.leaves_are_static)
     if code is None:
         name = str(getattr(function, "__name__", "a JAX function")).strip("_")
-        return Call(name, None, not _has_callable(arguments), key)
+        is_builtin = getattr(function, "__module__", "") in ("builtins", "_operator")
+        return Call(name, None, not (is_builtin or _has_callable(arguments)), key)
     token: Hashable = values.identity(function)
     if dispatch.leaves_are_static:
         own: Key = {}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import unittest
 from collections.abc import Callable
 from types import MethodType, ModuleType
 from typing import Any
@@ -69,6 +70,12 @@ class Attempt:
         if owner is module or name == "__init__":
             name = name if owner is module else owner.__name__
             return getattr(module, name, owner), name
+        if issubclass(owner, unittest.TestCase) and name.startswith("test"):
+            # A parameterized test goes by numbered names.
+            name = min(each for each in dir(owner) if each.startswith(name))
+            case = owner(name)
+            case.setUp()
+            return getattr(case, name), f"{owner.__name__}.{name}"
         member = inspect.getattr_static(owner, name)
         if isinstance(member, (staticmethod, classmethod)):
             return getattr(owner, name), ".".join(path)

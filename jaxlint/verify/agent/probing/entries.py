@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..loading import Loader
 from ..plan import Place, Target
 from ..rewrite import enclosing
-from .slicing import bound_names, top_level
+from .slicing import bound_names, top_level, used_names
 
 _FARTHEST_CALLER = 3
 
@@ -50,6 +50,9 @@ def entries_for(loader: Loader, target: Target, runs_inside_jit: bool) -> list[E
     if runs_inside_jit and target.jit != target.call:
         places.insert(0, target.jit)
     found = [entry for place in filter(None, places) if (entry := entry_at(loader, place))]
+    own, jit = (place and entry_at(loader, place) for place in (target.fault, target.jit))
+    if own and jit and len(own.path) == len(jit.path) == 2 and own.path[0] != jit.path[0]:
+        found.append(own._replace(path=(own.path[0], jit.path[1])))  # It may inherit the method.
     frontier = found
     for _ in range(_FARTHEST_CALLER):
         frontier = [user for entry in frontier for user in _users(loader, entry)]
@@ -65,6 +68,9 @@ def _users(loader: Loader, entry: Entry) -> Iterator[Entry]:
     """The functions and statements of the same file that mention an entry."""
     statements = top_level(loader.parse(entry.filename))
     names = bound_names(statements[entry.statement]) | set(entry.path[-1:])
+    if not names:  # Such as the registration of a class.
+        classes = {each.name for each in statements if isinstance(each, ast.ClassDef)}
+        names = classes & used_names(statements[entry.statement])
     candidates: list[tuple[ast.FunctionDef, tuple[str, ...]]]
     for position, statement in enumerate(statements):
         if isinstance(statement, ast.ClassDef):

@@ -13,12 +13,13 @@ from .. import values
 
 Kind = Literal[
     "array", "count", "size", "number", "flag", "text", "function", "key", "shape", "items",
-    "mapping", "record", "tuple", "instance",
+    "mapping", "record", "tuple", "instance", "optimizer",
 ]  # fmt: skip
 
 _BY_ANNOTATION: dict[str, Kind] = {
     r"(typing\.|collections\.abc\.)?Callable": "function",
     r".*(PRNGKey|KeyArray)": "key",
+    r"GradientTransformation": "optimizer",
     r"int$": "size",
     r"float$": "number",
     r"bool$": "flag",
@@ -29,7 +30,8 @@ _BY_NAME: dict[str, Kind] = {
     r"((n|num|max|total)_?.*|.*_)?(steps|epochs|iters|iterations|rounds|passes)$": "count",
     r"(n|seed|dim|size|length|width|depth|features|(n|num)_.*|.*_(dim|size|len))$": "size",
     r"(.*_)?shape$": "shape",
-    r"(f|fn|fun|func|function|activation|.*_(fn|fun|func))$": "function",
+    r"(f|fn|fun|func|function|activation|guide|.*_(fn|fun|func))$": "function",
+    r"tx$|optim(izer)?$": "optimizer",
     r"(lr|dt|eps|tol|(.*_)?rate|step_size|temperature)$": "number",
 }
 _TAKES_A_FUNCTION = re.compile(r"(filter_)?(jit|grad|value_and_grad|vmap|pmap|scan)$|partial$")
@@ -40,6 +42,8 @@ class Hint(NamedTuple):
     members: tuple[str, ...] = ()
     """A mapping's keys, a record's attributes, or a name for each item of a tuple."""
     cls: Any = None
+    methods: frozenset[str] = frozenset()
+    """The members that are called."""
 
 
 class Usage:
@@ -58,7 +62,10 @@ class Usage:
         used = self._from_use(name)
         if used and used.kind == "count":
             return used
-        return self._from_annotation(parameter.annotation) or used or from_name(name)
+        named = from_name(name)
+        if named.kind == "optimizer":
+            return named
+        return self._from_annotation(parameter.annotation) or used or named
 
     def _from_annotation(self, annotation: Any) -> Hint | None:
         if annotation is inspect.Parameter.empty:
@@ -101,8 +108,14 @@ class Usage:
                     members["mapping"].append("value")
                 elif not (_arrays_have(node.attr) or node.attr.startswith("_")):
                     members["record"].append(node.attr)
-        found = (Hint(kind, tuple(dict.fromkeys(each))) for kind, each in members.items() if each)
-        return next(found, None)
+        callees = (node.func for node in self._nodes if isinstance(node, ast.Call))
+        methods = frozenset(
+            f.attr for f in callees if isinstance(f, ast.Attribute) and is_it(f.value)
+        )
+        for kind, names in members.items():
+            if names:
+                return Hint(kind, tuple(dict.fromkeys(names)), methods=methods)
+        return None
 
 
 def from_name(name: str) -> Hint:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import importlib.util
 import inspect
 import itertools
 import sys
@@ -78,6 +79,8 @@ class Inventor:
             return self.instance(hint.cls, depth)
         if name == "rngs" and "flax.nnx" in sys.modules:
             return sys.modules["flax.nnx"].Rngs(0), "Rngs(0)"
+        if hint.kind == "optimizer" and importlib.util.find_spec("optax"):
+            return importlib.import_module("optax").sgd(0.1), "optax.sgd(0.1)"
         value: Any
         if hint.kind in ("mapping", "record", "tuple", "items"):
             value, text = self._container(hint, depth)
@@ -88,7 +91,8 @@ class Inventor:
         return value, text
 
     def _container(self, hint: Hint, depth: int) -> tuple[Any, str]:
-        members = {name: self._value(from_name(name), name, depth)[0] for name in hint.members}
+        hints = {n: Hint("function") if n in hint.methods else from_name(n) for n in hint.members}
+        members = {name: self._value(each, name, depth)[0] for name, each in hints.items()}
         names = ", ".join(members)
         if hint.kind == "mapping":
             return members, f"{{{names}}}"

@@ -6,7 +6,7 @@ from ..journal import Journal
 from ..plan import Target
 from .base import Witness
 from .effects import HostEffect, Mutation
-from .errors import ERRORS, DiscardedUpdate, Raises, UnpassableOption
+from .errors import ERRORS, DiscardedUpdate, DonatedBuffer, Raises, UnpassableOption
 from .recompiles import Recompiles
 from .stale import StaleValue
 from .styles import CallStyles
@@ -23,6 +23,7 @@ WITNESSES: dict[str, type[Witness]] = {
     "JIT202": UnpassableOption,
     "JIT305": UnrolledLoop,
     "JIT405": DiscardedUpdate,
+    "JIT406": DonatedBuffer,
     "JIT501": HostEffect,
     "JIT502": HostEffect,
     "JIT503": Mutation,

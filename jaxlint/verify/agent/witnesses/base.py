@@ -222,12 +222,14 @@ def summary(error: BaseException) -> str:
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
 
+def is_deleted(leaf: Any) -> bool:
+    is_concrete = isinstance(leaf, internals.jax().Array) and not internals.is_tracer(leaf)
+    return is_concrete and bool(leaf.is_deleted())
+
+
 def with_new_buffers(value: Any) -> Any:
     """`value` with a new array in place of each that was donated."""
     jax = internals.jax()
-
-    def is_deleted(leaf: Any) -> bool:
-        return isinstance(leaf, jax.Array) and not internals.is_tracer(leaf) and leaf.is_deleted()
 
     def renewed(leaf: Any) -> Any:
         ones = sys.modules["numpy"].ones

@@ -16,6 +16,7 @@ from .base import Execution, Judgement, Witness, confirmed, refuted, times, unve
 from .errors import Raises
 
 _PRINTED_TRACER = re.compile(r"Traced<|Tracer[<(]")
+_LOOPS = ("scan", "fori_loop", "while_loop", "map")
 
 
 class _CountsRuns(Witness):
@@ -32,6 +33,10 @@ class _CountsRuns(Witness):
         is_cached = not (execution.compiled or execution.error or internals.is_tracing())
         if self.counts["traced"] and is_cached and not has_run:
             self.count("skipped")
+        loop = getattr(execution.callee, "__name__", "")
+        is_loop = loop in _LOOPS and execution.callee is getattr(internals.jax().lax, loop)
+        if is_loop and has_run and self.counts["traced"] and execution.error is None:
+            self.tell("loop", f"this line ran only as `{loop}` traced its body, not on each pass")
 
     def _runs(self) -> str:
         calls, compiles, runs = (times(self.counts[n]) for n in ("calls", "compiles", "reached"))
@@ -89,7 +94,7 @@ class HostEffect(_CountsRuns):
             and not (self.probing and counts["calls"])
         ):
             return confirmed(f"this line ran {times(counts['reached'])} and {tracer}")
-        return self._weigh_too_little()
+        return confirmed(self.facts["loop"]) if "loop" in self.facts else self._weigh_too_little()
 
 
 class Mutation(_CountsRuns, Raises):
@@ -145,6 +150,8 @@ class Mutation(_CountsRuns, Raises):
             return confirmed(f"this line left a tracer behind after the trace; {self._runs()}")
         if counts["outer"] and counts["skipped"]:
             return confirmed(self._runs())
+        if counts["outer"] and "loop" in self.facts:
+            return confirmed(self.facts["loop"])
         if counts["inner"] and not counts["outer"]:
             return refuted("what this line changes does not outlive the trace")
         return None if counts["raised another"] else self._weigh_too_little()

@@ -17,6 +17,7 @@ from .base import (
     Witness,
     compiles_when_called,
     confirmed,
+    is_deleted,
     refuted,
     summary,
     times,
@@ -195,6 +196,24 @@ class DiscardedUpdate(Raises):
         return super().weigh()
 
 
+class DonatedBuffer(Raises):
+    """JIT406. A deleted array raises only once it is computed with, which may be far from here."""
+
+    def hooks(self) -> Iterator[Hook]:
+        yield from super().hooks()
+        yield from self._hooks("value", self._fault)
+
+    def see(self, role: str, value: Any) -> Any:
+        if any(map(is_deleted, internals.jax().tree_util.tree_leaves(value))):
+            self.count("deleted")
+        return value
+
+    def weigh(self) -> Judgement | None:
+        if self.counts["deleted"] and not self.counts["raised"]:
+            return confirmed("this read an array that an earlier call had donated and deleted")
+        return super().weigh()
+
+
 def _traceback(error: BaseException) -> list[Place]:
     places, entry = [], error.__traceback__
     while entry is not None:
@@ -204,7 +223,12 @@ def _traceback(error: BaseException) -> list[Place]:
 
 
 def _passes_through(error: BaseException, fault: Place) -> bool:
-    return any(_overlap(place, fault) for place in _traceback(error))
+    places = _traceback(error)
+    if places and places[0].column < 0 and places[0].filename == fault.filename:
+        # Python 3.10 gives only the line on which the failing expression starts. The first frame is
+        # that of the guarded statement, which may start above the fault.
+        return places[0].row <= fault.end_row
+    return any(_overlap(place, fault) for place in places)
 
 
 def _overlap(a: Place, b: Place) -> bool:

@@ -12,7 +12,7 @@ from types import MethodType
 from typing import Any
 
 from .. import internals, keys, values
-from ..compiles import monitor
+from ..compiles import REBUILDS, monitor
 from ..journal import Journal
 from ..plan import Target
 from ..rewrite import Hook
@@ -67,7 +67,7 @@ class Recompiles(Witness):
 
     def _classify(self, execution: Execution) -> None:
         suspect, key = self._suspect(execution), self._key(execution)
-        token = self._token(suspect)
+        token = self._token(suspect, execution.callee)
         has_changed, self._previous = token != self._previous, token
         variants = {(key, values.content(suspect)), (key, values.content(suspect, True))}
         is_repeat, is_alike = key in self._seen, not self._seen.isdisjoint(variants)
@@ -75,8 +75,9 @@ class Recompiles(Witness):
         self.count("eager")
         if not is_repeat:
             return
-        # `lax.map` wraps even an unchanged function anew.
-        rebuilds = execution.callee is internals.jax().lax.map
+        rebuilds = self.target.code == "JIT303" and any(
+            c.text == REBUILDS for c in execution.causes
+        )
         if not execution.compiled:
             self.count("quiet")
             if has_changed:
@@ -97,18 +98,22 @@ class Recompiles(Witness):
             return execution.callee.__self__
         return _beneath_jit(execution.callee)
 
-    def _token(self, suspect: object) -> Hashable:
+    def _token(self, suspect: object, callee: object) -> Hashable:
         if self.target.code == "JIT304":
-            return values.content(suspect)
+            leaves = internals.jax().tree_util.tree_leaves(suspect)
+            return tuple(leaf.shape for leaf in leaves if values.is_array(leaf))
         if self.target.code in _COMPARED_BY_VALUE:
-            key: keys.Key = {}
-            keys.add_tree(key, "", suspect, leaves_are_static=True)
+            static, key = self.target.static, keys.Key()
+            is_traced = static and self.target.suspect not in (None, *static)
+            keys.add_tree(key, "", suspect, not is_traced or internals.holds_leaves_static(callee))
             return keys.digest(key)
         return values.identity(suspect)
 
     def _key(self, execution: Execution) -> Hashable:
         """All that JAX's cache depends on, apart from the suspect."""
         target, callee = self.target, execution.callee
+        if target.code == "JIT304":  # A new shape always compiles, whatever else has changed.
+            return monitor.epoch
         suspects = (target.suspect, *target.other_suspects)
         slots = keys.by_slot(execution.args, execution.kwargs)
         arguments = {repr(slot): value for slot, value in slots.items() if slot not in suspects}
@@ -130,10 +135,12 @@ class Recompiles(Witness):
         again = functools.partial(
             compiles_when_called, execution.callee, execution.args, execution.kwargs
         )
-        if again() and again():
-            self.count("control compiled")
-        else:
+        if not (again() and again()):
             self.tell("control", "with the same suspect again it did not compile")
+        elif self.target.code == "JIT303":  # As `lax.map` does. A jit round it is still the cure.
+            self.tell("control", REBUILDS)
+        else:
+            self.count("control compiled")
 
     def _is_proven(self) -> bool:
         alike, novel = self.counts["alike"], self.counts["novel"]

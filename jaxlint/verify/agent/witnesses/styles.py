@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
@@ -26,7 +27,10 @@ class CallStyles(Raises):
         self._quiet: dict[Style, int] = defaultdict(int)
 
     def hooks(self) -> Iterator[Hook]:
-        return self._hooks("call", self.target.call, *self.target.other_calls)
+        target = self.target
+        yield from self._hooks("call", target.call, *target.other_calls)
+        if self.probing and target.jit != target.call:
+            yield from self._hooks("jit", target.jit)
 
     def examine(self, execution: Execution) -> None:
         super().examine(execution)
@@ -45,8 +49,9 @@ class CallStyles(Raises):
         if styles and style not in styles:
             self.count("compiled twice" if execution.compiled else "shared")
         styles.add(style)
-        if self.probing and not self.counts["compiled twice"] and not self.counts["shared"]:
-            self._call_by_keyword(execution, names)
+        has_answer = self.counts["compiled twice"] or self.counts["shared"]
+        if self.probing and not (has_answer or self.target.is_error):
+            self._call_by_keyword(execution)
 
     def _bound_key(self, execution: Execution, names: list[str]) -> Hashable:
         """The key as it would be if JAX bound the arguments to the signature first."""
@@ -59,13 +64,23 @@ class CallStyles(Raises):
         key = keys.of_arguments(arguments, static, leaves_are_static)
         return monitor.epoch, values.identity(values.origin(execution.callee)), keys.digest(key)
 
-    def _call_by_keyword(self, execution: Execution, names: list[str]) -> None:
+    def _call_by_keyword(self, execution: Execution) -> None:
         first, callee, args = self.target.suspect, execution.callee, execution.args
-        if not isinstance(first, int) or first >= len(args):
+        parameters = list(inspect.signature(callee).parameters.values())
+        names = [parameter.name for parameter in parameters]
+        first = names.index(self.target.subject) if self.target.subject in names else first
+        if not isinstance(first, int) or first >= len(parameters):
             return
-        if compiles_when_called(callee, args, execution.kwargs):
+        # A probe that calls the jitted function directly has left the options out.
+        omitted = parameters[len(args) : first + 1]
+        if any(each.name in execution.kwargs or each.default is each.empty for each in omitted):
             return
-        named = dict(zip(names[first:], args[first:], strict=True))
+        args += tuple(each.default for each in omitted)
+        if compiles_when_called(callee, args, execution.kwargs) and compiles_when_called(
+            callee, args, execution.kwargs
+        ):
+            return
+        named = dict(zip(names[first:], args[first:], strict=False))
         compiled = compiles_when_called(callee, args[:first], named | execution.kwargs)
         self.count("calls")
         self.count("compiles", int(compiled))

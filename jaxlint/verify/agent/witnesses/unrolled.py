@@ -20,7 +20,7 @@ class UnrolledLoop(Witness):
 
     def hooks(self) -> Iterator[Hook]:
         yield from self._windows() if self.probing else self._hooks("call", self.target.call)
-        yield from self._hooks("value", self.target.fault)
+        yield from self._hooks("iterable", self.target.fault)
 
     def see(self, role: str, value: Any) -> Any:
         self.reach()
