@@ -11,7 +11,7 @@ def serve() -> int:
     """Speak the Language Server Protocol on standard input and output. Returns the exit code."""
     from jaxlint.server.handlers import create_server
 
-    logging.basicConfig(level=logging.WARNING, format="jaxlint: %(message)s")
+    logging.basicConfig(level=logging.ERROR, format="jaxlint: %(message)s")
     # pygls objects to the ranged changes of notebook cells, which `Buffer` applies by itself.
     logging.getLogger("pygls.workspace.text_document").disabled = True
     server = create_server()

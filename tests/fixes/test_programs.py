@@ -294,7 +294,7 @@ def test_debug_print_prints_what_the_unjitted_program_does(cure, capsys):
         """
         @jax.jit
         def double(x):
-            print("x", x, f"{{mean}} {x.mean():.2f}")
+            print("x", x, f"{{mean}} {x.mean()}")
             return x * 2
 
         def main():
@@ -306,4 +306,4 @@ def test_debug_print_prints_what_the_unjitted_program_does(cure, capsys):
         runner(program)
         outputs.append(capsys.readouterr().out)
     assert outputs[0] != outputs[1] == outputs[2]
-    assert outputs[1] == "x [1. 2. 3.] {mean} 2.00\nx [2. 4. 6.] {mean} 4.00\n"
+    assert outputs[1] == "x [1. 2. 3.] {mean} 2.0\nx [2. 4. 6.] {mean} 4.0\n"

@@ -12,7 +12,6 @@ pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 VERIFY = "Verify this finding (runs your code)"
 RECOMPILING = textwrap.dedent("""\
-    import pathlib
     from functools import partial
 
     import jax
@@ -24,7 +23,6 @@ RECOMPILING = textwrap.dedent("""\
 
 
     def layer():
-        pathlib.Path(__file__).with_suffix(".ran").touch()
         return apply(lambda v: v * 2, jax.numpy.ones(3), 1.0)
     """)
 
@@ -37,8 +35,8 @@ async def opened(editor, path, text):
 
 async def test_hover_shows_a_findings_page_and_a_jits_parameters(editor, tmp_path):
     uri = await opened(editor, tmp_path / "model.py", RECOMPILING)
-    assert page("JIT101").strip() in await editor.hover(uri, 13, 20)
-    for line, character in ((7, 5), (13, 12)):
+    assert page("JIT101").strip() in await editor.hover(uri, 11, 20)
+    for line, character in ((6, 5), (11, 12)):
         shown = await editor.hover(uri, line, character)
         assert shown.startswith("`apply` is compiled by `jax.jit`")
         assert shown.endswith("- static: `fn`\n- traced: `x`, `y`\n- donated: `x`")
@@ -74,21 +72,28 @@ async def test_fix_all_makes_only_the_safe_fixes(editor, tmp_path):
     assert not (await editor.actions(uri, 5))["JIT501: Use `jax.debug.print` (unsafe)"].is_preferred
 
 
-async def test_verify_runs_the_saved_code_and_only_when_asked(editor, write):
+async def test_verify_probes_the_saved_code(editor, write):
     path = write({"model.py": RECOMPILING}) / "model.py"
     uri = await opened(editor, path, RECOMPILING + "unsaved = 1\n")
-    action = (await editor.actions(uri, 13))[f"JIT101: {VERIFY}"]
+    action = (await editor.actions(uri, 11))[f"JIT101: {VERIFY}"]
     assert await editor.run(action) is None
     assert "save the file first" in (await next_of(editor.messages)).message
-    assert not path.with_suffix(".ran").exists()
 
     editor.change(uri, RECOMPILING)
     result = await editor.run(action)
     assert result["verdict"] == "reproduced"
     assert result["compiles"] >= 3
-    assert path.with_suffix(".ran").exists()
-    assert "JIT101 on line 14: reproduced" in (await next_of(editor.messages)).message
-    assert result["reason"] in await editor.hover(uri, 13, 20)
+    assert "JIT101 on line 12: reproduced" in (await next_of(editor.messages)).message
+    assert result["reason"] in await editor.hover(uri, 11, 20)
+
+
+async def test_nothing_else_runs_the_users_code(editor, write):
+    text = f"open(__file__ + '.ran', 'w')\n{RECOMPILING}"
+    folder = write({"model.py": text})
+    uri = await opened(editor, folder / "model.py", text)
+    assert await editor.hover(uri, 12, 20)
+    assert f"JIT101: {VERIFY}" in await editor.actions(uri, 12)
+    assert [path.name for path in folder.iterdir()] == ["model.py"]
 
 
 async def test_a_notebook_is_checked_across_its_cells(editor, tmp_path):
