@@ -6,25 +6,36 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 from jaxlint.config.lookup import ancestors
 from jaxlint.source.files import read_bytes
 from jaxlint.source.positions import LINE_END, Unreadable
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
 _EXCLUDES_FILE = re.compile(r'(?im)^\s*excludesfile\s*=\s*"?([^"\r\n]+?)"?\s*$')
+
+
+class _Pattern(NamedTuple):
+    regex: re.Pattern[str]
+    ignores: bool
+    folders_only: bool
+    by_name: bool
 
 
 class IgnoreFile(NamedTuple):
     prefix: str
-    spec: GitIgnoreSpec
+    patterns: Sequence[_Pattern]
 
     def verdict(self, path: str, is_folder: bool) -> bool | None:
         """True if it ignores `path`, False if it takes it back with `!`, None if it is silent."""
-        return self.spec.check_file(path.removeprefix(self.prefix) + "/" * is_folder).include
+        path = path.removeprefix(self.prefix).replace(os.sep, "/")
+        name = os.path.basename(path)
+        for regex, ignores, folders_only, by_name in reversed(self.patterns):
+            match = (is_folder or not folders_only) and regex.search(name if by_name else path)
+            # pathspec captures a slash where it matched a folder above, which git judges apart.
+            if match and not match.lastindex:
+                return ignores
+        return None
 
 
 class Ignores(NamedTuple):
@@ -71,11 +82,15 @@ def _load(folder: str, filename: str) -> IgnoreFile | None:
         return None
     from pathspec import GitIgnoreSpec
 
-    patterns: list[Any] = []
+    patterns = []
     for line in lines:
+        name = line.rstrip().removesuffix("/") if line.rstrip().endswith("/") else line
         with suppress(ValueError, re.error):  # git, too, passes over a pattern that is invalid.
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
-    return IgnoreFile(os.path.join(folder, ""), GitIgnoreSpec(patterns))
+            for each in GitIgnoreSpec.from_lines([name]).patterns:
+                if each.regex:
+                    kind = bool(each.include), name != line, "/" not in name
+                    patterns.append(_Pattern(each.regex, *kind))
+    return IgnoreFile(os.path.join(folder, ""), patterns)
 
 
 def _global_ignore_file() -> str:

@@ -1,5 +1,6 @@
 """Which settings hold for a file."""
 
+import random
 import re
 import subprocess
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 
 from jaxlint.config import Configs
 from jaxlint.config.schema import SETTINGS
+from jaxlint.engine.discovery import discover
 from tests.cli.samples import ASSIGNMENT, BRANCH, brief, by_file
 
 BOTH = BRANCH + ASSIGNMENT
@@ -177,3 +179,19 @@ def test_discovery_agrees_with_ruff(jaxlint, write):
     assert "logs/a.py" in both("--no-respect-gitignore")
     assert both("gen/a.py", "logs/a.py", "vendored") == {"gen/a.py", "logs/a.py", "vendored/a.py"}
     assert both("--force-exclude", "gen/a.py", "src/old/a.py", "venv/a.py", "a.py") == {"a.py"}
+
+
+def test_ignore_files_mean_what_they_mean_to_git(write):
+    folders = ("", "a/", "b/", "a/b/", "a/a/", "b/a/c/")
+    root = write({f"{folder}{name}.py": "" for folder in folders for name in "xy"})
+    subprocess.run(["git", "init", "-q"], cwd=root, check=True)
+    patterns = "* */ *.py x.py /x.py a a/ /a a/* a/** a/**/ a/b **/b b/ a/*/x.py **/a/** c y*"
+    lines = [sign + pattern for pattern in patterns.split() for sign in ("", "!")]
+    draw = random.Random(0)
+    for _ in range(150):
+        content = {f"{each}.gitignore": "\n".join(draw.sample(lines, 3)) for each in folders[:2]}
+        write(content)
+        command = ["git", "ls-files", "--others", "--exclude-standard", "*.py"]
+        expected = subprocess.check_output(command, cwd=root, text=True).split()
+        found = discover([root], Configs(isolated=True)).files
+        assert found == sorted(str(root / name) for name in expected), content
