@@ -28,6 +28,9 @@ RETURNS_GRADIENT = frozenset(
     name for name, row in wrappers.WRAPPERS.items() if row.differentiated or name.endswith("grad")
 )
 
+UPDATES_ARGUMENTS = frozenset(name for name in wrappers.WRAPPERS if name.startswith("flax.nnx."))
+"""They write new state back into the modules given to them, so a donated module stays usable."""
+
 NUMERIC_CONSTANTS = within("jax.numpy math numpy", "e inf pi")
 NUMBER_RANGES = within("numpy", "arange geomspace linspace logspace")
 """Iterating over their result gives a new NumPy number each time."""

@@ -16,7 +16,6 @@ from jaxlint.analysis.model.values import (
     Instance,
     Object,
     Partial,
-    Step,
     Traced,
     Value,
     Wrapped,
@@ -119,7 +118,7 @@ def how_often(repeat: Repeat) -> str:
 
 
 def loop_note(loop: Loop | None) -> Note:
-    return loop and loop.header, "this loop repeats it"
+    return loop.header if loop else None, "this loop repeats it"
 
 
 def repeat_notes(repeat: Repeat) -> list[Note]:
@@ -139,11 +138,7 @@ def static_note(event: WrapperCalled, passed: Passed) -> Note:
 
 def trace_notes(region: Region, value: Traced | None = None) -> list[Note]:
     """The path from the jit to a fault: how the value got there, or failing that, the calls."""
-    steps: list[Step] = []
-    step = value.origin if value else None
-    while step:
-        steps.insert(0, step)
-        step = step.previous
+    steps = value.origin.path if value else []
     notes: list[Note] = [(s.place, s.note) for s in steps[:1] + steps[1:][1 - _MOST_STEPS :]]
     if region.traced and (trace := region.traced.trace):
         notes.append((trace.place, f"{name_of(trace.function)} is traced here"))

@@ -34,7 +34,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
         place = keys.origin_of(analysis, event, passed)
         if fresh is None or isinstance(fresh, Instance) or place is None:
             continue
-        repeat = repetition(analysis, fresh, event.region, event.place)
+        repeat = repetition(analysis, fresh, event.region)
         if repeat and (repeat.owner.loop or not repeat.is_reused):
             when, notes = how_often(repeat), repeat_notes(repeat)
         elif keys.is_written_lambda(analysis, event, passed, fresh):

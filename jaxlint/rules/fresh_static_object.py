@@ -28,9 +28,9 @@ def check(analysis: Analysis) -> Iterator[Finding]:
         fresh = new_identity(part.value, by_equality=True)
         if not isinstance(fresh, Instance):
             continue
-        repeat = repetition(analysis, fresh, event.region, event.place)
+        repeat = repetition(analysis, fresh, event.region)
         place = keys.origin_of(analysis, event, passed)
-        if repeat is None or place is None or (repeat.is_reused and not repeat.owner.loop):
+        if repeat is None or repeat.loop is None or place is None:
             continue
         holds = "is" if fresh is passed.argument.value else "holds"
         yield finding(

@@ -25,12 +25,10 @@ def check(analysis: Analysis) -> Iterator[Finding]:
     for event in analysis.faults(ItemAssigned):
         array, name = event.value, event.array.quote
         made = array.place if isinstance(array, Array) else None
-        is_ours = analysis.owns(event.place) or analysis.owns(made)
-        place = (
-            analysis.anchor(event.place, event.region)
-            if is_ours
-            else analysis.anchor_under_trace(event)
-        )
+        # If another file both makes the array and assigns into it, the finding is that file's.
+        source = array.origin.path[0].place if isinstance(array, Traced) else made
+        is_ours = analysis.owns(event.place) or analysis.owns(source)
+        place = analysis.anchor_under_trace(event, or_called_here=True) if is_ours else None
         if place:
             yield finding(
                 "JIT405",

@@ -64,7 +64,7 @@ def _cost(styles: CallStyles, event: WrapperCalled, tail: list[Passed]) -> Findi
     passed, jitted = tail[0], event.wrapped
     name, function = passed.name, callee(event)
     has_default = passed.parameter is not None and passed.parameter.default is not None
-    needed_at, other = styles.needed_at(passed.parameter), styles.call_naming(jitted, name)
+    needed_at, other = styles.needed_at(passed.parameter), styles.call_naming(event, passed)
     raises = styles.raises_when_traced(passed) if passed.misses_spec else has_default and needed_at
     site, advice = call_site(event, passed), f"write `{name}=...`"
     notes: list[Note] = [(jitted.place, "jitted here")]

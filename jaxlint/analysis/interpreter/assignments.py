@@ -132,10 +132,10 @@ def _store_item(frame: Frame, target: cst.Subscript, value: Value, statement: Pl
     owner, key = variables.peek(frame, target.value), subscripts.evaluate_key(frame, target)
     owner_place = frame.at(target.value)
     keep(value)
-    if isinstance(owner, Traced):
+    if isinstance(owner, Traced) and not key.is_text:
         if owner.is_array or key.fits_only_arrays or isinstance(key.single, Traced):
             frame.record(ItemAssigned(statement, owner_place, owner))
-    elif isinstance(owner, Array):
+    elif isinstance(owner, Array) and not key.is_text:
         if owner.library == "jax":
             frame.record(ItemAssigned(statement, owner_place, owner))
         elif owner.library and (traced := traced_among([value])) and traced.is_array:

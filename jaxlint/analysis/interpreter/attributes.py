@@ -116,6 +116,8 @@ def _of_class(frame: Frame, cls: Class, name: str, place: Place) -> Value:
     found = traits.member(cls, name)
     if isinstance(found, Scalar) and any(base.is_enum for base in cls.library_bases):
         return Instance(place, cls.born, cls)
+    if isinstance(found, Scalar) and traits.is_opaque(cls):
+        return UNKNOWN  # An unknown metaclass may turn it into anything, as an enum's does.
     return _bind(frame, found, cls, place) if found else UNKNOWN
 
 

@@ -100,10 +100,15 @@ def fork(
     scope, region, kind = frame.scope, frame.region, first_kind
     before, survivors = scope.variables, []
     departures = len(frame.returns) + len(frame.continues)
+    session, operations = frame.session, []
+    start = session.traced_operations
     for arm in arms:
+        session.traced_operations = start
         scope.variables, frame.region, kind = dict(before), Region(kind, region, place), "branch"
         if arm():
             survivors.append(scope.variables)
+            operations.append(session.traced_operations)
+    session.traced_operations = min(operations, default=start)  # Count what every path does.
     # What follows an early `return` or `continue` is as conditional as an `else` would be.
     has_departed = len(frame.returns) + len(frame.continues) > departures
     frame.region = Region("branch", region, place) if has_departed else region

@@ -73,7 +73,7 @@ def call_container_method(frame: Frame, owner: Sequence | Dict, name: str, call:
     element = added if was_empty else join_all([*children(owner), added])
     drift = _growth(frame, owner) if name == "append" and isinstance(owner, Sequence) else None
     forget_contents(owner)
-    if name in _ADDING:
+    if name in _ADDING or name == "pop":
         keep(added)
         stored = Sequence(None, frame.region, "tuple", [a.value for a in call.arguments])
         effects.note_mutation(frame, owner.born, call.place, call.receiver, stored, False)

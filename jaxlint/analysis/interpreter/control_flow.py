@@ -30,7 +30,8 @@ def call_control_flow(frame: Frame, name: str, call: Call) -> Value:
         if (argument := given[parameter])
         for body in (children(argument.value) or (argument.value,))
     ]
-    frame.record(FlowCalled(call.place, name, flow, [(a, body) for _, a, body in bodies]))
+    if not frame.is_jit_off:
+        frame.record(FlowCalled(call.place, name, flow, [(a, body) for _, a, body in bodies]))
     results = []
     for parameter, _, body in bodies:
         with frame.inside(frame.region.begin(Trace(name, call.place, body, call, flow.stages))):

@@ -24,6 +24,7 @@ from jaxlint.analysis.model.values import (
     Dict,
     Scalar,
     Sequence,
+    SequenceKind,
     Value,
     Zipped,
 )
@@ -158,7 +159,7 @@ def evaluate_comprehension(frame: Frame, node: Comprehension) -> Value:
         return Dict(frame.at(node), region, None, element)
     if isinstance(node, cst.GeneratorExp):
         return Sequence(frame.at(node), region, "generator", None, element)
-    kind = "list" if isinstance(node, cst.ListComp) else "set"
+    kind: SequenceKind = "list" if isinstance(node, cst.ListComp) else "set"
     return Sequence(frame.at(node), region, kind, None, element)
 
 

@@ -84,7 +84,9 @@ def combine(frame: Frame, operation: str, left: Value, right: Value, place: Plac
         is_boolean = operation in _BITWISE and all(map(_is_mask, (left, right)))
         return tracers.derived(frame, source, is_array, is_boolean)
     if isinstance(left, Array) or isinstance(right, Array):
-        return _combine_arrays(frame, left, right, place)
+        result = _combine_arrays(frame, left, right, place)
+        may_be_scalar = operation == "MatrixMultiply" and getattr(result, "library", "") == "numpy"
+        return UNKNOWN if may_be_scalar else result
     result = _combine_scalars(operation, left, right)
     if isinstance(result, Scalar) and result.drift and operation in ("Subtract", "Divide"):
         return Scalar(result.kind) if _may_cancel(result.drift, place.node) else result

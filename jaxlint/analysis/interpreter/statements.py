@@ -181,7 +181,8 @@ def execute_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
     midway = merge([before, scope.variables]) if node.handlers else before
     is_alive = is_alive and (node.orelse is None or frame.execute(node.orelse.body))
     ends = [scope.variables] if is_alive else []
-    for handler, text in zip(node.handlers, caught, strict=True):
+    handlers: list[cst.ExceptHandler | cst.ExceptStarHandler] = list(node.handlers)
+    for handler, text in zip(handlers, caught, strict=True):
         if is_alive and ("ImportError" in text or "ModuleNotFoundError" in text):
             continue  # The code is about what happens when the import works.
         # A handler runs after a failure, as when a cache misses, and not on every pass.

@@ -40,6 +40,11 @@ class Key(NamedTuple):
         return self.indices[0][0] if len(self.indices) == 1 and not self.slices else None
 
     @property
+    def is_text(self) -> bool:
+        """A string key shows that the owner is no array, whatever its annotation says."""
+        return isinstance(self.single, Scalar) and self.single.kind is str
+
+    @property
     def fits_only_arrays(self) -> bool:
         return bool(self.slices) and len(self.slices) + len(self.indices) > 1
 
@@ -88,7 +93,7 @@ def item_of(frame: Frame, owner: Value, key: Key, place: Place) -> Value:
     if isinstance(owner, Indexer):
         return Indexer(source or owner.array, is_indexed=True)
     if isinstance(owner, Traced):
-        is_array = owner.is_array or key.fits_only_arrays
+        is_array = (owner.is_array or key.fits_only_arrays) and not key.is_text
         return Traced(owner.origin, is_array, owner.is_boolean, owner.option)
     drift = _changing_width(key)
     if not isinstance(owner, Array):
@@ -100,7 +105,7 @@ def item_of(frame: Frame, owner: Value, key: Key, place: Place) -> Value:
     if owner.library == "numpy" and source and source.is_array:
         subject = next(index for value, index in key.indices if traced_among([value]))
         tracers.concretize(frame, source, "host", "indexing a NumPy array", subject, place)
-    is_array = owner.library == "jax" or (bool(key.slices) and (owner.library or drift))
+    is_array = owner.library == "jax" or bool(key.slices and owner.library)
     return Array(owner.library, place, drift) if is_array or drift else UNKNOWN
 
 

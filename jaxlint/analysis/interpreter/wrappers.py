@@ -7,13 +7,14 @@ from dataclasses import replace
 from jaxlint.analysis.interpreter import tracers, variables
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
-from jaxlint.analysis.model.calls import Argument, Call, Passed
+from jaxlint.analysis.model.calls import Argument, Call, Passed, Selection
 from jaxlint.analysis.model.events import StaleCall, WrapperCalled, WrapperMade
 from jaxlint.analysis.model.lattice import fingerprint, traced_among
 from jaxlint.analysis.model.layouts import divide, function_in, layout_of
 from jaxlint.analysis.model.regions import Trace
 from jaxlint.analysis.model.values import (
     UNKNOWN,
+    Array,
     Class,
     Descriptor,
     Donated,
@@ -28,8 +29,11 @@ from jaxlint.analysis.model.values import (
     constant_of,
     is_unknown,
 )
-from jaxlint.analysis.syntax.fragments import Place
-from jaxlint.knowledge.libraries import RETURNS_GRADIENT, RETURNS_VALUE_AND_GRADIENT
+from jaxlint.knowledge.libraries import (
+    RETURNS_GRADIENT,
+    RETURNS_VALUE_AND_GRADIENT,
+    UPDATES_ARGUMENTS,
+)
 
 _FUNCTION_KEYWORDS = ("fun", "f", "target")
 
@@ -172,23 +176,22 @@ def _supposed_option(frame: Frame, option: Option, value: Value, origin: Step) -
 def _differentiated(frame: Frame, wrapped: Wrapped, call: Call, result: Value) -> Value:
     if wrapped.name not in RETURNS_GRADIENT:
         return result if wrapped.name.startswith("jax.") else UNKNOWN
+    has_aux = wrapped.options is None or "has_aux" in wrapped.options
     source = traced_among(argument.value for argument in call.positional[:1])
     gradient = Traced(source.origin, is_array=False) if source and frame.region.staged else UNKNOWN
-    if wrapped.name in RETURNS_VALUE_AND_GRADIENT:
-        if is_unknown(result) and "has_aux" not in (wrapped.options or {"has_aux": None}):
-            result = _loss(frame, call.place)
-        return Sequence(call.place, frame.region, "tuple", [result, gradient])
-    return UNKNOWN if "has_aux" in (wrapped.options or {"has_aux": None}) else gradient
-
-
-def _loss(frame: Frame, place: Place) -> Value:
-    return tracers.computed(frame, None, place) if frame.region.staged else UNKNOWN
+    if wrapped.name not in RETURNS_VALUE_AND_GRADIENT:
+        return UNKNOWN if has_aux else gradient
+    if is_unknown(result) and frame.region.staged and not has_aux:
+        result = tracers.computed(frame, None, call.place)
+    return Sequence(call.place, frame.region, "tuple", [result, gradient])
 
 
 def _donate(frame: Frame, wrapped: Wrapped, call: Call, passed: list[Passed]) -> None:
-    donated = layout_of(wrapped).donated
-    for item in passed if donated else ():
+    donated = layout_of(wrapped).donated or Selection()
+    for item in passed:
         argument = item.argument
-        if donated and argument.place and donated.covers(item.slot, len(call.positional)):
+        if wrapped.name in UPDATES_ARGUMENTS and not isinstance(argument.value, Array):
+            continue
+        if argument.place and donated.covers(item.slot, len(call.positional)):
             gone = Donated(argument.value, argument.place, call, wrapped, frame.region)
             variables.donate_argument(frame, call, argument, gone)

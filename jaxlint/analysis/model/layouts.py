@@ -5,6 +5,7 @@ from __future__ import annotations
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Call, Layout, Passed, Selection
 from jaxlint.analysis.model.values import (
+    NONE,
     UNSET,
     Bound,
     Descriptor,
@@ -103,7 +104,7 @@ def _select(
     given: list[list[object] | None] = []
     for key in (by_position, by_name):
         option = wrapped.options.get(key or "")
-        items = listed(option.value) if option else [None]
+        items = listed(option.value if option else NONE)
         if items is None:
             return None
         given.append(None if items == [None] else items)

@@ -78,6 +78,13 @@ class Step(NamedTuple):
     note: str
     previous: Step | None = None
 
+    @property
+    def path(self) -> list[Step]:
+        steps = [self]
+        while previous := steps[-1].previous:
+            steps.append(previous)
+        return steps[::-1]
+
 
 @dataclass(eq=False, slots=True)
 class Option:

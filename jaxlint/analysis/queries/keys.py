@@ -10,6 +10,7 @@ from jaxlint.analysis.model.calls import Passed
 from jaxlint.analysis.model.events import WrapperCalled
 from jaxlint.analysis.model.lattice import MAX_NESTING, children
 from jaxlint.analysis.model.layouts import function_in, layout_of
+from jaxlint.analysis.model.regions import is_in_test
 from jaxlint.analysis.model.values import (
     Array,
     Bound,
@@ -190,7 +191,11 @@ def is_written_lambda(
     written = passed.argument.place
     if not isinstance(value, Function) or value.definition.name or written is None:
         return False
-    if analysis.is_always_traced(event.region) or event.region.root.is_masked:
+    if (
+        analysis.is_always_traced(event.region)
+        or event.region.root.is_masked
+        or is_in_test(event.region)
+    ):
         return False
     if any(region.kind == "once" or region.loop for region in event.region.outward()):
         return False  # Memoised, or else a sweep: any other loop has been seen to repeat it.

@@ -25,7 +25,7 @@ def rebuilt_jits(analysis: Analysis) -> Iterator[tuple[WrapperCalled, Repeat, Pl
     for event in analysis.jit_calls():
         jitted = event.wrapped
         fresh = compiled_identity(jitted)
-        repeat = repetition(analysis, fresh, event.region, event.place) if fresh else None
+        repeat = repetition(analysis, fresh, event.region) if fresh else None
         if repeat is None or _is_initialiser(jitted):
             continue
         making = [r for r in jitted.born.outward(repeat.owner) if r.kind in ("call", "property")]
@@ -53,11 +53,11 @@ def is_dropped(event: WrapperCalled, repeat: Repeat) -> bool:
 
 
 def _is_initialiser(jitted: Wrapped) -> bool:
-    """`jit(model.init)`: making parameters is a one-off."""
-    function = jitted.function
-    return (
-        isinstance(function, Bound) and last_name(function.place and function.place.node) == "init"
-    )
+    """`jit(model.init)` and the like: making parameters is a one-off."""
+    function = function_in(jitted)
+    names = [last_name(v.place.node) for v in layers(jitted) if isinstance(v, Bound) and v.place]
+    names.append(function.definition.name if function else "")
+    return any(word.startswith("init") for name in names for word in name.split("_"))
 
 
 def movable(jitted: Wrapped, reported_at: Place) -> Place:
@@ -98,7 +98,7 @@ def rebuilt_body(analysis: Analysis, event: FlowCalled) -> tuple[Argument, Repea
         fresh = new_identity(body, event.flow.compares_by_value)
         if fresh and event.flow.recompiles == "always":
             fresh = Object(event.place, event.region)  # The wrapper that it makes for itself.
-        repeat = repetition(analysis, fresh, event.region, event.place) if fresh else None
+        repeat = repetition(analysis, fresh, event.region) if fresh else None
         if repeat and repeat.loop and not repeat.is_reused:
             return argument, repeat
     return None

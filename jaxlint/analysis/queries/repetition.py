@@ -26,7 +26,6 @@ from jaxlint.analysis.syntax.names import (
     dotted,
     flatten_target,
     free_names,
-    mentioned,
     walk,
 )
 
@@ -68,7 +67,7 @@ def compiled_identity(jitted: Wrapped) -> Object | None:
     return jitted if cache == "none" else new_identity(jitted.function, cache == "equality")
 
 
-def repetition(analysis: Analysis, value: Object, use: Region, used_at: Place) -> Repeat | None:
+def repetition(analysis: Analysis, value: Object, use: Region) -> Repeat | None:
     """How `value` comes to be new each time that `use` runs, if the source shows that it is."""
     born = value.born
     if use.is_rehearsal or born.root is not use.root or analysis.is_always_traced(use):
@@ -89,8 +88,8 @@ def repetition(analysis: Analysis, value: Object, use: Region, used_at: Place) -
             repeat = Repeat(value, owner or region, region.loop, is_reused)
             if not analysis.owns(region.place):
                 return None
-            places = (_as_seen_in(region, value.place, born), _as_seen_in(region, used_at, use))
-            return None if _is_sweep(repeat, region, *places) else repeat
+            made = _as_seen_in(region, value.place, born)
+            return None if _is_sweep(repeat, region, made) else repeat
         if region.kind == "call":
             owner = owner or region
     if owner and _has_unseen_callers(analysis, owner):
@@ -123,6 +122,14 @@ def _has_unseen_callers(analysis: Analysis, owner: Region) -> bool:
     if root.kind != "entry" or analysis.visible_calls(root):
         return False
     functions = [region.function for region in owner.outward() if region.function]
+    # A framework calls its modules' `__call__`, and mostly under a trace.
+    cls = (
+        root.function.owner
+        if root.function and root.function.definition.name == "__call__"
+        else None
+    )
+    if cls and (traits.is_opaque(cls) or cls.library_bases):
+        return False
     return not is_in_test(root) and not any(
         _RUNS_ONCE.match(function.definition.name) for function in functions
     )
@@ -148,17 +155,20 @@ def _as_seen_in(loop_pass: Region, place: Place | None, region: Region) -> Place
     return calls[-1] if calls else place
 
 
-def _is_sweep(repeat: Repeat, loop_pass: Region, made: Place | None, used: Place | None) -> bool:
+def _is_sweep(repeat: Repeat, loop_pass: Region, made: Place | None) -> bool:
     """Whether each pass wants a program of its own, so that no compile is wasted."""
     loop = repeat.loop
     assert loop is not None
-    varying = _depending_on_pass(loop)
-    depends = made is not None and not varying.isdisjoint(free_names(made.node))
+    if loop.is_sweep or (is_in_test(loop_pass) and not loop.is_counted):
+        return True
+    depends = made is not None and not _depending_on_pass(loop).isdisjoint(free_names(made.node))
     if repeat.is_reused:
         return depends or repeat.owner is not loop_pass
-    if loop.is_sweep or (is_in_test(loop_pass) and not loop.is_counted and varying):
-        return depends or (used is not None and not varying.isdisjoint(mentioned(used.node)))
-    return depends and not loop.is_counted and _calls_loop_variable(loop)
+    if loop.is_counted or not depends or repeat.owner is not loop_pass:
+        return False
+    # A closure may just hold this pass's data. Whatever is built from the item is its own program.
+    is_closure = isinstance(repeat.value, Function | Partial) and made == repeat.value.place
+    return not is_closure or _calls_loop_variable(loop)
 
 
 def _loop_variables(loop: Loop) -> set[str]:

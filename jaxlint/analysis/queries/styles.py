@@ -36,14 +36,15 @@ class CallStyles:
         return found
 
     @cached_property
-    def _named(self) -> dict[object, WrapperCalled]:
-        return {
-            (_cache_owner(event.wrapped), passed.slot): event
-            for event in self.analysis.jit_calls()
-            if self.analysis.owns(event.place) and not self.analysis.is_always_traced(event.region)
-            for passed in event.passed
-            if isinstance(passed.slot, str)
-        }
+    def _calls(self) -> dict[tuple[object, str, type], dict[cst.CSTNode, WrapperCalled]]:
+        """The calls in the checked file, by function, parameter, and `int` or `str` for the style."""
+        found: dict[tuple[object, str, type], dict[cst.CSTNode, WrapperCalled]] = defaultdict(dict)
+        for event in self.analysis.jit_calls():
+            if self.analysis.owns(event.place) and not self.analysis.is_always_traced(event.region):
+                for passed in event.passed:
+                    key = (_cache_owner(event.wrapped), passed.name, type(passed.slot))
+                    found[key].setdefault(event.place.node, event)
+        return found
 
     def needed_at(self, parameter: Parameter | None) -> Place | None:
         """Where the body needs the concrete value of a parameter that was traced."""
@@ -66,9 +67,19 @@ class CallStyles:
             isinstance(jitted.function, Function) and bool(jitted.function.definition.name)
         )
 
-    def call_naming(self, wrapped: Wrapped, name: str) -> WrapperCalled | None:
-        """A call of the same function that passes `name` by keyword."""
-        return self._named.get((_cache_owner(wrapped), name))
+    def call_naming(self, event: WrapperCalled, passed: Passed) -> WrapperCalled | None:
+        """A call of the same function that passes this parameter by keyword."""
+        owner = _cache_owner(event.wrapped)
+        named, positional = (self._calls[owner, passed.name, style] for style in (str, int))
+        # Where most calls pass a required parameter by position, the first speaks for them all.
+        is_required = passed.parameter is not None and passed.parameter.default is None
+        if (
+            is_required
+            and len(positional) > len(named) + 1
+            and event.place.node is not next(iter(positional))
+        ):
+            return None
+        return next(iter(named.values()), None)
 
     def nameable_tail(self, event: WrapperCalled, written: list[Passed]) -> list[Passed]:
         """The last arguments that could be named. Naming one means naming all those after it."""
