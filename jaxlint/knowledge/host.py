@@ -24,6 +24,11 @@ HOST_READERS_OF_ANY = (
     )
     | within("numpy.linalg", "cross lstsq matmul outer solve tensordot tensorsolve vecdot")
     | within("scipy.linalg", "cho_solve lstsq solve solve_triangular")
+    | within(
+        "numpy.testing",
+        "assert_allclose assert_array_almost_equal assert_array_equal",
+    )
+    | within("scipy.interpolate", "CubicSpline interp1d")
     | within("scipy.signal", "convolve convolve2d correlate fftconvolve")
     | within("scipy.spatial.distance", "cdist")
     | within(
@@ -72,6 +77,7 @@ HOST_READERS = (
         matrix_rank matrix_transpose multi_dot norm pinv qr slogdet svd svdvals trace
         vector_norm""",
     )
+    | within("numpy", "complex64 complex128 float16 float32 float64 int8 int32 int64 uint8 uint32")
     | within("scipy.fft", "dct fft fft2 ifft rfft")
     | within("scipy.integrate", "simpson trapezoid")
     | within(
@@ -88,7 +94,8 @@ HOST_READERS = (
         log_softmax logit logsumexp ndtr ndtri psi softmax zeta""",
     )
     | within("scipy.stats", "entropy rankdata")
-    | within("scipy.stats.norm", "cdf logpdf pdf ppf")
+    | within("scipy.stats.norm", "cdf logcdf logpdf pdf ppf sf")
+    | within("scipy.stats.beta scipy.stats.gamma scipy.stats.t", "logpdf pdf")
 )
 """Raise for a tracer as the first argument."""
 

@@ -39,7 +39,7 @@ DTYPES = within(
 ) | {"jax.numpy.bfloat16"}
 """Classes, which JAX cannot trace."""
 
-CACHE_CLEARERS = words("jax.clear_caches equinox.clear_caches")
+CACHE_CLEARERS = words("jax.clear_caches")
 
 READS_ONLY_STRUCTURE = words(
     "len isinstance type id hasattr shape ndim structure tree_structure zeros_like ones_like"
