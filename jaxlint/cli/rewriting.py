@@ -81,7 +81,7 @@ class Rewriter:
                 if edit := suppressions.ignore_edit(row, [each.code for each in here]):
                     edits.append(edit)
                 else:
-                    note(f"warning: {place(here[0].span)}: a magic's line cannot take a comment")
+                    note(f"warning: {place(here[0].span)}: add this comment by hand")
             self._save(document, document.edited(edits))
             return len(edits)
         return 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from jaxlint.config import Configs
@@ -113,10 +114,9 @@ class Checker:
         return Fixed(document, applied)
 
     def _flat_findings(self, document: Document, codes: Collection[str], fixes: bool) -> Checked:
-        from jaxlint.rules import lint
-
-        linted = lint(self._project(document.filename), document.filename, document.text, codes)
-        findings = linted.findings
+        findings, dependencies = self._lint(document, document.text, codes)
+        if document.is_notebook and any(each.code == faults.UNREADABLE for each in findings):
+            findings, dependencies = self._lint_sound_cells(document, codes)
         if not self.configs.ignore_noqa:
             findings = silence(document, findings, codes)
         findings = [each for each in findings if each.code in codes]
@@ -128,7 +128,23 @@ class Checker:
             replace(each, fix=None) if each.fix and not (fixes and _fits(each, document)) else each
             for each in findings
         ]
-        return Checked(findings, linted.dependencies)
+        return Checked(findings, dependencies)
+
+    def _lint(self, document: Document, text: str, codes: Collection[str]) -> Checked:
+        from jaxlint.rules import lint
+
+        return Checked(*lint(self._project(document.filename), document.filename, text, codes))
+
+    def _lint_sound_cells(self, document: Document, codes: Collection[str]) -> Checked:
+        """A cell with a syntax error never runs, so the other cells mean the same without it."""
+        errors = {
+            cell: self._lint(document, document.text_of([cell]).rstrip("\n"), ()).findings
+            for cell in document.sources
+        }
+        text = document.text_of([cell for cell in errors if not errors[cell]])
+        findings, dependencies = self._lint(document, text, codes)
+        unfixable = [replace(each, remedy=None) for each in findings]  # No result would parse.
+        return Checked([*chain(*errors.values()), *unfixable], dependencies)
 
     def _project(self, filename: str) -> Project:
         from jaxlint.analysis.project import Project

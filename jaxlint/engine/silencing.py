@@ -16,16 +16,17 @@ _BEYOND_LINTING = {UNUSED, "JIT901"}  # Linting cannot tell that these would not
 def silence(document: Document, findings: list[Finding], codes: Collection[str]) -> list[Finding]:
     """Drop the flat findings that comments silence, and add JIT002 if it is among `codes`."""
     suppressions = Suppressions(document)
-    if not suppressions.directives or any(each.code == UNREADABLE for each in findings):
+    if not suppressions.directives:
         return findings
-    kept = []
+    kept = [each for each in findings if each.code == UNREADABLE]
+    can_tell_unused = UNUSED in codes and not kept
     used: set[tuple[Directive, str]] = set()
-    for finding in findings:
+    for finding in (each for each in findings if each.code != UNREADABLE):
         directives = suppressions.covering(finding.code, finding.span.start.row)
         used.update((directive, finding.code) for directive in directives)
         if not directives:
             kept.append(finding)
-    for directive in suppressions.directives if UNUSED in codes else ():
+    for directive in suppressions.directives if can_tell_unused else ():
         needless = {code for code in codes if (directive, code) not in used} - _BEYOND_LINTING
         row = directive.span.start.row
         if UNUSED not in directive.words and not suppressions.covering(UNUSED, row):

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from jaxlint.findings import Edit, Position, Span
 from jaxlint.source import notebook
 from jaxlint.source.decoding import Encoding, decode
 from jaxlint.source.files import read_bytes
-from jaxlint.source.magics import as_python
+from jaxlint.source.magics import as_python, cell_indent
 from jaxlint.source.positions import LINE_END, line_starts, with_line_feeds
 
 _UTF8 = Encoding()
@@ -90,6 +91,15 @@ class Document:
     def flat_lines(self) -> list[str]:
         return self.text.split("\n")
 
+    def text_of(self, cells: Collection[int | None]) -> str:
+        """`text` with blank rows in place of all other cells."""
+        bounds = pairwise([*self._first_rows.values(), len(self.flat_lines)])
+        return "".join(
+            (line if cell in cells else "") + "\n"
+            for cell, (first, after) in zip(self._first_rows, bounds, strict=True)
+            for line in self.flat_lines[first - 1 : after - 1]
+        )
+
     def locate(self, span: Span) -> Span:
         """Turn a flat span of this notebook into a located one. Any other is returned as it is."""
         if not (self.is_notebook and self.sources):
@@ -100,14 +110,28 @@ class Document:
         cell = list(self._first_rows)[max(index, 0)]
         lines = self.lines(cell)
         last = Position(len(lines), len(lines[-1]) + 1)
-        start, end = _shifted(span, 1 - self._first_rows[cell])
+        rows = 1 - self._first_rows[cell]
+        start, end = (
+            Position(row + rows, column + self._indent(cell, row + rows))
+            for row, column in (span.start, span.end)
+        )
         return Span(span.filename, min(start, last), min(end, last), cell)
 
     def flatten(self, span: Span) -> Span:
         """The inverse of `locate`."""
         if span.cell is None or span.filename != self.filename:
             return span
-        return Span(span.filename, *_shifted(span, self._first_rows[span.cell] - 1))
+        rows = self._first_rows[span.cell] - 1
+        start, end = (
+            Position(row + rows, max(column - self._indent(span.cell, row), 1))
+            for row, column in (span.start, span.end)
+        )
+        return Span(span.filename, start, end)
+
+    def _indent(self, cell: int | None, row: int) -> int:
+        """How many columns a row of a cell lost to dedenting."""
+        indent = cell_indent(self.sources[cell])
+        return len(indent) * "".join(self.lines(cell)[row - 1 : row]).startswith(indent)
 
     def edited(self, edits: Iterable[Edit]) -> Document:
         """Apply flat or located edits, and leave every other byte as it is.
@@ -130,6 +154,8 @@ class Document:
     def _within_cell(self, edit: Edit) -> Edit:
         flat, span = self.flatten(edit.span), self.locate(edit.span)
         written = self.lines(span.cell)
+        if cell_indent(self.sources[span.cell]):
+            raise ValueError("an edit lies in an indented cell")
         if flat.start == flat.end and flat.start.column == 1:
             if span.start.column > 1:  # Below a last line that has no line end.
                 return Edit(span, "\n" + edit.content.removesuffix("\n"))
@@ -145,11 +171,6 @@ class Document:
 
 def _numbered(cells: Sequence[str | None]) -> dict[int | None, str]:
     return {number: source for number, source in enumerate(cells, 1) if source is not None}
-
-
-def _shifted(span: Span, rows: int) -> tuple[Position, Position]:
-    start, end = span.start, span.end
-    return Position(start.row + rows, start.column), Position(end.row + rows, end.column)
 
 
 def _spliced(source: str, edits: list[Edit]) -> str:

@@ -8,6 +8,7 @@ _PYTHON_CELL_MAGICS = frozenset(
     {"capture", "debug", "ipytest", "prun", "python", "python3", "time", "timeit"}
 )
 _CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(\w+)")
+_FIRST_INDENT = re.compile(r"(?:[ \t]*(?:#[^\r\n]*)?[\r\n])*+([ \t]*)[^\s#]")
 _ESCAPE = re.compile(r"[ \t\f]*(?:[%!?/,;]|[\w.*\[\]]+\?\??[ \t]*$)")
 _CAPTURED_ESCAPE = re.compile(r"([\w\s.,*()\[\]]+=[ \t]*)[%!]")
 # IPython runs these without their `%`. What follows the name shows that the line is not Python.
@@ -18,7 +19,7 @@ _AUTOMAGIC = re.compile(
 
 
 def as_python(source: str) -> str:
-    """Blank the magics and shell lines of a cell whose lines end in line feeds."""
+    """Blank the magics and shell lines of a cell whose lines end in line feeds, and dedent it."""
     lines = source.split("\n")
     if (magic := _CELL_MAGIC.match(source)) and magic[1] not in _PYTHON_CELL_MAGICS:
         return "\n" * (len(lines) - 1)
@@ -31,7 +32,14 @@ def as_python(source: str) -> str:
                 row += 1
             lines[row] = stand_in
         row += 1
-    return "\n".join(lines)
+    indent = cell_indent(source)
+    return "\n".join(line.removeprefix(indent) for line in lines)
+
+
+def cell_indent(source: str) -> str:
+    """The indent of a cell's first line, which IPython drops from every line that has it."""
+    first = _FIRST_INDENT.match(source)
+    return first[1] if first else ""
 
 
 def _stand_in(line: str) -> str | None:

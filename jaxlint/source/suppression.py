@@ -11,6 +11,7 @@ from jaxlint.catalog import RULES
 from jaxlint.findings import Edit, Position, Span
 from jaxlint.source.document import Document
 from jaxlint.source.lexing import masked, open_brackets
+from jaxlint.source.magics import cell_indent
 from jaxlint.source.positions import line_starts
 
 _MENTION = re.compile(r"#[ \t]*(?:[nN][oO][qQ][aA]|jaxlint)")
@@ -60,12 +61,13 @@ class Suppressions:
         return row
 
     def ignore_edit(self, row: int, codes: Iterable[str]) -> Edit | None:
-        """The flat edit that silences `codes` on a flat `row`, unless that row is a magic."""
+        """The flat edit that silences `codes` on a flat `row`, unless the notebook's row differs."""
         row = self.comment_row(row)
         line = self._document.flat_lines[row - 1]
         end = self._span(row, len(line.rstrip()), len(line))
         seen = self._document.locate(end)
-        if self._document.lines(seen.cell)[seen.start.row - 1] != line:
+        is_indented = seen.cell and cell_indent(self._document.sources[seen.cell])
+        if is_indented or self._document.lines(seen.cell)[seen.start.row - 1] != line:
             return None
         for each in self.directives:
             if each.span.start.row == row and each.ours and each.listing:

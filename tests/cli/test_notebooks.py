@@ -1,8 +1,9 @@
 """Jupyter notebooks."""
 
 import json
+import textwrap
 
-from tests.cli.samples import BRANCH, MIXED_STYLES, by_file
+from tests.cli.samples import BRANCH, MIXED_STYLES, by_file, with_comment
 
 MARKDOWN = {"cell_type": "markdown", "metadata": {}, "source": ["# Not (Python"]}
 
@@ -80,3 +81,19 @@ def test_a_fix_changes_only_the_line_in_the_cell(jaxlint, write, notebook):
     assert jaxlint("--fix").returncode == 0
     expected = saved.replace("(x, 3.0)", "(x, factor=3.0)")
     assert (folder / "book.ipynb").read_bytes() == expected.encode()
+
+
+def test_a_broken_cell_costs_no_other_its_check(jaxlint, write, notebook):
+    silenced = with_comment("# noqa: JIT401")
+    cells = "def unfinished():", MIXED_STYLES, "x = (  # noqa: JIT101", silenced, "Loss: 0.3 ms"
+    write({"book.ipynb": notebook(*cells)})
+    places = [(each["code"], each["cell"]) for each in jaxlint.json("--fix")]
+    assert places == [("JIT001", 1), ("JIT201", 2), ("JIT001", 3), ("JIT001", 5)]
+
+
+def test_a_cell_may_be_indented_as_ipython_allows(jaxlint, write, notebook):
+    cells = " x = 1\ny = 2", textwrap.indent(BRANCH, "  ")
+    write({"book.ipynb": notebook(*({"cell_type": "code", "source": each} for each in cells))})
+    (finding,) = jaxlint.json()
+    assert (finding["code"], finding["cell"]) == ("JIT401", 2)
+    assert finding["location"] == {"row": 6, "column": 10}
