@@ -61,7 +61,7 @@ class Suppressions:
         return row
 
     def ignore_edit(self, row: int, codes: Iterable[str]) -> Edit | None:
-        """The flat edit that silences `codes` on a flat `row`, unless the notebook's row differs."""
+        """The flat edit that silences `codes` on a flat `row`, if that row can be edited."""
         row = self.comment_row(row)
         line = self._document.flat_lines[row - 1]
         end = self._span(row, len(line.rstrip()), len(line))
