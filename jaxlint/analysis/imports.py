@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from itertools import chain
 from typing import NamedTuple
 
 from jaxlint.analysis.project import Project
@@ -13,6 +14,8 @@ from jaxlint.knowledge.libraries import LIBRARIES
 _PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", os.path.join(".git", "HEAD"))
 # With no marker above a file, how far up a namespace package or a script's root may begin.
 _UNMARKED_DEPTH = 3
+# How many folders without `__init__.py` an attribute chain may go through.
+_NAMESPACE_DEPTH = 2
 
 
 class ModuleName(NamedTuple):
@@ -20,9 +23,14 @@ class ModuleName(NamedTuple):
 
     dotted: str
     roots: tuple[str, ...] = ()
+    misses: int = 0
+    """How many of its last parts were found to be no module."""
 
-    def child(self, name: str) -> ModuleName:
-        return ModuleName(f"{self.dotted}.{name}", self.roots)
+    def child(self, name: str, is_missing: bool = False) -> ModuleName:
+        """`is_missing`: there is no file for this module, though it may be a namespace package."""
+        misses = self.misses + 1 if is_missing else 0
+        roots = self.roots if misses <= _NAMESPACE_DEPTH else ()
+        return ModuleName(f"{self.dotted}.{name}", roots, misses)
 
 
 class Home(NamedTuple):
@@ -47,7 +55,7 @@ class Importer:
         if folder not in self._homes:
             package: list[str] = []
             top = folder
-            while self._exists(os.path.join(top, "__init__.py")) and os.path.dirname(top) != top:
+            while self._open(os.path.join(top, "__init__.py")) and os.path.dirname(top) != top:
                 top, name = os.path.split(top)
                 package.insert(0, name)
             # A script that lies in a package still imports the modules beside it.
@@ -79,7 +87,7 @@ class Importer:
         """The project's files that surely run before `outline` ends: its packages and imports."""
         package, roots = self.home(outline.filename)
         names = [ModuleName(".".join(package[: n + 1]), roots) for n in range(len(package))]
-        for item in outline.imports:
+        for item in chain(*outline.contents.imports.values()):
             name = self.module_name(
                 outline.filename, item._replace(module=item.loads or item.module)
             )
@@ -89,24 +97,21 @@ class Importer:
     def _search(self, name: ModuleName) -> Outline | None:
         parts = [part for part in name.dotted.split(".") if part]
         for root in name.roots:
-            stem = os.path.join(root, *parts)
-            for path in (os.path.join(stem, "__init__.py"), *([stem + ".py"] if parts else [])):
-                if path == self.target.filename:
-                    self.dependencies.add(path)
-                    return self.target
-                if self._exists(path):
-                    return self.project.outline(path)
+            stem = os.sep.join([root.rstrip(os.sep), *parts])
+            found = self._open(f"{stem}{os.sep}__init__.py") or (parts and self._open(f"{stem}.py"))
+            if found:
+                return found
         return None
 
     def _roots_above(self, top: str) -> list[str]:
         folders = [top]
-        while not any(self._exists(os.path.join(folders[-1], m)) for m in _PROJECT_MARKERS):
+        while not any(self._open(os.path.join(folders[-1], m)) for m in _PROJECT_MARKERS):
             parent = os.path.dirname(folders[-1])
             if parent == folders[-1]:
                 return folders[:_UNMARKED_DEPTH]
             folders.append(parent)
         return [*folders, os.path.join(folders[-1], "src")]
 
-    def _exists(self, path: str) -> bool:
+    def _open(self, path: str) -> Outline | None:
         self.dependencies.add(path)
-        return self.project.exists(path)
+        return self.project.outline(path)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from jaxlint.analysis.syntax.outline import Outline
@@ -13,11 +14,19 @@ if TYPE_CHECKING:
     from jaxlint.analysis.triage.survey import Survey
 
 # Trees take a few kilobytes a line at worst, and most lines are never parsed.
-_MOST_LINES_KEPT = 100_000
+_MOST_CHARACTERS_KEPT = 4_000_000
+
+
+@dataclass(slots=True)
+class _File:
+    outline: Outline
+    pieces: list[Piece] | None = None
+    syntax: ModuleSyntax | None = None
+    surveys: dict[int, Survey] = field(default_factory=dict)
 
 
 class Project:
-    """Remembers text and syntax, never conclusions, so one file's check cannot sway another's."""
+    """Remembers what follows from text alone, so that one file's check cannot sway another's."""
 
     def __init__(
         self,
@@ -28,57 +37,65 @@ class Project:
         self.jit_wrappers = jit_wrappers
         self.is_thorough = is_thorough
         """Whether to look into functions that triage would skip. Tests compare the two ways."""
-        self.surveys: dict[tuple[Outline, int], Survey] = {}
-        self._pieces: dict[Outline, list[Piece]] = {}
         self._read = read
-        self._exists: dict[str, bool] = {}
-        self._outlines: dict[str, Outline] = {}  # Least recently used first.
-        self._syntax: dict[Outline, ModuleSyntax] = {}
-        self._lines_kept = 0
+        self._absent: set[str] = set()
+        self._files: dict[str, _File] = {}  # Least recently used first.
+        self._size = 0
 
-    def exists(self, filename: str) -> bool:
-        if filename not in self._exists:
-            self._exists[filename] = self._read(filename) is not None
-        return self._exists[filename]
+    def outline(self, filename: str) -> Outline | None:
+        """None if there is no such file, or it cannot be read."""
+        if file := self._files.pop(filename, None):
+            self._files[filename] = file
+            return file.outline
+        text = None if filename in self._absent else self._read(filename)
+        if text is None:
+            self._absent.add(filename)
+            return None
+        return self._add(filename, text)
 
-    def outline(self, filename: str, text: str | None = None) -> Outline:
-        """The outline of a file, or of `text` where that is given as its content."""
-        outline = self._outlines.get(filename)
-        if outline is None or (text is not None and text != outline.text):
-            if outline is not None:
-                self.forget(filename)
-            outline = Outline(filename, (self._read(filename) or "") if text is None else text)
-            self._lines_kept += len(outline.lines)
-        self._outlines.pop(filename, None)
-        self._outlines[filename] = outline
-        return outline
+    def outline_of(self, filename: str, text: str) -> Outline:
+        """Take `text` for the content of a file, whatever is on disk."""
+        known = self._files.get(filename)
+        if known and known.outline.text == text:
+            return known.outline
+        if known or filename in self._absent:
+            self.forget(filename)
+        return self._add(filename, text)
 
     def pieces(self, outline: Outline) -> list[Piece]:
-        if outline not in self._pieces:
-            self._pieces[outline] = pieces(outline)
-        return self._pieces[outline]
+        file = self._files[outline.filename]
+        if file.pieces is None:
+            file.pieces = pieces(outline)
+        return file.pieces
+
+    def surveys(self, outline: Outline) -> dict[int, Survey]:
+        return self._files[outline.filename].surveys
 
     def syntax(self, outline: Outline) -> ModuleSyntax:
         from jaxlint.analysis.syntax.fragments import ModuleSyntax  # libcst is slow to import.
 
-        if outline not in self._syntax:
-            self._syntax[outline] = ModuleSyntax(outline)
-        return self._syntax[outline]
+        file = self._files[outline.filename]
+        if file.syntax is None:
+            file.syntax = ModuleSyntax(outline)
+        return file.syntax
 
     def forget(self, filename: str) -> None:
         """Drop what is remembered of a file that changed, appeared or vanished."""
-        self._exists.pop(filename, None)
-        self.surveys = {k: s for k, s in self.surveys.items() if filename not in s.dependencies}
+        self._absent.discard(filename)
         self._drop(filename)
+        for file in self._files.values():
+            file.surveys = {h: s for h, s in file.surveys.items() if filename not in s.dependencies}
 
     def trim(self) -> None:
         """Bound the memory in use. Call it between files, not during an analysis."""
-        while self._lines_kept > _MOST_LINES_KEPT:
-            self._drop(next(iter(self._outlines)))
+        while self._size > _MOST_CHARACTERS_KEPT:
+            self._drop(next(iter(self._files)))
+
+    def _add(self, filename: str, text: str) -> Outline:
+        file = self._files[filename] = _File(Outline(filename, text))
+        self._size += len(text)
+        return file.outline
 
     def _drop(self, filename: str) -> None:
-        if (outline := self._outlines.pop(filename, None)) is not None:
-            self._syntax.pop(outline, None)
-            self._pieces.pop(outline, None)
-            self.surveys = {key: s for key, s in self.surveys.items() if key[0] is not outline}
-            self._lines_kept -= len(outline.lines)
+        if file := self._files.pop(filename, None):
+            self._size -= len(file.outline.text)

@@ -29,7 +29,7 @@ class Linted(NamedTuple):
 def lint(project: Project, filename: str, text: str, codes: Collection[str]) -> Linted:
     """Check `text`, whose lines end in line feeds, as the content of an absolute `filename`."""
     project.trim()
-    outline = project.outline(filename, text)
+    outline = project.outline_of(filename, text)
     if error := syntax_error(project, outline):
         span = Span(
             filename, error.position, error.position._replace(column=error.position.column + 1)
@@ -45,7 +45,7 @@ def lint(project: Project, filename: str, text: str, codes: Collection[str]) -> 
 
 def describe_jits(project: Project, filename: str, text: str) -> list[JitSummary]:
     """Summarise the jitted functions that `text` defines or calls."""
-    analysis = analyse(Importer(project, project.outline(filename, text)))
+    analysis = analyse(Importer(project, project.outline_of(filename, text)))
     if analysis is None:
         return []
     from jaxlint.analysis.queries.summaries import summarise

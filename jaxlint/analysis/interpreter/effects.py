@@ -68,7 +68,7 @@ def _global_update(frame: Frame, name: str) -> Place | None:
     """A function that changes a global again and again. One that only sets it may run once."""
     syntax = frame.module.syntax
     declares = re.compile(rf"\bglobal\b.*\b{re.escape(name)}\b")
-    for hole in (hole for section in syntax.outline.sections for hole in section.holes):
+    for hole in (hole for section in syntax.outline.contents.sections for hole in section.holes):
         definition = syntax.definition(hole)
         if not declares.search(definition.text) or "jit" in definition.text:
             continue

@@ -34,7 +34,7 @@ def interpret(importer: Importer, triage: Triage) -> Session:
     session = Session(SEMANTICS, importer, triage, wrappers, outline.filename)
     session.aliases = _aliases(importer)
     module = modules.load(session, outline)
-    for index in range(len(outline.sections)):
+    for index in range(len(outline.contents.sections)):
         run_section(session, module, index)
     _Entries(session).run()
     return session
@@ -53,7 +53,7 @@ def _aliases(importer: Importer) -> dict[tuple[str, str], str]:
         for _ in range(_MAX_REEXPORTS):
             if outline is None:
                 break
-            item = next((i for i in outline.imports if i.name == member and i.member), None)
+            item = next(iter(outline.contents.imports.get(member, ())), None)
             if item is None or item.member is None:
                 aliases[outline.filename, member] = name
                 break

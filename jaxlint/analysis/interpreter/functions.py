@@ -11,6 +11,7 @@ from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.events import Returned
 from jaxlint.analysis.model.lattice import give_away, join_all, leaves, merge
+from jaxlint.analysis.model.layouts import function_in
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import (
@@ -33,6 +34,7 @@ from jaxlint.analysis.syntax.fragments import Definition, Parameter, Place
 
 _MAX_DEPTH = 14
 _MAX_FOREIGN_DEPTH = 4
+_MAX_TRACED_DEPTH = 3
 _SHORT_FUNCTION = 400
 _MAKES_CALLABLE = re.compile(r"\b(lambda|def|partial|optax)\b")
 _FUEL = 1500
@@ -124,17 +126,38 @@ def call_function(frame: Frame, function: Function, call: Call) -> Value:
 
 def _is_worth_following(frame: Frame, definition: Definition, call: Call) -> bool:
     """Whether a call into another file can tell anything about the checked one."""
-    if frame.foreign_depth >= _MAX_FOREIGN_DEPTH:
+    session, depth = frame.session, frame.foreign_depth
+    if depth >= _MAX_FOREIGN_DEPTH:
         return False
-    if definition.hole is None or (not frame.foreign_depth and _may_make_something(definition)):
+    if definition.hole is None or (not depth and _may_make_something(definition)):
         return True
+    has_tracer = False
     for value in (leaf for argument in call.arguments for leaf in leaves(argument.value)):
-        if isinstance(value, Traced | Leaf | Function | Partial | Wrapped | Bound | Class):
+        function = (
+            function_in(value) if isinstance(value, Function | Partial | Wrapped | Bound) else None
+        )
+        owner = value.cls if isinstance(value, Instance) else value
+        if isinstance(value, Leaf) or (
+            function and (not depth or function.definition.filename == session.filename)
+        ):
             return True
-        if isinstance(value, Instance) and (value.traced or value.state == "building"):
+        if isinstance(owner, Class) and owner.place.filename == session.filename:
             return True
-    outline = definition.module.outline
-    return not frame.region.traced and frame.session.triage.may_compile(outline, definition.hole)
+        if isinstance(value, Instance) and value.state == "building":
+            return True
+        has_tracer |= isinstance(value, Traced) or (
+            isinstance(value, Instance) and bool(value.traced)
+        )
+    if frame.region.traced:
+        return has_tracer and depth < _MAX_TRACED_DEPTH and _is_certain(frame)
+    return session.triage.may_compile(definition.module.outline, definition.hole)
+
+
+def _is_certain(frame: Frame) -> bool:
+    """Whether a fault found here could be reported: no other file's branch may skip it."""
+    around = frame.region.outward(stop=frame.region.traced)
+    places = (region.place for region in around if region.kind == "branch")
+    return all(place and place.filename == frame.session.filename for place in places)
 
 
 def _may_make_something(definition: Definition) -> bool:

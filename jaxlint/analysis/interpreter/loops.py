@@ -103,7 +103,10 @@ def _repeat(frame: Frame, loop: Loop, one_pass: Callable[[], bool]) -> None:
     frame.breaks = []
     operations = frame.session.traced_operations
     # Inside a rehearsal one pass is enough, which keeps nested loops from costing 2**depth.
-    for is_rehearsal in (True,) if outer.is_rehearsal else (True, False):
+    is_foreign = frame.fragment.filename != frame.session.filename
+    for is_rehearsal in (
+        (outer.is_rehearsal,) if outer.is_rehearsal or is_foreign else (True, False)
+    ):
         before, frame.continues = dict(scope.variables), []
         frame.region = _begin_pass(outer, loop, is_rehearsal)
         ends = [scope.variables, *frame.continues] if one_pass() else frame.continues

@@ -49,14 +49,14 @@ def global_value(session: Session, module: Module, name: str) -> Value:
 
 
 def imported_member(session: Session, owner: ModuleName, name: str) -> Value:
-    child = owner.child(name)
-    if child.dotted in NUMERIC_CONSTANTS:
+    dotted = f"{owner.dotted}.{name}"
+    if dotted in NUMERIC_CONSTANTS:
         return Scalar(float)
-    if owner.roots and child.dotted not in KNOWN_NAMES and child.dotted not in session.wrappers:
-        outline = session.importer.find(owner)
-        if outline and (value := _bound_in(session, load(session, outline), name)):
-            return value
-    return Imported(child)
+    if not owner.roots or dotted in KNOWN_NAMES or dotted in session.wrappers:
+        return Imported(ModuleName(dotted))
+    outline = session.importer.find(owner)
+    value = _bound_in(session, load(session, outline), name) if outline else None
+    return value or Imported(owner.child(name, is_missing=outline is None))
 
 
 def _bound_in(session: Session, module: Module, name: str) -> Value | None:
@@ -77,7 +77,7 @@ def _bound_in(session: Session, module: Module, name: str) -> Value | None:
 
 def _run_binders(session: Session, module: Module, name: str) -> None:
     outline = module.syntax.outline
-    for index in [0] if outline.refusal else outline.binders.get(name, ()):
+    for index in [0] if outline.contents.refusal else outline.contents.binders.get(name, ()):
         if index in module.running:
             break
         if index not in module.started:

@@ -26,7 +26,7 @@ from jaxlint.analysis.model.values import Function
 def run_section(session: Session, module: Module, index: int) -> None:
     """Run one top-level statement of a module."""
     syntax, scope = module.syntax, module.scope
-    section = syntax.outline.sections[index]
+    section = syntax.outline.contents.sections[index]
     is_target = syntax.outline.filename == session.filename
     module.started.add(index)
     if section.is_plain:

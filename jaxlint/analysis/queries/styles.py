@@ -37,7 +37,7 @@ class CallStyles:
 
     @cached_property
     def _calls(self) -> dict[tuple[object, str, type], dict[cst.CSTNode, WrapperCalled]]:
-        """The calls in the checked file, by function, parameter, and `int` or `str` for the style."""
+        """The calls in the checked file, by function, parameter and style (`int` or `str`)."""
         found: dict[tuple[object, str, type], dict[cst.CSTNode, WrapperCalled]] = defaultdict(dict)
         for event in self.analysis.jit_calls():
             if self.analysis.owns(event.place) and not self.analysis.is_always_traced(event.region):

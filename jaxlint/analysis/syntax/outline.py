@@ -50,24 +50,33 @@ class Section(NamedTuple):
     """Whether `holes` and `imports` say all there is to say, so that it needs no parsing."""
 
 
+class Contents(NamedTuple):
+    sections: list[Section]
+    binders: dict[str, list[int]]
+    """For each top-level name, the sections that bind it or may change its value."""
+    imports: dict[str, list[Import]]
+    """The imports outside functions, by the name that they bind, or `*`."""
+    refusal: SyntaxError | None = None
+    """Why CPython refused the file. It may only be too new, so libcst gets it in one piece."""
+
+
 class Outline:
     def __init__(self, filename: str, text: str) -> None:
         self.filename = filename
         self.text = text
-        self.lines = text.split("\n")
-        self.sections: list[Section] = []
-        self.binders: dict[str, list[int]] = {}
-        """For each top-level name, the sections that bind it or may change its value."""
-        self.imports: list[Import] = []
-        """The imports outside functions."""
-        self.refusal: SyntaxError | None = None
-        """Why CPython refused the file. It may only be too new, so libcst gets it in one piece."""
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def contents(self) -> Contents:
         try:
             with warnings.catch_warnings(action="ignore"):
-                self._index(ast.parse(text).body)
+                return self._index(ast.parse(self.text).body)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            self.refusal = error if isinstance(error, SyntaxError) else SyntaxError(str(error))
-            self.sections, self.binders = [Section(1, len(self.lines))], {}
+            refusal = error if isinstance(error, SyntaxError) else SyntaxError(str(error))
+            return Contents([Section(1, len(self.lines))], {}, {}, refusal.with_traceback(None))
 
     @cached_property
     def declared_global(self) -> frozenset[str]:
@@ -85,35 +94,44 @@ class Outline:
             row -= 1
         return row
 
-    def _index(self, body: list[ast.stmt]) -> None:
+    def _index(self, body: list[ast.stmt]) -> Contents:
+        contents = Contents([], {}, {})
+        sections = contents.sections
         for statement in body:
-            first, last = self._top(statement), statement.end_lineno or statement.lineno
             nested = list(_nested_statements(statement))
-            holes = tuple(
-                Hole(node.name, self._top(node), node.lineno, node.end_lineno or last, not is_top)
-                for node, is_top in nested
-                if isinstance(node, _FUNCTIONS)
-            )
-            imports = tuple(item for node, is_top in nested if is_top for item in imports_in(node))
-            self.imports += imports
-            is_plain = (
-                isinstance(statement, ast.Import | ast.ImportFrom)
-                or (isinstance(statement, _FUNCTIONS) and not statement.decorator_list)
-                or (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant))
-            )
-            if self.sections and self.sections[-1].last >= first:
-                self.sections[-1] = Section(self.sections[-1].first, last)
+            section = self._section(statement, nested)
+            if sections and sections[-1].last >= section.first:
+                sections[-1] = Section(sections[-1].first, section.last)
             else:
-                self.sections.append(Section(first, last, holes, imports, is_plain))
+                sections.append(section)
             names = {name for node, is_top in nested if is_top for name in _touched(node)}
-            for name in names.union(item.name for item in imports):
-                self.binders.setdefault(name, []).append(len(self.sections) - 1)
+            for item in section.imports:
+                contents.imports.setdefault(item.name, []).append(item)
+                names.add(item.name)
+            for name in names:
+                contents.binders.setdefault(name, []).append(len(sections) - 1)
+        return contents
+
+    def _section(self, statement: ast.stmt, nested: list[tuple[ast.AST, bool]]) -> Section:
+        last = statement.end_lineno or statement.lineno
+        holes = tuple(
+            Hole(node.name, self._top(node), node.lineno, node.end_lineno or last, not is_top)
+            for node, is_top in nested
+            if isinstance(node, _FUNCTIONS)
+        )
+        imports = tuple(item for node, is_top in nested if is_top for item in imports_in(node))
+        is_plain = (
+            isinstance(statement, ast.Import | ast.ImportFrom)
+            or (isinstance(statement, _FUNCTIONS) and not statement.decorator_list)
+            or (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant))
+        )
+        return Section(self._top(statement), last, holes, imports, is_plain)
 
 
 def _nested_statements(node: ast.AST, is_top: bool = True) -> Iterator[tuple[ast.AST, bool]]:
     """Yield statements outside function bodies, each with whether it runs in the module's scope."""
     yield node, is_top
-    if not isinstance(node, _FUNCTIONS):
+    if hasattr(node, "cases") or (hasattr(node, "body") and not isinstance(node, _FUNCTIONS)):
         is_top = is_top and not isinstance(node, ast.ClassDef)
         for block in ("body", "handlers", "cases", "orelse", "finalbody"):
             for child in getattr(node, block, ()):

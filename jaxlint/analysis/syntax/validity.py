@@ -16,10 +16,10 @@ class Invalid(NamedTuple):
 
 def syntax_error(project: Project, outline: Outline) -> Invalid | None:
     """A file is invalid if both parsers refuse it. libcst knows newer syntax than this Python."""
-    refusal = outline.refusal
+    refusal = outline.contents.refusal
     if refusal is None:
         return None
-    error = project.syntax(outline).section(outline.sections[0]).error
+    error = project.syntax(outline).section(outline.contents.sections[0]).error
     if error is None:
         return None
     row, column, reason = refusal.lineno or 1, refusal.offset or 1, refusal.msg

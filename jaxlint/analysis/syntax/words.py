@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 import warnings
-from typing import NamedTuple
+from functools import cached_property
 
 from jaxlint.analysis.syntax.outline import Hole, Import, Outline, Section, imports_in
 
@@ -16,30 +16,46 @@ _PROSE = re.compile(
     re.DOTALL,
 )
 _CHAIN = re.compile(r"[\w.]+")
+_STORED_ATTRIBUTE = re.compile(r"self(\.\w++)[ \t]*+(?::[^\n=]*+)?=(?!=)")
+_ASSIGNS = r"\][ \t]*+(?:,[^\n=()]*+)?[-+*/@%&|^]{0,2}=(?!=)"
+_ITEM_ASSIGNMENT = re.compile(_ASSIGNS)
+_ITEM_TARGET = re.compile(
+    rf"(?:^|[;:,])[ \t]*+(\w[\w.]*+)\[(?![\"'])[^\n]*{_ASSIGNS}", re.MULTILINE
+)
 _WORD = re.compile(r"\.?\w+")
 
 
-class Piece(NamedTuple):
+class Piece:
     """An outermost `def` with its decorators, or the rest of a top-level statement."""
 
-    section: int
-    hole: Hole | None
-    code: str
-    chains: frozenset[str]
-    words: frozenset[str]
-    """Each name, and each attribute with its dot."""
-    imports: list[Import]
-    """Those inside a function."""
+    def __init__(self, section: int, hole: Hole | None, text: str) -> None:
+        self.section, self.hole = section, hole
+        self.code = without_prose(text)
+        chains = set(_CHAIN.findall(self.code))
+        self.words = frozenset(_WORD.findall(" ".join(chains)))
+        """Each name, and each attribute with its dot."""
+        self.chains: dict[str, list[str]] = {}
+        """The dotted names, by their first part."""
+        for chain in chains:
+            self.chains.setdefault(chain.partition(".")[0], []).append(chain)
+        self.imports = _local_imports(text) if hole and "import" in chains else {}
+
+    @cached_property
+    def stored_attributes(self) -> list[str]:
+        return _STORED_ATTRIBUTE.findall(self.code)
+
+    @cached_property
+    def item_targets(self) -> list[str]:
+        """The `x` of each `x[i] = ...`, unless `i` is a string."""
+        return _ITEM_TARGET.findall(self.code) if _ITEM_ASSIGNMENT.search(self.code) else []
 
 
 def pieces(outline: Outline) -> list[Piece]:
     found = []
-    for index, section in enumerate(outline.sections):
-        found += [
-            _piece(index, hole, outline.source(hole.top, hole.last)) for hole in section.holes
-        ]
+    for index, section in enumerate(outline.contents.sections):
+        found += [Piece(index, hole, outline.source(hole.top, hole.last)) for hole in section.holes]
         if not section.is_plain and (rest := _outside_holes(outline, section)):
-            found.append(_piece(index, None, rest))
+            found.append(Piece(index, None, rest))
     return found
 
 
@@ -54,18 +70,10 @@ def without_prose(text: str) -> str:
     return "".join(filter(None, _PROSE.split(text))) if has_prose else text
 
 
-def _piece(section: int, hole: Hole | None, text: str) -> Piece:
-    code = without_prose(text)
-    chains = frozenset(_CHAIN.findall(code))
-    words = frozenset(_WORD.findall(" ".join(chains)))
-    imports = _local_imports(text) if hole and "import" in chains else []
-    return Piece(section, hole, code, chains, words, imports)
-
-
-def _local_imports(text: str) -> list[Import]:
+def _local_imports(text: str) -> dict[str, list[Import]]:
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(f"if 1:\n{text}" if text.lstrip("\f")[:1].isspace() else text)
     except SyntaxError:
-        return []
-    return [item for node in ast.walk(tree) for item in imports_in(node)]
+        return {}
+    return {item.name: [item] for node in ast.walk(tree) for item in imports_in(node)}

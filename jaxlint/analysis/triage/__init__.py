@@ -6,9 +6,11 @@ JAX library, never come near a jit. `Project(is_thorough=True)` looks at all of 
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from jaxlint.analysis.imports import Importer
 from jaxlint.analysis.syntax.outline import Hole, Outline
-from jaxlint.analysis.triage.signs import COMPILES, FLOWS
+from jaxlint.analysis.triage.signs import COMPILES, FLOWS, is_relevant
 from jaxlint.analysis.triage.survey import survey
 
 _MAX_HOPS = 2
@@ -18,18 +20,34 @@ _MAX_HOPS = 2
 class Triage:
     def __init__(self, importer: Importer) -> None:
         self._importer = importer
-        self._skips = not (importer.project.is_thorough or importer.target.refusal)
+        self._skips = not (importer.project.is_thorough or importer.target.contents.refusal)
+        self._compiling: dict[Outline, set[Hole | None]] = {}
 
     def has_work(self) -> bool:
-        return not self._skips or bool(self._relevant())
+        return not self._skips or bool(self._relevant)
 
     def is_relevant(self, hole: Hole) -> bool:
         """Whether a function of the checked file is worth running with supposed arguments."""
-        return not self._skips or hole in self._relevant()
+        return not self._skips or hole in self._relevant
 
     def may_compile(self, outline: Outline, hole: Hole) -> bool:
         """Whether calling a function of another file may make JAX compile something."""
-        return bool(survey(self._importer, outline, _MAX_HOPS - 1).flags[hole] & (COMPILES | FLOWS))
+        if outline not in self._compiling:
+            found = survey(self._importer, outline, _MAX_HOPS - 1).pieces
+            self._compiling[outline] = {p.hole for p, f in found if f.reached & (COMPILES | FLOWS)}
+        return hole in self._compiling[outline]
 
+    @cached_property
     def _relevant(self) -> set[Hole | None]:
-        return survey(self._importer, self._importer.target, _MAX_HOPS).relevant
+        """The functions to look into. None stands for the code outside functions."""
+        found = survey(self._importer, self._importer.target, _MAX_HOPS)
+        holes = [piece.hole for piece, _ in found.pieces if piece.hole]
+        functions = {f".{hole.name}" if hole.is_method else hole.name for hole in holes}
+        relevant = {
+            piece.hole
+            for piece, flags in found.pieces
+            if flags.reached and is_relevant(piece, flags.direct, flags.reached, functions)
+        }
+        # An inherited jitted method may call any method that is defined here.
+        inherits_jit = any(flags & COMPILES for flags in found.members.values())
+        return relevant | {None} if inherits_jit and any(h.is_method for h in holes) else relevant

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Set
+from functools import cache
 
+from jaxlint.analysis.syntax.outline import Outline
 from jaxlint.analysis.syntax.words import Piece
+from jaxlint.knowledge.libraries import STRUCTURAL_NAMES
 from jaxlint.knowledge.wrappers import CONTROL_FLOW, WRAPPERS
 
 COMPILES = 1
@@ -19,11 +23,11 @@ LOOPS = 32
 ONE_STEP = TRACES | STORES_INTO_ARGUMENT
 """These pass to a function's callers, and no further."""
 
-_ITEM_ASSIGNMENT = re.compile(r"\]\s*(?:,[^\n=()]*)?[-+*/@%&|^]{0,2}=(?!=)")
-_ITEM_TARGET = re.compile(
-    r"(?:^|[;:,])[ \t]*(\w[\w.]*)\[(?![\"'])[^\n]*\]\s*(?:,[^\n=()]*)?[-+*/@%&|^]{0,2}=(?!=)", re.M
-)
 _DISCARDED_UPDATE = re.compile(r"(?:^|[;:])[ \t]*[\w.\[\]\"']+\.at\[", re.MULTILINE)
+_COMPILING_NAMES = {
+    name.rpartition(".")[2]
+    for name in (*(n for n, row in WRAPPERS.items() if row.cache), *CONTROL_FLOW)
+} - {"map"} | {"lax.map"}
 _SHOWS_EAGERNESS = frozenset({"float", "int", ".item", ".block_until_ready"})
 
 
@@ -37,9 +41,25 @@ def of_known(dotted: str, jit_wrappers: Mapping[str, str]) -> int:
     return 0
 
 
+@cache
+def by_last_name(configured: tuple[tuple[str, str], ...], library: str) -> dict[str, int]:
+    """The flags of the configured wrappers and of one library's, for use where they are defined."""
+    wrappers = dict(configured)
+    flags: defaultdict[str, int] = defaultdict(int)
+    for name in (*wrappers, *(n for n in STRUCTURAL_NAMES if n.startswith(f"{library}."))):
+        flags[name.rpartition(".")[2]] |= of_known(name, wrappers)
+    return dict(flags)
+
+
+def may_compile(outline: Outline, jit_wrappers: Mapping[str, str]) -> bool:
+    """Whether a module's own text names anything that compiles."""
+    configured = (name.rpartition(".")[2] for name in jit_wrappers)
+    return any(name in outline.text for name in (*_COMPILING_NAMES, *configured))
+
+
 def of_text(piece: Piece) -> int:
     flags = LOOPS if "for" in piece.words or "while" in piece.words else 0
-    if any("." not in name and not _is_assigned(name, piece) for name in _item_targets(piece)):
+    if any("." not in name and not _is_assigned(name, piece) for name in piece.item_targets):
         flags |= STORES_INTO_ARGUMENT
     return flags
 
@@ -67,11 +87,7 @@ def is_relevant(piece: Piece, direct: int, flags: int, functions: Set[str]) -> b
         ".at" in piece.words and _DISCARDED_UPDATE.search(piece.code)
     ):
         return True
-    return any(not _is_container(target, piece) for target in _item_targets(piece))
-
-
-def _item_targets(piece: Piece) -> list[str]:
-    return _ITEM_TARGET.findall(piece.code) if _ITEM_ASSIGNMENT.search(piece.code) else []
+    return any(not _is_container(target, piece) for target in piece.item_targets)
 
 
 def _is_assigned(name: str, piece: Piece) -> bool:

@@ -2,106 +2,105 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import cache
 from typing import NamedTuple
 
 from jaxlint.analysis.imports import Importer, ModuleName
-from jaxlint.analysis.syntax.outline import Hole, Import, Outline
+from jaxlint.analysis.syntax.outline import Import, Outline
 from jaxlint.analysis.syntax.words import Piece
 from jaxlint.analysis.triage import signs
 from jaxlint.analysis.triage.signs import COMPILES, FLOWS, LOOPS, MAKES_ARRAYS, ONE_STEP
-from jaxlint.knowledge.libraries import LIBRARIES, STRUCTURAL_NAMES
+from jaxlint.knowledge.libraries import LIBRARIES
 
 _MAX_REEXPORTS = 6
 _RUNS_WITH_CLASS = frozenset({"__init__", "__post_init__", "__call__", "setup"})
-_STORED_ATTRIBUTE = re.compile(r"self(\.\w++)[ \t]*+(?::[^\n=]*+)?=(?!=)")
+
+
+class Flags(NamedTuple):
+    direct: int = 0
+    """Those of the known names that are mentioned."""
+    reached: int = 0
+    """Those of the project's own functions that are mentioned, and of what they mention."""
+
+    def __or__(self, other: Flags) -> Flags:
+        return Flags(self.direct | other.direct, self.reached | other.reached)
 
 
 class Survey(NamedTuple):
     offered: dict[str, int]
-    """The flags of each top-level name, and of each `.attribute` of the classes in reach."""
-    flags: dict[Hole | None, int]
-    relevant: set[Hole | None]
-    """None stands for the code outside functions."""
+    """The flags of each top-level name."""
+    members: dict[str, int]
+    """The `.attributes`, of classes defined or used here, that may compile something."""
+    pieces: list[tuple[Piece, Flags]]
     dependencies: frozenset[str]
 
 
 def survey(importer: Importer, outline: Outline, hops: int) -> Survey:
     """Survey a module, following its imports for `hops` more files."""
-    memo = importer.project.surveys
-    if (outline, hops) not in memo:
-        # A result that outlives this check must not rest on what this check had already found.
-        own = Importer(importer.project, outline)
-        memo[outline, hops] = _Surveyor(own, hops).run()
-    found = memo[outline, hops]
-    importer.dependencies |= found.dependencies
-    return found
+    memo = importer.project.surveys(outline)
+    if hops not in memo:
+        # A result that outlives this check must not rest on what the check had already read.
+        memo[hops] = _Surveyor(Importer(importer.project, outline), hops).run()
+    importer.dependencies |= memo[hops].dependencies
+    return memo[hops]
 
 
 class _Surveyor:
     def __init__(self, importer: Importer, hops: int) -> None:
         self.importer, self.outline, self.hops = importer, importer.target, hops
         self.offered: defaultdict[str, int] = defaultdict(int)
-        self.imports: defaultdict[str, list[Import]] = defaultdict(list)
-        for item in self.outline.imports:
-            self.imports[item.name].append(item)
-        self.chains: dict[str, tuple[int, int]] = {}
+        self.chains: dict[str, Flags] = {}
         self.merged: set[Outline] = set()
 
     def run(self) -> Survey:
         pieces = self.importer.project.pieces(self.outline)
-        own_names = self._private_names(self.outline)
-        direct, own, flags = [], [], []
+        private = self._private_names(self.outline)
+        defined = private.keys() & self.outline.contents.binders.keys()
+        found = []
         for piece in pieces:
-            known, elsewhere = self._imported(piece)
-            for name in own_names.keys() & piece.words & self.outline.binders.keys():
-                known |= own_names[name]
-            direct.append(known)
-            own.append(known | signs.of_text(piece))
-            flags.append(own[-1] | elsewhere)
-        self._spread(pieces, own, flags)
-        functions = {"." * p.hole.is_method + p.hole.name for p in pieces if p.hole}
-        by_hole: defaultdict[Hole | None, int] = defaultdict(int)
-        relevant = set()
-        for piece, known, reached in zip(pieces, direct, flags, strict=True):
-            by_hole[piece.hole] |= reached
-            if reached and signs.is_relevant(piece, known, reached, functions):
-                relevant.add(piece.hole)
-        if any(self._inherits_jit(piece) for piece in pieces):
-            relevant.add(None)
-        return Survey(self.offered, by_hole, relevant, frozenset(self.importer.dependencies))
+            flags = self._imported(piece)
+            for name in defined & piece.words:
+                flags |= Flags(private[name])
+            found.append(flags)
+        reached = self._spread(pieces, found)
+        compiling = COMPILES | FLOWS
+        return Survey(
+            self.offered,
+            {w: f & compiling for w, f in self.offered.items() if w[0] == "." and f & compiling},
+            [(p, Flags(f.direct, r)) for p, f, r in zip(pieces, found, reached, strict=True)],
+            frozenset(self.importer.dependencies),
+        )
 
-    def _inherits_jit(self, piece: Piece) -> bool:
-        return piece.hole is None and "class" in piece.words and bool(self.merged)
-
-    def _spread(self, pieces: list[Piece], own: list[int], flags: list[int]) -> None:
+    def _spread(self, pieces: list[Piece], found: list[Flags]) -> list[int]:
+        offered = self.offered
+        own = [
+            flags.direct | signs.of_text(piece) for piece, flags in zip(pieces, found, strict=True)
+        ]
+        reached = [mine | flags.reached for mine, flags in zip(own, found, strict=True)]
+        provided = self._provided(pieces)
+        watched = offered.keys() | {word for words in provided for word in words}
         users: defaultdict[str, list[int]] = defaultdict(list)
         for index, piece in enumerate(pieces):
-            for word in piece.words:
+            for word in piece.words & watched:
                 users[word].append(index)
-        for word in self.offered.keys() & users.keys():
-            for user in users[word]:
-                flags[user] |= self.offered[word]
-        provided = self._provided(pieces)
-        pending = list(range(len(pieces)))
+                reached[index] |= offered.get(word, 0)
+        pending = [index for index, flags in enumerate(reached) if flags]
         while pending:
             index = pending.pop()
-            passed_on = own[index] | flags[index] & ~ONE_STEP
+            passed_on = own[index] | reached[index] & ~ONE_STEP
             for word in provided[index]:
-                if passed_on & ~self.offered[word]:
-                    offer = self.offered[word] = self.offered[word] | passed_on
-                    for user in users.get(word, ()):
-                        if offer & ~flags[user]:
-                            flags[user] |= offer
-                            pending.append(user)
+                if passed_on & ~offered[word]:
+                    offered[word] |= passed_on
+                    grown = [user for user in users[word] if passed_on & ~reached[user]]
+                    for user in grown:
+                        reached[user] |= passed_on
+                    pending += grown
+        return reached
 
     def _provided(self, pieces: list[Piece]) -> list[list[str]]:
         """For each piece, the names and `.attributes` through which other code reaches it."""
         bound: defaultdict[int, list[str]] = defaultdict(list)
-        for name, sections in self.outline.binders.items():
+        for name, sections in self.outline.contents.binders.items():
             for section in sections:
                 bound[section].append(name)
         provided = []
@@ -109,87 +108,77 @@ class _Surveyor:
             words = bound[piece.section]
             if piece.hole and piece.hole.is_method:
                 implicit = words if piece.hole.name in _RUNS_WITH_CLASS else []
-                words = [f".{piece.hole.name}", *_STORED_ATTRIBUTE.findall(piece.code), *implicit]
+                words = [f".{piece.hole.name}", *piece.stored_attributes, *implicit]
             provided.append(words)
         return provided
 
-    def _imported(self, piece: Piece) -> tuple[int, int]:
-        """The flags of the known names that a piece mentions, and of the project's other files."""
-        known = elsewhere = 0
-        local = {item.name: [item] for item in piece.imports}
-        has_star = "*" in self.imports
-        for chain in piece.chains:
-            head = chain.partition(".")[0]
-            if head in local:
-                found = self._resolve(chain, local[head])
-            elif chain in self.chains:
-                found = self.chains[chain]
-            elif head in self.imports or (has_star and head.isidentifier()):
-                items = self.imports.get(head) or self.imports["*"]
-                found = self.chains[chain] = self._resolve(chain, items)
-            else:
-                continue
-            known, elsewhere = known | found[0], elsewhere | found[1]
-        return known, elsewhere
+    def _imported(self, piece: Piece) -> Flags:
+        imports = self.outline.contents.imports
+        direct = reached = 0
+        for head in piece.words & (imports.keys() | piece.imports.keys()):
+            items = piece.imports.get(head) or imports[head]
+            for chain in piece.chains.get(head, ()):
+                if chain not in self.chains or head in piece.imports:
+                    self.chains[chain] = self._resolve(self.outline, items, chain.split("."), 0)
+                direct, reached = direct | self.chains[chain][0], reached | self.chains[chain][1]
+        flags = Flags(direct, reached)
+        for head in (
+            piece.chains.keys() - self.outline.contents.binders.keys() if "*" in imports else ()
+        ):
+            if head not in self.chains and head.isidentifier():
+                self.chains[head] = self._resolve(self.outline, imports["*"], [head], 0)
+            flags |= self.chains.get(head, Flags())
+        return flags
 
-    def _resolve(
-        self, chain: str, items: Iterable[Import], outline: Outline | None = None, depth: int = 0
-    ) -> tuple[int, int]:
+    def _resolve(self, outline: Outline, items: list[Import], path: list[str], depth: int) -> Flags:
         """Follow a dotted name, whose head `items` import into `outline`, to its definition."""
-        known = elsewhere = 0
-        head, *tail = chain.split(".")
+        flags = Flags()
         for item in items:
-            module = self.importer.module_name((outline or self.outline).filename, item)
-            path = [head] if item.name == "*" else [item.member] if item.member else []
-            found = self._follow(module, path + tail, outline, depth)
-            known, elsewhere = known | found[0], elsewhere | found[1]
-        return known, elsewhere
+            module = self.importer.module_name(outline.filename, item)
+            head = path[:1] if item.name == "*" else [item.member] if item.member else []
+            flags |= self._follow(module, head + path[1:], outline, depth)
+        return flags
 
-    def _follow(
-        self, module: ModuleName, path: list[str], came_from: Outline | None, depth: int
-    ) -> tuple[int, int]:
-        wrappers = self.importer.project.jit_wrappers
+    def _follow(self, module: ModuleName, path: list[str], came_from: Outline, depth: int) -> Flags:
         for index, name in enumerate(path):
-            child = module.child(name)
-            if known := signs.of_known(child.dotted, wrappers):
-                return known, 0
+            if known := signs.of_known(
+                f"{module.dotted}.{name}", self.importer.project.jit_wrappers
+            ):
+                return Flags(known)
             outline = self.importer.find(module) if module.roots and self.hops else None
             if outline and outline is not came_from and depth < _MAX_REEXPORTS:
-                items = [item for item in outline.imports if item.name == name]
-                if outline.refusal or len(outline.binders.get(name, ())) > len(items):
-                    return self._defined_in(outline, name)
-                rest = ".".join(path[index:])
-                stars = (item for item in outline.imports if item.name == "*")
-                found = self._resolve(rest, items or stars, outline, depth + 1)
-                if items or any(found):
+                found = self._member(outline, path[index:], depth)
+                if found is not None:
                     return found
-            module = child
-        return (MAKES_ARRAYS if module.dotted.startswith("jax.") else 0), 0
+            module = module.child(name, is_missing=outline is None)
+        return Flags(MAKES_ARRAYS if module.dotted.startswith("jax.") else 0)
 
-    def _defined_in(self, outline: Outline, name: str) -> tuple[int, int]:
-        if outline.refusal:
-            return 0, COMPILES
-        offered = survey(self.importer, outline, self.hops - 1).offered
+    def _member(self, outline: Outline, path: list[str], depth: int) -> Flags | None:
+        """None if the module does not bind the name, which may then be a submodule."""
+        name, is_package = path[0], outline.filename.endswith("__init__.py")
+        # At the last hop, a module that never speaks of compiling need not even be parsed.
+        is_last = self.hops == 1 and not is_package
+        if is_last and not signs.may_compile(outline, self.importer.project.jit_wrappers):
+            return Flags()
+        _, binders, imports, refusal = outline.contents
+        if refusal:
+            return Flags(reached=COMPILES)
+        if len(binders.get(name, ())) <= len(imports.get(name, ())):
+            found = self._resolve(
+                outline, imports.get(name) or imports.get("*", []), path, depth + 1
+            )
+            return found if name in imports or any(found) else None
+        theirs = survey(self.importer, outline, self.hops - 1)
         if outline not in self.merged:
-            for word, flags in offered.items():
-                if word[0] == "." and flags & (COMPILES | FLOWS):
-                    self.offered[word] |= flags & (COMPILES | FLOWS)
-                    self.merged.add(outline)
-        return self._private_names(outline).get(name, 0), offered.get(name, 0) & ~LOOPS
+            self.merged.add(outline)
+            for word, flags in theirs.members.items():
+                self.offered[word] |= flags
+        return Flags(
+            self._private_names(outline).get(name, 0), theirs.offered.get(name, 0) & ~LOOPS
+        )
 
     def _private_names(self, outline: Outline) -> dict[str, int]:
         """Known wrappers that `outline` may define, by their last name."""
-        wrappers = self.importer.project.jit_wrappers
-        package = self.importer.home(outline.filename).package[:1]
-        is_library = bool(package) and package[0] in LIBRARIES
-        return _by_last_name(tuple(wrappers.items()), package[0] if is_library else "")
-
-
-@cache
-def _by_last_name(configured: tuple[tuple[str, str], ...], library: str) -> dict[str, int]:
-    wrappers = dict(configured)
-    names = [*wrappers, *(name for name in STRUCTURAL_NAMES if name.startswith(f"{library}."))]
-    flags: defaultdict[str, int] = defaultdict(int)
-    for name in names:
-        flags[name.rpartition(".")[2]] |= signs.of_known(name, wrappers)
-    return dict(flags)
+        package = self.importer.home(outline.filename).package
+        library = package[0] if package and package[0] in LIBRARIES else ""
+        return signs.by_last_name(tuple(self.importer.project.jit_wrappers.items()), library)
