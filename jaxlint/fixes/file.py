@@ -3,7 +3,7 @@
 import builtins
 import keyword
 from functools import cached_property
-from itertools import count, takewhile
+from itertools import chain, count, takewhile
 
 import libcst as cst
 
@@ -23,22 +23,20 @@ class File(Tree):
     def scopes(self) -> Scopes:
         return Scopes(self)
 
-    def claim(self, wish: str, purpose: object, moving: Variable | None = None) -> str:
-        """A name like `wish` that neither the file nor another fix uses for anything else.
-
-        `moving` is a variable that takes the name with it, so that its own mentions do not count.
-        """
+    def is_free(self, name: str, moving: Variable | None = None) -> bool:
+        """Whether the file has no use for `name`, but for a variable that takes the name along."""
         own = self.scopes.mentions(moving) if moving else []
-        for number in count(1):
-            name = wish if number == 1 else f"{wish}_{number}"
-            if (
-                not keyword.iskeyword(name)
-                and not hasattr(builtins, name)
-                and all(occurrence in own for occurrence in self.scopes.occurrences(name))
-                and self._claimed.setdefault(name, purpose) == purpose
-            ):
-                break
-        return name
+        is_reserved = keyword.iskeyword(name) or hasattr(builtins, name)
+        return not is_reserved and all(each in own for each in self.scopes.occurrences(name))
+
+    def claim(self, wish: str, purpose: object, moving: Variable | None = None) -> str:
+        """A name like `wish` that neither the file nor another fix uses for anything else."""
+        names = chain([wish], (f"{wish}_{number}" for number in count(2)))
+        return next(
+            name
+            for name in names
+            if self.is_free(name, moving) and self._claimed.setdefault(name, purpose) == purpose
+        )
 
     def spell(self, dotted: str, place: cst.CSTNode) -> tuple[str, list[Edit]]:
         """How to write `dotted` at `place`, and the edit that imports it if nothing does."""

@@ -79,7 +79,11 @@ def _name_for(file: File, node: cst.CSTNode, place: Place) -> str:
     if name := defined_name(node):
         if not place.leaves_function:
             return name.value
-        return file.claim(name.value, node, moving=file.scopes.variable(name))
+        variable = file.scopes.variable(name)
+        keeps_name = isinstance(node, cst.FunctionDef) and file.is_free(name.value, variable)
+        return file.claim(
+            name.value if keeps_name else f"_{name.value.lstrip('_')}", node, variable
+        )
     private = "_" if place.leaves_function else ""
     return file.claim(private + _describe(file, node).strip("_"), node)
 

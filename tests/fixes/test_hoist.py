@@ -138,12 +138,12 @@ def test_a_moved_name_never_collides():
         code="JIT302",
     ) == tidy("""
         @jax.jit
-        def step_2(v, n):
-            return step_2(v, n - 1) if n else v
+        def _step(v, n):
+            return _step(v, n - 1) if n else v
 
 
         def step(x):
-            return step_2(x, 2)
+            return _step(x, 2)
         """)
 
 
