@@ -5,7 +5,7 @@ import libcst as cst
 from jaxlint.findings import Edit, Finding, Fix, Remedy
 from jaxlint.fixes.file import File
 from jaxlint.fixes.tree import NoFix, expect, root_of, walk
-from jaxlint.knowledge.sequences import TAKES_A_SEQUENCE
+from jaxlint.knowledge import twins
 
 _UPDATE_METHODS: dict[type[cst.BaseAugOp], str] = {
     cst.AddAssign: "add",
@@ -13,6 +13,7 @@ _UPDATE_METHODS: dict[type[cst.BaseAugOp], str] = {
     cst.DivideAssign: "divide",
     cst.PowerAssign: "power",
 }
+_SEQUENCES = (cst.List, cst.Tuple, cst.ListComp)
 _ATOMS = (cst.Name, cst.BaseNumber, cst.Attribute, cst.Subscript, cst.Call)
 
 
@@ -20,16 +21,23 @@ def use_jax_function(file: File, remedy: Remedy, _: Finding) -> Fix:
     """Unsafe, because JAX computes in 32 bits unless told otherwise."""
     call = expect(file.expression_at(remedy.target), cst.Call)
     (dotted,) = remedy.names
-    if (
-        call.args
-        and isinstance(call.args[0].value, cst.List | cst.Tuple | cst.ListComp)
-        and dotted not in TAKES_A_SEQUENCE
-    ):
-        raise NoFix("JAX's function wants an array where NumPy's takes a list")
+    if not _accepts(dotted, call):
+        raise NoFix("JAX's function does not take these arguments")
     if file.has_comments(call.func):
         raise NoFix("a comment would be lost")
     spelling, imports = file.spell(dotted, call)
     return Fix(f"Call `{spelling}`", (*imports, file.replace(call.func, spelling)), safe=False)
+
+
+def _accepts(dotted: str, call: cst.Call) -> bool:
+    keywords = {arg.keyword.value for arg in call.args if arg.keyword}
+    first = call.args[0].value if call.args else None
+    return not (
+        keywords & twins.NUMPY_ONLY_KEYWORDS
+        or ("dtype" in keywords and dotted not in twins.TAKES_A_DTYPE)
+        or (isinstance(first, _SEQUENCES) and dotted not in twins.TAKES_A_SEQUENCE)
+        or (len(call.args) > 1 and dotted == twins.TAKES_NO_BASE)
+    )
 
 
 def functional_update(file: File, remedy: Remedy, _: Finding) -> Fix:

@@ -12,6 +12,7 @@ from jaxlint.fixes.scopes import Scopes, Variable
 from jaxlint.fixes.tree import Tree
 
 _USUAL_ALIASES = {"jax.numpy": "jnp"}
+_LOADED_BY = {"jax.debug": "jax", "jax.numpy.fft": "jax.numpy", "jax.numpy.linalg": "jax.numpy"}
 
 
 class File(Tree):
@@ -40,22 +41,21 @@ class File(Tree):
 
     def spell(self, dotted: str, place: cst.CSTNode) -> tuple[str, list[Edit]]:
         """How to write `dotted` at `place`, and the edit that imports it if nothing does."""
-        module, _, attribute = dotted.rpartition(".")
+        module = dotted.rpartition(".")[0]
+        module = _LOADED_BY.get(module, module)
+        attribute = dotted.removeprefix(f"{module}.")
         spellings = [
             (len(origin), name + dotted.removeprefix(origin))
             for name, origin in self._imports_seen_from(place)
             if dotted == origin or dotted.startswith(f"{origin}.")
         ]
         # `import jax` does not load `jax.scipy.special`, and nobody writes `jax.numpy.sin`.
-        needed = len("jax" if module == "jax.debug" else module)
-        if usable := [spelling for spelling in spellings if spelling[0] >= needed]:
+        if usable := [spelling for spelling in spellings if spelling[0] >= len(module)]:
             return max(usable)[1], []
 
         if module == "functools":
             name = self.claim(attribute, dotted)
             return name, [self._add_import(f"from {module} import {attribute}", name, place)]
-        if module == "jax.debug":
-            module, attribute = dotted.split(".", 1)
         package, _, leaf = module.rpartition(".")
         name = self.claim(_USUAL_ALIASES.get(module, leaf), module)
         plain = module in _USUAL_ALIASES or not package

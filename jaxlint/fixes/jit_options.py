@@ -1,5 +1,7 @@
 """Fixes to the jit itself: its options, and its place among the decorators."""
 
+from contextlib import suppress
+
 import libcst as cst
 
 from jaxlint.findings import Edit, Finding, Fix, Remedy
@@ -42,6 +44,9 @@ def _read_jit(file: File, jit: cst.BaseExpression) -> tuple[Wrapper, dict[str, c
     callee = jit.func if isinstance(jit, cst.Call) else jit
     if args and file.scopes.dotted(callee) == "functools.partial":
         callee = args.pop(0).value
+    if isinstance(callee, cst.Name):
+        alias = file.scopes.definition(file.scopes.variable(callee))
+        callee = alias.value if isinstance(alias, cst.Assign) else callee
     wrapper = WRAPPERS.get(file.scopes.dotted(callee) or "")
     if wrapper is None or any(arg.star for arg in args):
         raise NoFix("options that are given elsewhere could be overridden")
@@ -163,21 +168,27 @@ def rename(file: File, remedy: Remedy, _: Finding) -> Fix:
     return Fix(f"Replace `{string.raw_value}` with `{name}`", (edit,), safe=False)
 
 
-def swap_decorators(file: File, remedy: Remedy, _: Finding) -> Fix:
+def swap_decorators(file: File, remedy: Remedy, finding: Finding) -> Fix:
     upper = expect(file.parent(file.expression_at(remedy.target)), cst.Decorator)
     decorators = list(expect(file.parent(upper), cst.FunctionDef).decorators)
     if upper is decorators[-1]:
         raise NoFix("no decorator lies below")
     lower = decorators[decorators.index(upper) + 1]
 
+    descriptor = file.scopes.dotted(lower.decorator)
+    extra: tuple[Edit, ...] = ()
+    if descriptor == "builtins.classmethod":  # From now on the jit is handed the class.
+        with suppress(NoFix):
+            extra = make_static(file, remedy._replace(names=("cls",), position=0), finding).edits
+
     # Whole lines change places, so that each keeps its comment.
     first, second = (
         (file.start(d), file.text.end_of_line(file.end(d).row)) for d in (upper, lower)
     )
     edits = (
+        *(edit for edit in extra if edit.span.start < first[0]),
         file.edit(*first, file.text.between(*second)),
-        file.edit(*second, file.text.between(*first)),
+        file.edit(*second, file.text.part(*first, extra)),
     )
-    # Below `classmethod` or `property` the jit sees `cls` or `self`, which may need more work.
-    safe = file.scopes.dotted(lower.decorator) == "builtins.staticmethod"
-    return Fix(f"Put `@{file.code(lower.decorator)}` above the jit", edits, safe)
+    message = f"Put `@{file.code(lower.decorator)}` above the jit"
+    return Fix(message, edits, safe=descriptor == "builtins.staticmethod")

@@ -1,9 +1,11 @@
 """The exact text that each small fix writes, and where it declines to."""
 
+from operator import attrgetter
+
 import jax.numpy as jnp
 import pytest
 
-from jaxlint.knowledge.sequences import TAKES_A_SEQUENCE
+from jaxlint.knowledge import twins
 from tests.fixes.remedies import fix_of, fixed, tidy
 
 
@@ -112,6 +114,8 @@ def test_make_static(before, after):
         ("g = «jax.jit(f)»", "n", 1, 'g = jax.jit(f, static_argnames="n")'),
         ("g = «partial(jax.jit)(f)»", "n", 1, 'g = partial(jax.jit, static_argnames="n")(f)'),
         ("g = «jax.jit(f, static_argnums=0)»", "n", None, None),
+        ("g = «j(f)»\nj = jax.jit", "n", 1, 'g = j(f, static_argnames="n")'),
+        ("g = «j(f)»\nj = partial(jax.jit, static_argnames='m')", "n", 1, None),
         ("@«jax.jit»\ndef f(self): ...", "self", 0, "@partial(jax.jit, static_argnums=0)"),
         ("@«jax.jit»\ndef f(n, /): ...", "n", 0, "@partial(jax.jit, static_argnums=0)"),
         (
@@ -173,7 +177,6 @@ def test_an_import_is_added_only_when_needed(head, after):
             "import jax.numpy as jnp\ndef f(jnp): «np.sin(x)»",
             "import jax.numpy as jnp\nimport jax.numpy as jnp_2\ndef f(jnp): jnp_2.sin(x)",
         ),
-        ("«np.sin([x, y])»", None),
     ],
 )
 def test_use_jax_function(before, after):
@@ -185,12 +188,29 @@ def test_a_submodule_is_imported_by_name():
     assert result == "import jax\nfrom jax.scipy import special\nspecial.erf(x)"
 
 
-def test_the_functions_that_take_a_list_do():
-    matrices = [jnp.eye(2), jnp.eye(2)]
-    for name in TAKES_A_SEQUENCE:
-        assert eval(name.replace("jax.numpy", "jnp"))(matrices).size >= 4
+def test_a_submodule_that_jax_numpy_loads_needs_no_import():
+    result = fixed("import jax.numpy as j\n«f(x)»", "use-jax-function", "jax.numpy.linalg.norm")
+    assert result == "import jax.numpy as j\nj.linalg.norm(x)"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["[x, x]", "x, 2", "x, dtype=int", *(f"x, {k}=x" for k in sorted(twins.NUMPY_ONLY_KEYWORDS))],
+)
+def test_no_call_is_written_that_jax_would_refuse(arguments):
+    assert fix_of(f"«np.log({arguments})»", "use-jax-function", "jax.numpy.log") is None
     with pytest.raises(TypeError):
-        jnp.sin(matrices)
+        eval(f"jnp.log({arguments})", {"jnp": jnp, "x": jnp.ones(2)})
+
+
+def test_the_functions_that_take_a_list_or_a_dtype_do():
+    def function(name):
+        return attrgetter(name.removeprefix("jax.numpy."))(jnp)
+
+    for name in twins.TAKES_A_SEQUENCE:
+        assert function(name)([jnp.eye(2), jnp.eye(2)]).size >= 4
+    for name in twins.TAKES_A_DTYPE:
+        assert function(name)(jnp.eye(2), dtype="int8").dtype == "int8"
 
 
 @pytest.mark.parametrize(

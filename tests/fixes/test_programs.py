@@ -247,6 +247,21 @@ RAISING = {
             return Units.double(X)
         """,
     ),
+    "swap decorators and make the class static": (
+        ("JIT109", False, TypeError, [2, 4, 6]),
+        """
+        class Units:
+            factor = 2
+
+            @jax.jit
+            @classmethod
+            def scale(cls, x):
+                return x * cls.factor
+
+        def main():
+            return Units.scale(X)
+        """,
+    ),
     "update functionally": (
         ("JIT405", False, TypeError, [7, -1, 6]),
         """
