@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
-from jaxlint.analysis.interpreter import effects, instances, modules, tracers, variables
+from jaxlint.analysis.interpreter import effects, following, instances, modules, tracers, variables
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import call_with
@@ -144,7 +144,7 @@ def _of_instance(frame: Frame, instance: Instance, name: str, place: Place) -> V
         instance.is_specimen
         and any(name in method.definition.stored_attributes for method in traits.methods(cls))
     )
-    if instance.state == "unbuilt" and is_stored:
+    if instance.state == "unbuilt" and is_stored and following.wants_values(frame):
         instances.build(frame, instance)
     value = instance.attributes.get(name)
     if value is None:

@@ -20,6 +20,8 @@ from jaxlint.analysis.syntax.fragments import Definition, Fragment, ModuleSyntax
 from jaxlint.analysis.triage import Triage
 from jaxlint.knowledge.wrappers import Wrapper
 
+_new_tuple = tuple.__new__
+
 
 class Semantics(NamedTuple):
     """The interpreter's mutually recursive parts. Passing them in keeps imports one-way."""
@@ -124,7 +126,7 @@ class Frame:
         self.region = outer
 
     def at(self, node: cst.CSTNode) -> Place:
-        return Place(self.fragment, node)
+        return _new_tuple(Place, (self.fragment, node))  # Twice as fast as `Place(...)`.
 
     def evaluate(self, node: cst.CSTNode) -> Value:
         evaluator = self.session.semantics.expressions.get(type(node))

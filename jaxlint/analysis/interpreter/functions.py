@@ -6,39 +6,24 @@ import re
 
 import libcst as cst
 
-from jaxlint.analysis.interpreter import variables
+from jaxlint.analysis.interpreter import following, variables
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.events import Returned
-from jaxlint.analysis.model.lattice import give_away, join_all, leaves, merge
-from jaxlint.analysis.model.layouts import function_in
+from jaxlint.analysis.model.lattice import give_away, join_all, merge
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import (
     NONE,
     UNKNOWN,
-    Bound,
-    Class,
     Dict,
     Donated,
     Function,
-    Instance,
-    Leaf,
-    Partial,
     Sequence,
     Traced,
     Value,
-    Wrapped,
 )
 from jaxlint.analysis.syntax.fragments import Definition, Parameter, Place
-
-_MAX_DEPTH = 14
-_MAX_FOREIGN_DEPTH = 4
-_MAX_TRACED_DEPTH = 3
-_SHORT_FUNCTION = 400
-_MAKES_CALLABLE = re.compile(r"\b(lambda|def|partial|optax)\b")
-_FUEL = 1500
-"""Statements that one call from a function under study may run, its own calls included."""
 
 
 def define(frame: Frame, definition: Definition, place: Place | None) -> Function:
@@ -93,14 +78,7 @@ def call_unknown(call: Call) -> Value:
 def call_function(frame: Frame, function: Function, call: Call) -> Value:
     session, definition = frame.session, function.definition
     is_foreign = definition.filename != session.filename
-    if frame.depth <= 1 and not frame.foreign_depth:
-        session.fuel = _FUEL
-    if (
-        session.fuel <= 0
-        or frame.depth >= _MAX_DEPTH
-        or (is_foreign and not _is_worth_following(frame, definition, call))
-        or function in session.active
-    ):
+    if not following.should_follow(frame, function, call):
         return call_unknown(call)
     region = Region("call", frame.region, call.place)
     region.function, region.call = function, call
@@ -122,48 +100,6 @@ def call_function(frame: Frame, function: Function, call: Call) -> Value:
         for value, place in inner.returns:
             frame.record(Returned(place, value, trace.jitted))
     return join_all(value for value, _ in inner.returns)
-
-
-def _is_worth_following(frame: Frame, definition: Definition, call: Call) -> bool:
-    """Whether a call into another file can tell anything about the checked one."""
-    session, depth = frame.session, frame.foreign_depth
-    if depth >= _MAX_FOREIGN_DEPTH:
-        return False
-    if definition.hole is None or (not depth and _may_make_something(definition)):
-        return True
-    has_tracer = False
-    for value in (leaf for argument in call.arguments for leaf in leaves(argument.value)):
-        function = (
-            function_in(value) if isinstance(value, Function | Partial | Wrapped | Bound) else None
-        )
-        owner = value.cls if isinstance(value, Instance) else value
-        if isinstance(value, Leaf) or (
-            function and (not depth or function.definition.filename == session.filename)
-        ):
-            return True
-        if isinstance(owner, Class) and owner.place.filename == session.filename:
-            return True
-        if isinstance(value, Instance) and value.state == "building":
-            return True
-        has_tracer |= isinstance(value, Traced) or (
-            isinstance(value, Instance) and bool(value.traced)
-        )
-    if frame.region.traced:
-        return has_tracer and depth < _MAX_TRACED_DEPTH and _is_certain(frame)
-    return session.triage.may_compile(definition.module.outline, definition.hole)
-
-
-def _is_certain(frame: Frame) -> bool:
-    """Whether a fault found here could be reported: no other file's branch may skip it."""
-    around = frame.region.outward(stop=frame.region.traced)
-    places = (region.place for region in around if region.kind == "branch")
-    return all(place and place.filename == frame.session.filename for place in places)
-
-
-def _may_make_something(definition: Definition) -> bool:
-    """Whether its result may be a callable, or is cheap to learn."""
-    code = definition.code
-    return len(code) < _SHORT_FUNCTION or bool(_MAKES_CALLABLE.search(code, code.index("(")))
 
 
 def _run_body(frame: Frame, definition: Definition) -> None:

@@ -10,8 +10,8 @@ from functools import cached_property
 
 from jaxlint.analysis.imports import Importer
 from jaxlint.analysis.syntax.outline import Hole, Outline
-from jaxlint.analysis.triage.signs import COMPILES, FLOWS, is_relevant
-from jaxlint.analysis.triage.survey import survey
+from jaxlint.analysis.triage.signs import COMPILES, is_relevant
+from jaxlint.analysis.triage.survey import Flags, survey
 
 _MAX_HOPS = 2
 """How many imports away a jit may be. A re-export does not count."""
@@ -21,7 +21,7 @@ class Triage:
     def __init__(self, importer: Importer) -> None:
         self._importer = importer
         self._skips = not (importer.project.is_thorough or importer.target.contents.refusal)
-        self._compiling: dict[Outline, set[Hole | None]] = {}
+        self._flags: dict[Outline, dict[Hole | None, Flags]] = {}
 
     def has_work(self) -> bool:
         return not self._skips or bool(self._relevant)
@@ -30,12 +30,14 @@ class Triage:
         """Whether a function of the checked file is worth running with supposed arguments."""
         return not self._skips or hole in self._relevant
 
-    def may_compile(self, outline: Outline, hole: Hole) -> bool:
-        """Whether calling a function of another file may make JAX compile something."""
-        if outline not in self._compiling:
-            found = survey(self._importer, outline, _MAX_HOPS - 1).pieces
-            self._compiling[outline] = {p.hole for p, f in found if f.reached & (COMPILES | FLOWS)}
-        return hole in self._compiling[outline]
+    def flags(self, outline: Outline, hole: Hole) -> Flags:
+        """What calling an outermost function, of any file, may do."""
+        if outline not in self._flags:
+            hops = _MAX_HOPS if outline is self._importer.target else _MAX_HOPS - 1
+            self._flags[outline] = {
+                p.hole: f for p, f in survey(self._importer, outline, hops).pieces
+            }
+        return self._flags[outline][hole]
 
     @cached_property
     def _relevant(self) -> set[Hole | None]:
@@ -46,7 +48,8 @@ class Triage:
         relevant = {
             piece.hole
             for piece, flags in found.pieces
-            if flags.reached and is_relevant(piece, flags.direct, flags.reached, functions)
+            if (flags.reached or "unflatten" in piece.code)
+            and is_relevant(piece, flags.direct, flags.reached, functions)
         }
         # An inherited jitted method may call any method that is defined here.
         inherits_jit = any(flags & COMPILES for flags in found.members.values())

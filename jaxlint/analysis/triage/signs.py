@@ -20,7 +20,9 @@ FLOWS = 4
 MAKES_ARRAYS = 8
 STORES_INTO_ARGUMENT = 16
 LOOPS = 32
-ONE_STEP = TRACES | STORES_INTO_ARGUMENT
+STORES = 64
+"""Assigns to an item of anything."""
+ONE_STEP = TRACES | STORES | MAKES_ARRAYS | STORES_INTO_ARGUMENT
 """These pass to a function's callers, and no further."""
 
 _DISCARDED_UPDATE = re.compile(r"(?:^|[;:])[ \t]*[\w.\[\]\"']+\.at\[", re.MULTILINE)
@@ -28,7 +30,8 @@ _COMPILING_NAMES = {
     name.rpartition(".")[2]
     for name in (*(n for n, row in WRAPPERS.items() if row.cache), *CONTROL_FLOW)
 } - {"map"} | {"lax.map"}
-_SHOWS_EAGERNESS = frozenset({"float", "int", ".item", ".block_until_ready"})
+_CONTAINERS = frozenset({"{", "[", "dict(", "list(", "defaultdict(", "collections."})
+_SHOWS_EAGERNESS = re.compile(r"\bfloat\(|\.item\(|block_until_ready")
 
 
 def of_known(dotted: str, jit_wrappers: Mapping[str, str]) -> int:
@@ -59,45 +62,46 @@ def may_compile(outline: Outline, jit_wrappers: Mapping[str, str]) -> bool:
 
 def of_text(piece: Piece) -> int:
     flags = LOOPS if "for" in piece.words or "while" in piece.words else 0
-    if any("." not in name and not _is_assigned(name, piece) for name in piece.item_targets):
+    flags |= STORES if updates_in_place(piece) else 0
+    header = piece.code.partition("):")[0] if piece.item_targets else ""
+    if any(re.search(rf"[(,]\s*{re.escape(name)}\b", header) for name in piece.item_targets):
         flags |= STORES_INTO_ARGUMENT
     return flags
 
 
-def is_relevant(piece: Piece, direct: int, flags: int, functions: Set[str]) -> bool:
-    """`direct` has the flags of the known names in the piece, and `flags` all that it reaches."""
-    if (
-        flags & COMPILES
-        or direct & TRACES
-        or "unflatten" in piece.code
-        or "register_dataclass" in piece.code
-    ):
+def is_relevant(piece: Piece, direct: int, reached: int, functions: Set[str]) -> bool:
+    """`direct` has the flags of the known names in the piece, and `reached` all that it may do."""
+    name = piece.hole.name.lstrip("_") if piece.hole else ""
+    if reached & COMPILES or direct & TRACES or _unflattens(piece):
         return True
-    name = piece.hole.name.lstrip("_") if piece.hole else "main"
-    may_be_eager = name.startswith(("main", "test")) or not _SHOWS_EAGERNESS.isdisjoint(piece.words)
-    if flags & FLOWS and flags & LOOPS and may_be_eager:
+    may_be_eager = (
+        not name or name.startswith(("main", "test")) or _SHOWS_EAGERNESS.search(piece.code)
+    )
+    if reached & FLOWS and reached & LOOPS and may_be_eager:
         return True
-    if (flags & TRACES and _passes_function(piece, functions)) or (
-        flags & MAKES_ARRAYS and name == "main" and piece.hole
-    ):
+    if reached & TRACES and (name == "main" or _passes_function(piece, functions)):
         return True
-    if not flags & MAKES_ARRAYS:
-        return False
-    if flags & STORES_INTO_ARGUMENT or (
-        ".at" in piece.words and _DISCARDED_UPDATE.search(piece.code)
-    ):
+    if reached & STORES_INTO_ARGUMENT and direct & MAKES_ARRAYS:
+        return True
+    return bool(reached & MAKES_ARRAYS) and updates_in_place(piece)
+
+
+def updates_in_place(piece: Piece) -> bool:
+    """Whether it may assign into an array, or drop the result of `.at[...]`."""
+    if ".at" in piece.words and _DISCARDED_UPDATE.search(piece.code):
         return True
     return any(not _is_container(target, piece) for target in piece.item_targets)
 
 
-def _is_assigned(name: str, piece: Piece) -> bool:
-    return bool(re.search(rf"^[ \t]*{re.escape(name)}\s*(:[^\n=]*)?=(?!=)", piece.code, re.M))
+def _unflattens(piece: Piece) -> bool:
+    is_unflatten = piece.hole is not None and "unflatten" in piece.hole.name
+    return is_unflatten or (piece.hole is None and "register_" in piece.code)
 
 
 def _is_container(name: str, piece: Piece) -> bool:
     """Whether every assignment to `name` is of a dict or a list."""
     starts = re.findall(rf"(?<![\w.]){re.escape(name)}\s*(?::[^\n=]*)?=(?!=)\s*(\w*.?)", piece.code)
-    return bool(starts) and all(start in ("{", "[", "dict(", "list(") for start in starts)
+    return bool(starts) and all(start in _CONTAINERS for start in starts)
 
 
 def _passes_function(piece: Piece, functions: Set[str]) -> bool:
