@@ -35,19 +35,18 @@ def flagged(params, x, rounds):
 def plain(params, x, rounds):
     return step(params, x, rounds)  # noqa: JIT201
 
-def seconds_per_step(run, rounds, steps=50):
+def seconds(run, rounds):
     start = time.perf_counter()
-    for _ in range(steps):
-        jax.block_until_ready(run(params, x, rounds)[1])
-    return (time.perf_counter() - start) / steps
+    jax.block_until_ready(run(params, x, rounds)[1])
+    return time.perf_counter() - start
 
 params, x = {str(n): jnp.eye(32) for n in range(20)}, jnp.ones((32, 32))
 rounds = 1
-seconds_per_step(flagged, rounds)
-while min(seconds_per_step(plain, rounds, 10) for _ in range(5)) < 0.001:
+while min(seconds(plain, rounds) for _ in range(50)) < 0.001:
     rounds += 1 + rounds // 20
-pairs = [(seconds_per_step(flagged, rounds), seconds_per_step(plain, rounds)) for _ in range(100)]
-ratio, step = statistics.median(a / b for a, b in pairs), statistics.median(b for _, b in pairs)
+pairs = [(seconds(flagged, rounds), seconds(plain, rounds)) for _ in range(5000)]
+watched, step = map(statistics.median, zip(*pairs))
+ratio = watched / step
 with open("timings", "w") as file:
     print(ratio, step, file=file)
 """
@@ -78,7 +77,7 @@ def verify(folder: Path, *arguments: str) -> list[dict]:
 def watching(folder: Path) -> float:
     (folder / "loop.py").write_text(STEADY_LOOP)
     [verification] = verify(folder, "loop.py", "--", "python", "loop.py")
-    assert verification["calls"] > 5000, "the loop was not watched"
+    assert verification["calls"] == 5000, "the loop was not watched"
     ratio, step = map(float, (folder / "timings").read_text().split())
     print(f"watching: {ratio:.3f} times a step of {step * 1000:.2f} ms (target {WATCHING_TARGET})")
     return ratio

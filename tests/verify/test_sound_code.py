@@ -87,7 +87,8 @@ def test_sound_programs_still_work_with_every_hook_in_place(run):
 
 def test_no_forced_finding_is_confirmed(run):
     verdicts = Counter(each.verification.verdict for each in run.findings)
-    assert [where(each) for each in run.findings if each.verification.verdict == "confirmed"] == []
+    confirmed = [where(each) for each in run.findings if each.verification.verdict == "confirmed"]
+    assert not confirmed, "\n".join(confirmed)
     assert verdicts["refuted"] > 1000
 
 

@@ -83,8 +83,8 @@ class Monitor:
             self._thread.is_muted = was_muted
 
     @property
-    def is_muted(self) -> bool:
-        return self._thread.is_muted
+    def is_listening(self) -> bool:
+        return self._is_attached and not self._thread.is_muted
 
     def _start_epoch(self) -> None:
         self.epoch += 1

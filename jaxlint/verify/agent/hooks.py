@@ -14,11 +14,15 @@ from . import internals, values
 from .compiles import Compile, monitor
 from .stack import Call, Stack
 from .witnesses.base import Execution, Witness
+from .witnesses.stale import Read
+
+_PING_EVERY = 64
+"""Once a finding's calls are merely counted, so many of them share one check of our listener."""
 
 
 class _OpenWindows(threading.local):
     def __init__(self) -> None:
-        self.stack: list[tuple[list[Witness], Execution]] = []
+        self.executions: dict[Witness, Execution] = {}
 
 
 class Hooks:
@@ -27,7 +31,7 @@ class Hooks:
         self._open = _OpenWindows()
 
     def _witnesses(self, indices: Iterable[int]) -> list[Witness]:
-        if monitor.is_muted or "jax" not in sys.modules:
+        if not monitor.is_listening:
             return []
         return [self.active[index] for index in indices if index in self.active]
 
@@ -35,46 +39,54 @@ class Hooks:
         return functools.partial(self.window, indices, callee)
 
     def window(self, indices: tuple[int, ...], callee: Any, /, *args: Any, **kwargs: Any) -> Any:
-        """Make the call, and tell the witnesses what happened while it ran."""
+        """Make the call, and tell the witnesses what happened while it ran.
+
+        A steady training loop pays for every line of this that is not skipped for sated witnesses.
+        """
         __tracebackhide__ = True
-        witnesses, windows = self._witnesses(indices), self._open.stack
-        if windows:  # A finding's call and its jit may both be hooked: the outer one counts.
-            witnesses = [w for w in witnesses if not any(w in each for each, _ in windows)]
-        if not witnesses:
-            return callee(*args, **kwargs)
-        monitor.listen()
-        execution = Execution(_unhooked(callee), args, kwargs, sys._getframe())
-        for witness in witnesses:
-            with _contained(witness):
+        opened, witnesses = self._open.executions, []
+        execution = Execution(callee, args, kwargs)
+        for index in indices if monitor.is_listening else ():
+            witness = self.active.get(index)
+            # A finding's call and its jit may both be hooked: the outer one counts.
+            if witness is not None and witness not in opened:
+                witnesses.append(witness)
+                opened[witness] = execution
+                if not (witness.is_sated and witness.counts["calls"] % _PING_EVERY):
+                    monitor.listen()
                 witness.enter(execution)
-        windows.append((witnesses, execution))
         try:
-            result = callee(*args, **kwargs)
+            return callee(*args, **kwargs)
         except Exception as error:
             execution.error = error
             raise
         finally:
-            windows.pop()
             for witness in witnesses:
-                with _contained(witness):
-                    witness.leave(execution)
-            execution.release()
-        return result
+                del opened[witness]
+            for witness in witnesses:
+                if witness.is_sated and not execution.compiled and execution.error is None:
+                    witness.count("calls")
+                else:
+                    with _contained(witness):
+                        witness.leave(execution)
+            vars(execution).clear()  # So that the arguments die when they would have.
 
     def compiled(self, event: Compile, call: Call, stack: Stack) -> list[int]:
         """Charge a compile to the open windows. Returns the findings whose call made it."""
-        charged = []
-        for witnesses, execution in self._open.stack:
-            is_direct = not stack.has_users_frame_within(execution.frame)
-            owners = [w for w in witnesses if is_direct or w.is_about(call.code)]
-            if owners:
-                execution.add(event)
-                charged += [witness.target.index for witness in owners]
+        windows = (frame for frame in stack.within_users_code if frame.f_code is _WINDOW)
+        direct = [frame.f_locals["execution"] for frame in windows]
+        charged = {
+            witness.target.index: execution
+            for witness, execution in self._open.executions.items()
+            if execution in direct or witness.is_about(call.code)
+        }
+        for execution in set(charged.values()):
+            execution.add(event)
         for witness in self.active.values():
             if witness.awaits_compile:
                 with _contained(witness):
                     witness.compiled(event, stack)
-        return charged
+        return list(charged)
 
     def decorator(self, indices: tuple[int, ...], decorate: Any) -> Callable[[Any], Any]:
         return lambda function: self.jitted(indices, decorate(function))
@@ -126,9 +138,14 @@ class Hooks:
         if name not in code.co_varnames and name not in code.co_cellvars:
             self.see(index, "outer name", value)
 
-    def read(self, index: int, evaluate: Callable[[], Any], root: object, chain: str) -> Any:
-        value = evaluate()
-        return self.see(index, "read", (value, evaluate, root, chain))[0]
+    def read(self, index: int, value: Any, root: Callable[[], Any], path: Any) -> Any:
+        name, code = path.__code__.co_varnames[0], sys._getframe(1).f_code
+        is_local = name == "self" or name in code.co_varnames or name in code.co_cellvars
+        self.see(index, "read", Read(value, root, path, is_local))
+        return value
+
+
+_WINDOW = Hooks.window.__code__
 
 
 @contextlib.contextmanager
@@ -144,21 +161,6 @@ def _contained(witness: Witness) -> Iterator[None]:
 def _holds_arrays(function: object) -> bool:
     """Such a callable is a pytree that the program may pass to JAX, which a stand-in is not."""
     return any(map(values.is_array, internals.jax().tree_util.tree_leaves(function)))
-
-
-def _unhooked(callee: Any) -> Any:
-    if (
-        isinstance(callee, MethodType)
-        and (inner := _unhooked(callee.__func__)) is not callee.__func__
-    ):
-        return MethodType(inner, callee.__self__)
-    if isinstance(callee, (_StandIn, FunctionType)):
-        original = vars(callee).get("__jaxlint_original__")
-        # `functools.wraps` copies the attribute to wrappers that are not ours.
-        return (
-            original if original is not None and vars(callee)["__wrapped__"] is original else callee
-        )
-    return callee
 
 
 class _StandIn:

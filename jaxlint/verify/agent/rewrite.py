@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import copy
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
@@ -22,7 +23,7 @@ Kind = Literal[
     "iterable",  # the same, if a loop or a comprehension runs over x
     "operands",  # f(a) -> see(index, "callee", f)(see(index, "argument", a))
     "receiver",  # o.a = v -> see(index, "receiver", o).a = v, and alike for o.append(v)
-    "read",  # o.a -> read(index, lambda: o.a, ...)
+    "read",  # o.a -> read(index, o.a, lambda: o, lambda o: o.a)
 ]
 
 
@@ -70,8 +71,9 @@ def _expression(value: ast.expr | int | str | tuple[int, ...] | None) -> ast.exp
     return value if isinstance(value, ast.expr) else ast.Constant(value)
 
 
-def _thunk(body: ast.expr) -> ast.Lambda:
-    return ast.copy_location(ast.Lambda(ast.arguments([], [], None, [], [], None, []), body), body)
+def _thunk(body: ast.expr, *parameters: str) -> ast.Lambda:
+    arguments = ast.arguments([], [ast.arg(name) for name in parameters], None, [], [], None, [])
+    return ast.Lambda(arguments, body)
 
 
 def _is_loaded(node: ast.AST) -> bool:
@@ -127,16 +129,16 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit(self, node: ast.AST) -> ast.AST | list[ast.stmt]:
         aims = self._aims.get(node)
-        chain = _attribute_chain(node) if aims else None
+        original = copy.deepcopy(node) if aims and "read" in aims else node
         self.generic_visit(node)
         if aims and isinstance(node, ast.stmt):
             return _around_statement(node, aims)
         if aims and isinstance(node, ast.expr):
-            return self._around_expression(node, aims, chain)
+            return self._around_expression(node, aims, original)
         return node
 
     def _around_expression(
-        self, node: ast.expr, aims: dict[str, list[int]], chain: list[str] | None
+        self, node: ast.expr, aims: dict[str, list[int]], original: ast.AST
     ) -> ast.expr:
         result = node
 
@@ -149,9 +151,16 @@ class _Rewriter(ast.NodeTransformer):
         if isinstance(node, ast.Lambda) and "guard" in aims and _can_move_into_lambda(node.body):
             guarded = _hook("guard", tuple(aims["guard"]), _thunk(node.body))
             node.body = ast.copy_location(guarded, node.body)
-        for target in aims.get("read", ()) if _can_move_into_lambda(node) else ():
-            root = ast.Name(chain[0], ast.Load()) if chain and len(chain) > 1 else None
-            become(_hook("read", target, _thunk(result), root, ".".join(chain or ())))
+        name = root_name(original)
+        if (
+            "read" in aims
+            and name
+            and isinstance(original, ast.expr)
+            and _can_move_into_lambda(original)
+        ):
+            root = ast.Name(name, ast.Load())
+            for target in aims["read"]:
+                become(_hook("read", target, result, _thunk(root), _thunk(original, name)))
         if "jit" in aims and node in self._decorators:
             become(_hook("decorator", tuple(aims["jit"]), result))
         elif "jit" in aims:
@@ -164,11 +173,11 @@ class _Rewriter(ast.NodeTransformer):
         return result
 
 
-def _attribute_chain(node: ast.AST) -> list[str] | None:
-    if isinstance(node, ast.Attribute):
-        chain = _attribute_chain(node.value)
-        return chain and [*chain, node.attr]
-    return [node.id] if isinstance(node, ast.Name) else None
+def root_name(node: ast.AST) -> str:
+    """The name that a chain of attributes and subscripts starts from."""
+    while isinstance(node, (ast.Attribute, ast.Subscript)):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
 
 
 def _receivers(node: ast.AST) -> list[tuple[ast.AST, str]]:

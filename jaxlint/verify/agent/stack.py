@@ -43,7 +43,8 @@ class Stack:
         outside = (depth for depth, name in enumerate(names) if not files.is_machinery(name))
         self._caller = next(outside, len(names))
         users = (depth for depth, name in enumerate(names) if files.is_users(name))
-        self._user = next(users, self._caller)
+        user = next(users, None)
+        self._has_user, self._user = user is not None, self._caller if user is None else user
         self.machinery = [
             frame
             for frame in reversed(self.frames[: self._caller])
@@ -78,9 +79,10 @@ class Stack:
                 return f"{files.short(filename)}:{frame.f_lineno}"
         return ""
 
-    def has_users_frame_within(self, outer: FrameType) -> bool:
-        is_users = self._user < len(self.frames) and self.frames[self._user].f_code.co_filename
-        return bool(is_users and files.is_users(is_users)) and outer in self.frames[self._user :]
+    @property
+    def within_users_code(self) -> list[FrameType]:
+        """The frames that the innermost of the user's has called."""
+        return self.frames[: self._user] if self._has_user else self.frames
 
     def execution(self, is_operation: bool) -> int:
         """A number that the compiles of one execution of the call share.

@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from types import ModuleType
 
 from ..loading import Loader
+from ..rewrite import root_name
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _SET_UP = ("register", "defvjp", "defjvp", "config.update", "sys.path", "environ")
@@ -39,12 +40,6 @@ def _outside_functions(node: ast.AST) -> Iterator[ast.AST]:
             yield from _outside_functions(child)
 
 
-def _root(node: ast.AST) -> str:
-    while isinstance(node, (ast.Attribute, ast.Subscript)):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else ""
-
-
 def bound_names(statement: ast.stmt) -> set[str]:
     """The globals that a statement binds, or whose objects it fills."""
     names = set()
@@ -54,9 +49,9 @@ def bound_names(statement: ast.stmt) -> set[str]:
         elif isinstance(node, ast.alias):
             names.add(node.asname or node.name.partition(".")[0])
         elif isinstance(getattr(node, "ctx", None), ast.Store):
-            names.add(_root(node))
+            names.add(root_name(node))
         elif isinstance(node, ast.Expr) and isinstance(call := node.value, ast.Call):
-            names |= {_root(call.func)} if getattr(call.func, "attr", "") in _FILLING else set()
+            names |= {root_name(call.func)} if getattr(call.func, "attr", "") in _FILLING else set()
     return names
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from types import CodeType, FrameType
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from types import CodeType, MethodType
 from typing import Any, Literal, NamedTuple
 
-from .. import files, internals
+from .. import files, internals, values
 from ..compiles import Compile, monitor
 from ..journal import Journal
 from ..keys import Change
@@ -19,7 +19,9 @@ from ..stack import Stack
 
 _ALWAYS_WRITTEN = 100
 """Each count goes to the journal at once until it is this high. From then on it is batched."""
-_BATCH_SECONDS = 0.1
+_BATCH_SECONDS = 0.25
+_ROUTINE = 50
+"""After so many calls, those in which nothing happens may be merely counted."""
 
 
 class Judgement(NamedTuple):
@@ -30,23 +32,37 @@ class Judgement(NamedTuple):
 class Execution:
     """One run of a flagged call."""
 
-    def __init__(
-        self, callee: Any, args: tuple[Any, ...], kwargs: dict[str, Any], frame: FrameType
-    ) -> None:
-        self.callee, self.args, self.kwargs, self.frame = callee, args, kwargs, frame
-        self.compiled = False
-        self.seconds = 0.0
-        self.causes: list[Change] = []
-        self.error: BaseException | None = None
+    compiled = False
+    seconds = 0.0
+    causes: Sequence[Change] = ()
+    error: BaseException | None = None
+
+    def __init__(self, called: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self._called, self.args, self.kwargs = called, args, kwargs
+
+    @property
+    def callee(self) -> Any:
+        """What was called, without any stand-in of ours."""
+        return _unhooked(self._called)
+
+    @property
+    def is_over(self) -> bool:
+        return not vars(self)
 
     def add(self, event: Compile) -> None:
         self.compiled = True
         self.seconds += event.seconds
         self.causes = self.causes or event.causes
 
-    def release(self) -> None:
-        """Break the cycle through the frame, so that the arguments die when they would have."""
-        vars(self).clear()
+
+def _unhooked(callee: Any) -> Any:
+    if isinstance(callee, MethodType):
+        inner = _unhooked(callee.__func__)
+        return callee if inner is callee.__func__ else MethodType(inner, callee.__self__)
+    state = values.attributes(callee) if callable(callee) and not isinstance(callee, type) else {}
+    original = state.get("__jaxlint_original__")
+    # `functools.wraps` copies the attribute to wrappers that are not ours.
+    return original if original is not None and state["__wrapped__"] is original else callee
 
 
 class Witness:
@@ -58,6 +74,7 @@ class Witness:
     repeats_in_probes = 1
     """How often a probe calls the enclosing function."""
     needs_cold_cache = True
+    is_sated = False
     awaits_compile = False
     """Whether to be told of the next compile, even outside a window."""
 
@@ -94,7 +111,7 @@ class Witness:
     # What the hooks report.
 
     def enter(self, execution: Execution) -> None:
-        pass
+        """This runs on every call, so it has to be quick, and must neither raise nor use JAX."""
 
     def leave(self, execution: Execution) -> None:
         self.count("calls")
@@ -104,11 +121,16 @@ class Witness:
             self.count("jit off")
         else:
             self.examine(execution)
+        self.is_sated = not self.probing and self.counts["calls"] > _ROUTINE and self.has_enough()
         if self.after_call is not None:
             self.after_call()
 
     def examine(self, execution: Execution) -> None:
         pass
+
+    def has_enough(self) -> bool:
+        """Whether more calls that neither compile nor raise could teach it nothing."""
+        return True
 
     def reach(self) -> None:
         self.count("jit off" if internals.is_jit_off() else "reached")

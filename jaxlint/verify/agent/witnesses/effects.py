@@ -5,8 +5,9 @@ from __future__ import annotations
 import itertools
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 from .. import internals, values
 from ..journal import Journal
@@ -27,6 +28,9 @@ class _CountsRuns(Witness):
 
     def enter(self, execution: Execution) -> None:
         self._runs_before = self.counts["reached"]
+
+    def has_enough(self) -> bool:
+        return self.counts["skipped"] > 0
 
     def _count_skip(self, execution: Execution) -> None:
         has_run = self.counts["reached"] > self._runs_before
@@ -100,6 +104,9 @@ class HostEffect(_CountsRuns):
 class Mutation(_CountsRuns, Raises):
     """JIT503: state that outlives the trace is changed within it."""
 
+    _holders: ClassVar[Counter[int]] = Counter()
+    """How many of these witnesses refer to an object, by its address."""
+
     def __init__(self, target: Target, journal: Journal | None, probing: bool) -> None:
         super().__init__(target, journal, probing)
         self._changed: dict[int, object] = {}
@@ -112,15 +119,16 @@ class Mutation(_CountsRuns, Raises):
 
     def enter(self, execution: Execution) -> None:
         super().enter(execution)
-        self._is_open = True
+        self._is_open = not self.is_sated
 
     def see(self, role: str, value: Any) -> Any:
         if not internals.is_tracing():
             return value
         if role == "outer name":
             self._count_change(value)
-        elif self._is_open:
+        elif self._is_open and id(value) not in self._changed:
             self._changed[id(value)] = value
+            self._holders[id(value)] += 1
         return value
 
     def _count_change(self, state: object) -> None:
@@ -132,8 +140,9 @@ class Mutation(_CountsRuns, Raises):
         self._is_open = False
         while self._changed:
             state, alone = self._changed.popitem()[1], object()
+            self._holders[id(state)] -= 1
             # What only we still refer to was made within the trace, and may be changed freely.
-            if sys.getrefcount(state) <= sys.getrefcount(alone):
+            if sys.getrefcount(state) - self._holders[id(state)] <= sys.getrefcount(alone):
                 self.count("inner")
             elif execution.error is None:
                 self._count_change(state)

@@ -128,7 +128,7 @@ class Raises(Witness):
         if counts["raised another"]:
             return None
         if self._fault is None:
-            passes = counts["returned"]
+            passes = counts["returned"] and counts["calls"]
             if passes == 1 and self.target.code == "JIT102" and not self.target.static:
                 return unverified("ran once: a static field fails only when two are compared")
         elif self.target.code in UNDER_A_TRACE:

@@ -65,6 +65,9 @@ class Recompiles(Witness):
             self._quiet_keys -= 1
             self._classify(execution)
 
+    def has_enough(self) -> bool:
+        return not self._quiet_keys
+
     def _classify(self, execution: Execution) -> None:
         suspect, key = self._suspect(execution), self._key(execution)
         token = self._token(suspect, execution.callee)

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import functools
-import operator
 import weakref
 from collections.abc import Callable, Hashable, Iterator
-from types import MethodType
+from types import BuiltinFunctionType, MethodType
 from typing import Any, NamedTuple
 
 from .. import internals, values
@@ -17,13 +15,29 @@ from .base import Execution, Judgement, Witness, confirmed, refuted, times, unve
 
 _REMEMBERED_READINGS = 16
 _LARGEST_COMPARED = 10_000
-_GONE = object()
+
+
+class Read(NamedTuple):
+    """One evaluation of an expression such as `self.rate`."""
+
+    value: object
+    root: Callable[[], object]
+    """Looks up the name that the expression starts from."""
+    path: Callable[[object], object]
+    """Evaluates the rest of it."""
+    is_local: bool
 
 
 class _Reading(NamedTuple):
-    read_again: Callable[[], object]
+    root: Callable[[], object]
+    path: Callable[[object], object]
     token: Hashable
     text: str
+
+    def change_until_now(self) -> str:
+        root = self.root()
+        is_gone = root is None and isinstance(self.root, weakref.ref)
+        return "" if is_gone else _change(self, self.path(root))
 
 
 class StaleValue(Witness):
@@ -34,64 +48,62 @@ class StaleValue(Witness):
         self._readings: dict[Hashable, _Reading] = {}
         """By the jitted function, and by the argument that was read from, if it was one."""
         self._execution: Execution | None = None
-        self._change = ""
-        self._was_read = False
+        self._change: str | None = None
+        """How the value had changed, if the current call has read it again."""
 
     def hooks(self) -> Iterator[Hook]:
         yield from self._windows()
         yield from self._hooks("read", self.target.fault or self.target.span)
 
     def enter(self, execution: Execution) -> None:
-        self._execution, self._change, self._was_read = execution, "", False
-        if self.counts["stale"] >= _REMEMBERED_READINGS:
-            return
-        function, arguments = _function_and_arguments(execution)
-        for owner in (None, *(id(argument) for argument in arguments)):
-            if reading := self._readings.get((function, owner)):
-                value = reading.read_again()
-                if value is not _GONE and _token(value) != reading.token:
-                    self._change = f"{reading.text} -> {values.label(value)}"
+        self._execution, self._change = execution, None
+
+    def has_enough(self) -> bool:
+        return self.counts["stale"] > 0
 
     def see(self, role: str, value: Any) -> Any:
-        result, read_again, root, chain = value
         self.reach()
-        if self._execution is None or not internals.is_tracing():
-            return value
-        self._was_read = True
-        if internals.is_tracer(result) or internals.is_tracer(root):
+        execution = self._execution
+        if execution is not None and not execution.is_over and internals.is_tracing():
+            self._remember(value, execution)
+
+    def _remember(self, read: Read, execution: Execution) -> None:
+        root, find_root = read.root(), read.root
+        if internals.is_tracer(read.value) or internals.is_tracer(root):
             self.count("tracer")
-            return value
-        function, arguments = _function_and_arguments(self._execution)
-        is_argument = any(root is argument for argument in arguments) and root is not None
-        name, _, attributes = chain.partition(".")
-        if attributes and (is_argument or name == "self") and type(root).__weakrefoffset__:
-            read_again = functools.partial(_attribute, weakref.ref(root), attributes)
-        reading = _Reading(read_again, _token(result), values.label(result))
-        self._readings[function, id(root) if is_argument else None] = reading
+            return
+        function, arguments = _function_and_arguments(execution)
+        is_argument = any(root is argument for argument in arguments)
+        if read.is_local and type(root).__weakrefoffset__:
+            find_root = weakref.ref(root)
+        elif read.is_local and not is_argument:
+            return  # To read it again we would have to keep it alive, which JAX does not.
+        owner = function, id(root) if is_argument else None
+        self._change = self._change or _change(self._readings.get(owner), read.value)
+        token, text = _token(read.value), values.label(read.value)
+        self._readings[owner] = _Reading(find_root, read.path, token, text)
         if len(self._readings) > _REMEMBERED_READINGS:
             del self._readings[next(iter(self._readings))]
-        return value
-
-    def leave(self, execution: Execution) -> None:
-        self._execution = None
-        super().leave(execution)
 
     def examine(self, execution: Execution) -> None:
-        if not self._change or execution.error is not None:
-            return
-        if self._was_read:
+        if self._change:
             self.count("read again")
-        elif not execution.compiled:
-            self.count("stale")
-            self.tell("change", self._change)
+        if self._change is not None or execution.compiled or execution.error is not None:
+            return
+        # No Python of the function has run, so the values are still what the call would have read.
+        function, arguments = _function_and_arguments(execution)
+        for owner in (None, *map(id, arguments)):
+            reading = self._readings.get((function, owner))
+            if reading and (change := reading.change_until_now()):
+                self.count("stale")
+                self.tell("change", change)
 
     def weigh(self) -> Judgement | None:
         counts, subject = self.counts, f"`{self.target.subject or 'the value'}`"
         if counts["stale"]:
-            before, _, after = self.facts["change"].partition(" -> ")
-            change = f" ({before} -> {after})" if before != after else ""
+            change = self.facts["change"]
             return confirmed(
-                f"{subject} changed{change} and nothing compiled: called {times(counts['calls'])}, "
+                f"{subject} {change} and nothing compiled: called {times(counts['calls'])}, "
                 f"compiled {times(counts['compiles'])}, this line ran {times(counts['reached'])}"
             )
         if counts["tracer"]:
@@ -117,9 +129,11 @@ def _function_and_arguments(execution: Execution) -> tuple[Hashable, list[object
     return values.identity(callee), arguments
 
 
-def _attribute(owner: weakref.ref[object], attributes: str) -> object:
-    alive = owner()
-    return _GONE if alive is None else operator.attrgetter(attributes)(alive)
+def _change(reading: _Reading | None, value: object) -> str:
+    if reading is None or _token(value) == reading.token:
+        return ""
+    before, after = reading.text, values.label(value)
+    return f"changed ({before} -> {after})" if before != after else "changed"
 
 
 def _token(value: Any) -> Hashable:
@@ -130,6 +144,8 @@ def _token(value: Any) -> Hashable:
         return tuple(map(_token, value))
     if isinstance(value, dict):
         return tuple((values.identity(key), _token(item)) for key, item in value.items())
+    if isinstance(value, BuiltinFunctionType):
+        return value.__qualname__
     if callable(value) or isinstance(value, values.PLAIN):
         return values.content(value)
     state = values.attributes(value).values()
