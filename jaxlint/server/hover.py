@@ -2,12 +2,10 @@
 
 from lsprotocol import types
 
-from jaxlint.config import ConfigError
 from jaxlint.findings import Finding, JitSummary, Position, Span
 from jaxlint.report.evidence import describe
 from jaxlint.report.pages import page
 from jaxlint.server.session import OpenFile, Session
-from jaxlint.source import Unreadable
 
 
 def hover(
@@ -17,7 +15,7 @@ def hover(
     position = buffer.position_of(pointer)
     sections = [
         (span, _describe_jit(jit))
-        for jit in _jits(session, file)
+        for jit in session.jits(file)
         for span in jit.mentions
         if span.filename == file.filename and _contains(span, cell, position)
     ][:1]
@@ -30,13 +28,6 @@ def hover(
     return types.Hover(
         types.MarkupContent(types.MarkupKind.Markdown, text), buffer.range_of(sections[0][0])
     )
-
-
-def _jits(session: Session, file: OpenFile) -> list[JitSummary]:
-    try:
-        return session.checker.jits(file.filename)
-    except (Unreadable, ConfigError):
-        return []
 
 
 def _contains(span: Span, cell: int | None, position: Position) -> bool:

@@ -10,6 +10,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
+from jaxlint.engine.faults import describe_exception
 from jaxlint.server.buffers import Buffer
 from jaxlint.server.diagnostics import Translator
 from jaxlint.server.session import OpenFile, Session
@@ -63,7 +64,7 @@ class Server(LanguageServer):
     def close(self, filename: str) -> None:
         if file := self.session.close(filename):
             for buffer in file.buffers.values():
-                del self.buffers[buffer.uri]
+                self.buffers.pop(buffer.uri, None)
                 if self.pushes(file):
                     self.clear(buffer.uri)
             self._needs_refresh |= any(self.session.stale())
@@ -103,13 +104,16 @@ class Server(LanguageServer):
         self._needs_refresh |= self.session.look_at_disk()
 
     async def _work(self) -> None:
+        faults: set[str] = set()
         while self.session.files and not self.was_shut_down:
             await self.typing_pause()
             self._wake.clear()
             try:
                 await self._report()
             except Exception as error:  # The worker has to outlive any one fault.
-                self.tell(f"internal error: {error!r}", types.MessageType.Error)
+                if (fault := describe_exception(error)) not in faults:
+                    faults.add(fault)
+                    self.tell(f"internal error: {fault}", types.MessageType.Error)
             try:
                 await asyncio.wait_for(self._wake.wait(), _DISK_INTERVAL_SECONDS)
             except TimeoutError:

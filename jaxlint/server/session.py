@@ -2,15 +2,16 @@
 
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from jaxlint.config import ConfigError, Configs
 from jaxlint.engine import Checker, apply_baseline
 from jaxlint.engine.faults import UNREADABLE
-from jaxlint.findings import Finding, Span, Verification
+from jaxlint.findings import Finding, JitSummary, Span, Verification
 from jaxlint.server.buffers import Buffer
 from jaxlint.server.disk import DiskWatch, stamp
-from jaxlint.source import Document
+from jaxlint.source import Document, Unreadable
 
 
 @dataclass
@@ -21,6 +22,7 @@ class OpenFile:
     findings: list[Finding] | None = None
     """None while they are out of date."""
     findings_with_fixes: list[Finding] | None = None
+    jits: list[JitSummary] | None = None
     dependencies: frozenset[str] = frozenset()
     settings: object = None
     """Whatever of the configuration the findings rest on, to compare with later."""
@@ -31,7 +33,7 @@ class OpenFile:
         return self.document.filename
 
     def invalidate(self) -> None:
-        self.findings = self.findings_with_fixes = None
+        self.findings = self.findings_with_fixes = self.jits = None
         self.verdicts.clear()
 
 
@@ -96,6 +98,14 @@ class Session:
         if file.findings_with_fixes is None:
             file.findings_with_fixes = self._check(file, fixes=True)
         return file.findings_with_fixes
+
+    def jits(self, file: OpenFile) -> list[JitSummary]:
+        if file.jits is None:
+            file.jits = []
+            if not any(finding.code == UNREADABLE for finding in self.findings(file)):
+                with suppress(Unreadable, ConfigError):
+                    file.jits = self.checker.jits(file.filename)
+        return file.jits
 
     def _check(self, file: OpenFile, fixes: bool) -> list[Finding]:
         started = time.time_ns()

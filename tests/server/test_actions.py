@@ -87,6 +87,21 @@ async def test_verify_probes_the_saved_code(editor, write):
     assert result["reason"] in await editor.hover(uri, 11, 20)
 
 
+async def test_verify_probes_a_notebook_whose_prose_the_editor_left_out(editor, write, notebook):
+    prose = {"cell_type": "markdown", "metadata": {}, "source": "# Hi"}
+    uri = (write({"study.ipynb": notebook(prose, RECOMPILING)}) / "study.ipynb").as_uri()
+    cell = types.NotebookCell(types.NotebookCellKind.Code, f"cell:{uri}#1")
+    editor.client.notebook_document_did_open(
+        types.DidOpenNotebookDocumentParams(
+            types.NotebookDocument(uri, "jupyter-notebook", 0, [cell]),
+            [types.TextDocumentItem(cell.document, "python", 0, RECOMPILING.rstrip())],
+        )
+    )
+    action = (await editor.actions(cell.document, 11))[f"JIT101: {VERIFY}"]
+    assert (await editor.run(action))["verdict"] == "reproduced"
+    await next_of(editor.messages)
+
+
 async def test_nothing_else_runs_the_users_code(editor, write):
     text = f"open(__file__ + '.ran', 'w')\n{RECOMPILING}"
     folder = write({"model.py": text})
