@@ -40,6 +40,7 @@ class Project:
         self._read = read
         self._absent: set[str] = set()
         self._files: dict[str, _File] = {}  # Least recently used first.
+        self._outdated: dict[str, ModuleSyntax] = {}
         self._size = 0
 
     def outline(self, filename: str) -> Outline | None:
@@ -76,12 +77,14 @@ class Project:
 
         file = self._files[outline.filename]
         if file.syntax is None:
-            file.syntax = ModuleSyntax(outline)
+            file.syntax = ModuleSyntax(outline, self._outdated.pop(outline.filename, None))
         return file.syntax
 
     def forget(self, filename: str) -> None:
         """Drop what is remembered of a file that changed, appeared or vanished."""
         self._absent.discard(filename)
+        if (edited := self._files.get(filename)) and edited.syntax:
+            self._outdated = {filename: edited.syntax}
         self._drop(filename)
         for file in self._files.values():
             file.surveys = {h: s for h, s in file.surveys.items() if filename not in s.dependencies}

@@ -10,7 +10,7 @@ from jaxlint.analysis.interpreter import following, variables
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.events import Returned
-from jaxlint.analysis.model.lattice import give_away, join_all, merge
+from jaxlint.analysis.model.lattice import give_away, join_all, keep_captured, leaves, merge
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import (
@@ -95,6 +95,9 @@ def call_function(frame: Frame, function: Function, call: Call) -> Value:
         _pass_donations_back(frame, inner, call)
     if inner.has_yielded:
         return UNKNOWN
+    for value, _ in inner.returns if inner.scope.is_captured else ():
+        for leaf in leaves(value):
+            keep_captured(leaf)
     trace = frame.region.trace
     if trace and trace.jitted:
         for value, place in inner.returns:

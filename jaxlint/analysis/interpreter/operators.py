@@ -172,7 +172,12 @@ def evaluate_comparison(frame: Frame, node: cst.Comparison) -> Value:
     left = variables.peek(frame, node.left) if is_identity else frame.evaluate(node.left)
     results = []
     for target in node.comparisons:
-        right = frame.evaluate(target.comparator)
+        is_membership = type(target.operator) in (cst.In, cst.NotIn)
+        right = (
+            variables.peek(frame, target.comparator)
+            if is_membership
+            else frame.evaluate(target.comparator)
+        )
         results.append(_compare(frame, operation_name(target.operator), left, right, node))
         left = right
     if len(results) == 1:

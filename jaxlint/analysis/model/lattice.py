@@ -14,6 +14,7 @@ from jaxlint.analysis.model.values import (
     Deferred,
     Dict,
     Donated,
+    Function,
     Imported,
     Instance,
     Object,
@@ -25,6 +26,7 @@ from jaxlint.analysis.model.values import (
     Wrapped,
     is_unknown,
 )
+from jaxlint.analysis.syntax.names import mentioned
 
 NUMBERS = (int, float, bool, complex)
 # Containers can hold themselves, and nothing of interest lies deeper than this.
@@ -168,6 +170,15 @@ def keep(value: Value, depth: int = MAX_NESTING) -> None:
         keep(value.function, depth - 1)
     for child in children(value):
         keep(child, depth - 1)
+    keep_captured(value)
+
+
+def keep_captured(value: Value) -> None:
+    """A closure that lives on keeps alive the jits that it can call."""
+    if isinstance(value, Function) and value.closure.parent:
+        for name, held in value.closure.variables.items():
+            if isinstance(held, Wrapped) and held.function is not value and not held.is_kept:
+                held.is_kept = name in mentioned(value.definition.node)
 
 
 def give_away(value: Value) -> None:

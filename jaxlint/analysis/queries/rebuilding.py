@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from jaxlint.analysis.model.calls import Argument
 from jaxlint.analysis.model.events import FlowCalled, PropertyRead, WrapperCalled
 from jaxlint.analysis.model.layouts import function_in, layers
-from jaxlint.analysis.model.values import Bound, Object, Wrapped
+from jaxlint.analysis.model.values import Bound, Foreign, Object, Wrapped
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.repetition import (
     Repeat,
@@ -56,6 +56,7 @@ def _is_initialiser(jitted: Wrapped) -> bool:
     """`jit(model.init)` and the like: making parameters is a one-off."""
     function = function_in(jitted)
     names = [last_name(v.place.node) for v in layers(jitted) if isinstance(v, Bound) and v.place]
+    names += [v.name.rpartition(".")[2] for v in layers(jitted) if isinstance(v, Foreign)]
     names.append(function.definition.name if function else "")
     return any(word.startswith("init") for name in names for word in name.split("_"))
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import libcst as cst
-from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 
 from jaxlint.analysis.syntax.outline import Hole, Outline, Section
+from jaxlint.analysis.syntax.trees import Tree
 from jaxlint.analysis.syntax.words import without_prose
 from jaxlint.findings import Position, Span
 
@@ -30,25 +30,15 @@ class Fragment:
         self.filename = module.outline.filename
         self.holes: tuple[Hole, ...] = ()
         self.rows = rows
-        self.error: Exception | None = None
+        self._parsed = module.parse(code)
+        self.tree, self.error = self._parsed.module, self._parsed.error
         self._definitions: dict[cst.CSTNode, Definition] = {}
-        try:
-            self.tree = cst.parse_module(code + "\n")
-        except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError) as error:
-            self.tree, self.error = cst.Module([]), error
-
-    @cached_property
-    def _positions(self) -> Mapping[cst.CSTNode, CodeRange]:
-        return MetadataWrapper(self.tree, unsafe_skip_copy=True).resolve(PositionProvider)
 
     def span(self, node: cst.CSTNode) -> Span:
-        found = self._positions.get(node)
-        if found is None:  # The stand-in for a function that libcst refused.
-            return Span(self.filename, Position(self.rows[-1], 1), Position(self.rows[-1], 1))
-        start, end = (
-            Position(self.rows[min(point.line, len(self.rows)) - 1], point.column + 1)
-            for point in (found.start, found.end)
-        )
+        # The stand-in for a function that libcst refused is nowhere in the tree.
+        points = self._parsed.locate(node) or [(len(self.rows), 0)] * 2
+        last = len(self.rows) - 1
+        start, end = (Position(self.rows[min(line, last)], column + 1) for line, column in points)
         return Span(self.filename, start, end)
 
     def definition(self, node: cst.FunctionDef | cst.Lambda) -> Definition:
@@ -154,7 +144,7 @@ class Definition:
             fragment, node = self._origin
         else:
             first, last = self._origin.first, self._origin.last
-            is_indented = self.text.lstrip("\f")[:1].isspace()
+            is_indented = self._origin.is_indented
             header = "if 1:\n" if is_indented else ""
             fragment = Fragment(
                 self.module, header + self.text, range(first - is_indented, last + 1)
@@ -205,10 +195,18 @@ class Definition:
 class ModuleSyntax:
     """The fragments of one file that have been parsed so far."""
 
-    def __init__(self, outline: Outline) -> None:
+    def __init__(self, outline: Outline, outdated: ModuleSyntax | None = None) -> None:
+        """`outdated`: an earlier version of the file, most of whose trees will do again."""
         self.outline = outline
+        self._trees: dict[str, Tree] = {}
+        self._spare: dict[str, Tree] = outdated._trees or outdated._spare if outdated else {}
         self._sections: dict[int, Fragment] = {}
         self._definitions: dict[Hole, Definition] = {}
+
+    def parse(self, code: str) -> Tree:
+        # A tree is handed out once: nodes are told apart by identity, even in twin functions.
+        tree = self._trees[code] = self._spare.pop(code, None) or Tree(code)
+        return tree
 
     def definition(self, hole: Hole) -> Definition:
         if hole not in self._definitions:

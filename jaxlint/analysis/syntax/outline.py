@@ -37,6 +37,7 @@ class Hole(NamedTuple):
     first: int
     last: int
     is_method: bool
+    is_indented: bool
 
 
 class Section(NamedTuple):
@@ -115,7 +116,14 @@ class Outline:
     def _section(self, statement: ast.stmt, nested: list[tuple[ast.AST, bool]]) -> Section:
         last = statement.end_lineno or statement.lineno
         holes = tuple(
-            Hole(node.name, self._top(node), node.lineno, node.end_lineno or last, not is_top)
+            Hole(
+                node.name,
+                self._top(node),
+                node.lineno,
+                node.end_lineno or last,
+                not is_top,
+                node is not statement,
+            )
             for node, is_top in nested
             if isinstance(node, _FUNCTIONS)
         )

@@ -38,7 +38,7 @@ class Piece:
         """The dotted names, by their first part."""
         for chain in chains:
             self.chains.setdefault(chain.partition(".")[0], []).append(chain)
-        self.imports = _local_imports(text) if hole and "import" in chains else {}
+        self.imports = _local_imports(text, hole) if hole and "import" in chains else {}
 
     @cached_property
     def stored_attributes(self) -> list[str]:
@@ -70,10 +70,10 @@ def without_prose(text: str) -> str:
     return "".join(filter(None, _PROSE.split(text))) if has_prose else text
 
 
-def _local_imports(text: str) -> dict[str, list[Import]]:
+def _local_imports(text: str, hole: Hole) -> dict[str, list[Import]]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(f"if 1:\n{text}" if text.lstrip("\f")[:1].isspace() else text)
+            tree = ast.parse(f"if 1:\n{text}" if hole.is_indented else text)
     except SyntaxError:
         return {}
     return {item.name: [item] for node in ast.walk(tree) for item in imports_in(node)}
