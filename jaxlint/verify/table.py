@@ -102,5 +102,5 @@ def summarise_causes(row: Row, most: int) -> list[str]:
         more = f", and {others} more change{'s' * (others > 1)}" if others else ""
         lines.append(f"{first}{f' ({count} times)' if count > 1 else ''}{more}")
     if len(ranked) > most:
-        lines[-1] += f"; {len(ranked) - most} more changed"
+        lines[-1] += f"; and {len(ranked) - most} more"
     return lines

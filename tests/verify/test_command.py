@@ -69,6 +69,25 @@ def test_a_finding_that_the_run_never_reaches_stays(verify, write):
     assert done.returncode == 1
 
 
+def test_findings_at_two_callers_of_one_helper_are_judged_apart(verify, write):
+    write({"model.py": """
+        import jax
+
+        apply = jax.jit(lambda fn, x: fn(x), static_argnums=0)
+
+        def helper(fn, x):
+            return apply(fn, x)
+
+        def used():
+            return [helper(lambda v: v + 1, 1.0) for _ in range(4)]
+
+        def unused():
+            return [helper(lambda v: v + 2, 1.0) for _ in range(4)]
+    """})  # fmt: skip
+    done = verify("--output-format=json", "--", "python", "-c", "import model; model.used()")
+    assert [each["verdict"] for each in verifications(done)] == ["confirmed", "unverified"]
+
+
 def test_an_observed_recompile_obeys_comments_and_the_table_is_written_as_json(verify, write):
     folder = write({"train.py": RAGGED})
     done = verify("--output-format=json", "--compiles-json=table.json", "--", "python", "train.py")

@@ -12,7 +12,7 @@ from typing import Any
 
 from . import internals, values
 from .compiles import Compile, monitor
-from .stack import Call, Stack
+from .stack import Call, Stack, is_running
 from .witnesses.base import Execution, Witness
 from .witnesses.stale import Read
 
@@ -49,7 +49,9 @@ class Hooks:
         for index in indices if monitor.is_listening else ():
             witness = self.active.get(index)
             # A finding's call and its jit may both be hooked: the outer one counts.
-            if witness is not None and witness not in opened:
+            if witness is None or witness in opened:
+                continue
+            if witness.blamed_caller is None or is_running(witness.blamed_caller):
                 witnesses.append(witness)
                 opened[witness] = execution
                 if not (witness.is_sated and witness.counts["calls"] % _PING_EVERY):

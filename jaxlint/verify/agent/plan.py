@@ -18,6 +18,9 @@ class Place(NamedTuple):
     end_row: int
     end_column: int
 
+    def contains(self, other: Place) -> bool:
+        return self.filename == other.filename and self[1:3] <= other[1:3] and other[3:] <= self[3:]
+
 
 @dataclass(frozen=True)
 class Target:
@@ -41,9 +44,11 @@ class Target:
     """What other findings blame in the same call. It would never let a key repeat."""
 
     @property
-    def places(self) -> list[Place]:
-        single = (self.span, self.call, self.fault, self.function, self.jit)
-        return [*filter(None, single), *self.other_calls, *self.callers, *self.related]
+    def blamed_caller(self) -> Place | None:
+        """The call at which the finding stands, if that merely leads to `call`."""
+        if self.call is None or self.call.contains(self.span):
+            return None
+        return next((each for each in reversed(self.callers) if each.contains(self.span)), None)
 
 
 @dataclass(frozen=True)

@@ -111,6 +111,16 @@ class Stack:
         return _jax_call(self.machinery[0])
 
 
+def is_running(call: Place) -> bool:
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None:
+        is_same_file = files.real(frame.f_code.co_filename) == call.filename
+        if is_same_file and call.row <= (frame.f_lineno or 0) <= call.end_row:
+            return True
+        frame = frame.f_back
+    return False
+
+
 def place_of(code: CodeType, instruction: int, row: int) -> Place:
     """The source of an instruction. Python 3.10 knows no columns: they are -1."""
     filename = files.real(code.co_filename)

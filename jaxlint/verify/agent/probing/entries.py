@@ -47,6 +47,8 @@ def entry_at(loader: Loader, place: Place) -> Entry | None:
 def entries_for(loader: Loader, target: Target, runs_inside_jit: bool) -> list[Entry]:
     """The ways in, starting with those that run the least of the user's code."""
     places = [target.call, *reversed(target.callers), target.jit, target.function, target.span]
+    if target.blamed_caller:
+        places.insert(0, target.blamed_caller)
     if runs_inside_jit and target.jit != target.call:
         places.insert(0, target.jit)
     found = [entry for place in filter(None, places) if (entry := entry_at(loader, place))]

@@ -80,6 +80,7 @@ class Witness:
 
     def __init__(self, target: Target, journal: Journal | None, probing: bool) -> None:
         self.target, self.probing = target, probing
+        self.blamed_caller = target.blamed_caller
         self.counts: Counter[str] = Counter()
         self.facts: dict[str, str] = {}
         self.seconds = 0.0
