@@ -205,7 +205,7 @@ class ModuleSyntax:
 
     def parse(self, code: str) -> Tree:
         # A tree is handed out once: nodes are told apart by identity, even in twin functions.
-        tree = self._trees[code] = self._spare.pop(code, None) or Tree(code)
+        tree = self._trees[code] = self._spare.pop(code) if code in self._spare else Tree(code)
         return tree
 
     def definition(self, hole: Hole) -> Definition:

@@ -1,0 +1,37 @@
+"""The marked programs in `tests/cases`, whose effects the verifier's tests measure."""
+
+import pytest
+
+from jaxlint.analysis.project import Project
+from tests.analysis.linting import case_files, findings_in, marks_in
+
+FILES = case_files()
+
+
+def rows_of(finding, filename):
+    spans = [finding.span, *(related.span for related in finding.related)]
+    ours = (span for span in spans if span.filename == filename)
+    return {row for span in ours for row in range(span.start.row, span.end.row + 1)}
+
+
+@pytest.mark.parametrize("filename", FILES, ids=lambda name: name.removeprefix("/project/"))
+def test_findings_and_marks_agree(filename):
+    marks, findings = marks_in(FILES[filename]), findings_in(FILES, filename)
+    covered = [{(row, f.code) for row in rows_of(f, filename)} & marks for f in findings]
+    assert set().union(*covered) == marks
+    assert all(covered), [f.message for f in findings]
+    assert len(findings) == len(marks)
+
+
+def test_every_finding_has_help_and_a_site():
+    findings = [f for name in FILES for f in findings_in(FILES, name)]
+    assert len(findings) > 90
+    for finding in findings:
+        assert finding.help and "\n" not in finding.message
+        assert finding.site.call or finding.site.fault or finding.site.jit
+
+
+def test_the_order_of_files_and_the_shortcuts_change_nothing():
+    alone = {name: findings_in(FILES, name) for name in FILES}
+    for project in (Project(FILES.get, {}), Project(FILES.get, {}, is_thorough=True)):
+        assert {name: findings_in(FILES, name, project) for name in reversed(FILES)} == alone

@@ -1,0 +1,249 @@
+"""Imports as real projects write them, and facts that cross files."""
+
+import pytest
+
+from jaxlint.analysis.project import Project
+from jaxlint.rules import STATIC_CODES, describe_jits, lint
+from tests.analysis.linting import assert_marks_are_met, files_of, findings_in
+
+KERNEL = """
+    import functools, jax
+
+    @functools.partial(jax.jit, static_argnames="options")
+    def scale(x, options):
+        return x
+"""
+
+
+def caller(imports, callee):
+    return f"{imports}\ndef use(x):\n    return {callee}(x, {{}})  # expect: JIT102\n"
+
+
+LAYOUTS = {
+    "script beside its module": {"k.py": KERNEL, "run.py": caller("import k", "k.scale")},
+    "renamed": {"k.py": KERNEL, "run.py": caller("from k import scale as s", "s")},
+    "relative": {
+        "pkg/__init__.py": "",
+        "pkg/k.py": KERNEL,
+        "pkg/sub/__init__.py": "",
+        "pkg/sub/run.py": caller("from ..k import scale", "scale"),
+    },
+    "relative submodule": {
+        "pkg/__init__.py": "from . import k",
+        "pkg/k.py": KERNEL,
+        "pkg/run.py": caller("from . import k", "k.scale"),
+    },
+    "relative without __init__": {
+        "a/k.py": KERNEL,
+        "a/run.py": caller("from .k import *", "scale"),
+    },
+    "re-exported twice": {
+        "pkg/__init__.py": "from pkg.inner import scale as resize",
+        "pkg/inner/__init__.py": "from ._k import scale",
+        "pkg/inner/_k.py": KERNEL,
+        "run.py": caller("import pkg", "pkg.resize"),
+    },
+    "star through a package": {
+        "pkg/__init__.py": "from .k import *",
+        "pkg/k.py": KERNEL,
+        "run.py": caller("from pkg import *", "scale"),
+    },
+    "src layout": {
+        "pyproject.toml": "",
+        "src/pkg/__init__.py": "",
+        "src/pkg/k.py": KERNEL,
+        "tests/deep/check.py": caller("from pkg.k import scale", "scale"),
+    },
+    "namespace package": {
+        "pyproject.toml": "",
+        "org/team/k.py": KERNEL,
+        "tools/run.py": caller("import org.team.k", "org.team.k.scale"),
+    },
+    "cycle": {
+        "k.py": "import run\n" + KERNEL.replace("\n    ", "\n"),
+        "run.py": caller("from k import scale", "scale"),
+    },
+    "inside a function": {
+        "k.py": KERNEL,
+        "run.py": "def use(x):\n    import k\n    return k.scale(x, {})  # expect: JIT102\n",
+    },
+    "optional": {
+        "k.py": KERNEL,
+        "run.py": caller("try:\n    import k\nexcept ImportError:\n    k = None", "k.scale"),
+    },
+    "through a plain wrapper": {
+        "k.py": KERNEL,
+        "api.py": "import k\ndef scale(x, options):\n    return k.scale(x, options)",
+        "run.py": caller("import api", "api.scale"),
+    },
+    "newer syntax": {
+        "k.py": KERNEL.replace("def scale(", "def scale[T = int]("),
+        "run.py": caller("from k import scale\ntype Alias[T = int] = T", "scale"),
+    },
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_jit_is_found_through_imports(layout):
+    assert_marks_are_met(LAYOUTS[layout])
+
+
+def test_imports_that_only_point_at_each_other_end():
+    assert_marks_are_met(
+        {
+            "a.py": "from b import *\nfrom b import f\nimport jax\njax.jit(f)(g, h)",
+            "b.py": "from a import *\nfrom a import f\ng = h\nh = g",
+        }
+    )
+
+
+def test_a_fault_in_a_helper_is_shown_from_the_jit_that_traces_it():
+    files = files_of(
+        {
+            "helpers.py": "def relu(v):\n    return v if v > 0 else 0.0\n",
+            "model.py": """\
+                import jax
+                from helpers import relu
+
+                @jax.jit
+                def layer(x):
+                    hidden = x * 2
+                    return relu(hidden)
+            """,
+        }
+    )
+    assert findings_in(files, "/project/helpers.py") == []
+    (finding,) = findings_in(files, "/project/model.py")
+    assert (finding.code, finding.span.start.row) == ("JIT401", 7)
+    assert [(r.span.filename[9:], r.span.start.row, r.message) for r in finding.related] == [
+        ("model.py", 4, "`x` is traced from here"),
+        ("model.py", 6, "`hidden` gets a traced value here"),
+        ("model.py", 7, "passed on as `v`"),
+        ("helpers.py", 2, "it happens here"),
+    ]
+
+
+def test_a_fault_that_is_all_another_files_own_is_not_echoed():
+    assert_marks_are_met(
+        {
+            "k.py": "import jax\n@jax.jit\ndef f(x):\n    return int(x)  # expect: JIT402\n",
+            "run.py": "from k import f\nf(1.0)",
+        }
+    )
+
+
+def test_classes_are_understood_across_files():
+    assert_marks_are_met(
+        {
+            "base.py": """
+                import dataclasses, functools, jax
+
+                @dataclasses.dataclass
+                class Loose:
+                    rate: float = 1.0
+
+                @dataclasses.dataclass(frozen=True)
+                class Frozen:
+                    rate: float = 1.0
+
+                class Solver:
+                    @functools.partial(jax.jit, static_argnums=(0, 2))
+                    def step(self, x, config):
+                        return self.hook(x)
+            """,
+            "run.py": """
+                import jax
+                from base import Frozen, Loose, Solver
+
+                class Child(Loose): ...
+
+                class Mine(Solver):
+                    def hook(self, x):
+                        y = jax.jit(lambda v: v)(x)
+                        return y if x > 0 else -y  # expect: JIT401
+
+                def main(steps):
+                    solver = Solver()
+                    for _ in range(steps):
+                        solver.step(1.0, Frozen())
+                        solver.step(1.0, Child())  # expect: JIT102
+                        Solver().step(1.0, Frozen())  # expect: JIT103
+            """,
+        }
+    )
+
+
+def test_a_thin_wrapper_of_jit_is_seen_through():
+    assert_marks_are_met(
+        {
+            "util.py": """
+                import functools, jax
+
+                def compiled(fn=None, **options):
+                    if fn is None:
+                        return functools.partial(compiled, **options)
+                    return jax.jit(fn, **options)
+            """,
+            "run.py": """
+                from util import compiled
+
+                @compiled(static_argnames="shape")
+                def ones(x, shape):
+                    return x if x > 0 else shape[0]  # expect: JIT401
+
+                ones(1.0, [2])  # expect: JIT102
+            """,
+        }
+    )
+
+
+OPAQUE_WRAPPER = """
+    from mylib import fast
+
+    @fast(static_argnums=1)
+    def f(x, options):
+        return x
+
+    f(1.0, {{}})  {mark}
+"""
+
+
+@pytest.mark.parametrize("library", [{}, {"mylib.py": "def fast(**options): return load()"}])
+def test_the_setting_names_a_wrapper_that_cannot_be_seen_through(library):
+    assert_marks_are_met(library | {"run.py": OPAQUE_WRAPPER.format(mark="")})
+    marked = library | {"run.py": OPAQUE_WRAPPER.format(mark="# expect: JIT102")}
+    assert_marks_are_met(marked, {"mylib.fast": "jax.jit"})
+
+
+def test_a_project_that_is_kept_sees_files_change_appear_and_vanish():
+    files = files_of({"api.py": "from k import scale", "run.py": caller("import api", "api.scale")})
+    project, run = Project(files.get, {}), "/project/run.py"
+    kernel = files_of({"k.py": KERNEL})["/project/k.py"]
+    for text, count in [
+        (None, 0),
+        (kernel, 1),
+        (kernel.replace('"options"', '"x"'), 0),
+        (kernel, 1),
+        (None, 0),
+    ]:
+        files["/project/k.py"] = text
+        project.forget("/project/k.py")
+        findings, dependencies = lint(project, run, files[run], STATIC_CODES)
+        assert len(findings) == count
+        assert "/project/k.py" in dependencies
+
+
+def test_a_jit_is_described_where_it_is_defined_and_called():
+    text = (
+        "import jax\n"
+        "def step(state, batch, mode): ...\n"
+        "fast = jax.jit(step, static_argnums=2, donate_argnames='state')\n"
+        "fast(1, 2, 3)\n"
+    )
+    (summary,) = describe_jits(Project({}.get, {}), "/project/a.py", text)
+    assert (summary.static, summary.traced, summary.donated) == (
+        ("mode",),
+        ("state", "batch"),
+        ("state",),
+    )
+    assert [span.start.row for span in summary.mentions] == [2, 3, 4]
