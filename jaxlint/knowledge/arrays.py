@@ -228,6 +228,16 @@ SIZED_FUNCTIONS = {
 
 `where` belongs here only with one argument."""
 
+SIZING_ARGUMENTS: dict[str, tuple[int, str, str, int | None]] = {
+    "jax.numpy.delete": (1, "obj", "assume_unique_indices", None),
+    "jax.numpy.repeat": (1, "repeats", "total_repeat_length", None),
+    **dict.fromkeys(
+        within("jax.ops", "segment_max segment_min segment_prod segment_sum"),
+        (1, "segment_ids", "num_segments", 2),
+    ),
+}
+"""An argument (position, name) that must be concrete unless an option (name, position) is given."""
+
 Parameters = dict[str, int | None]
 
 

@@ -39,6 +39,11 @@ DTYPES = within(
 ) | {"jax.numpy.bfloat16"}
 """Classes, which JAX cannot trace."""
 
+COLLECTIVES = within(
+    "jax.lax", "all_gather all_to_all axis_index pmax pmean pmin ppermute psum psum_scatter"
+)
+"""They raise unless `pmap`, `vmap` or `shard_map` is tracing them."""
+
 CACHE_CLEARERS = words("jax.clear_caches")
 
 READS_ONLY_STRUCTURE = words(

@@ -179,6 +179,19 @@ def test_a_data_dependent_shape_needs_its_keyword(name):
         call_with_tracers(function, arguments)
 
 
+@each(arrays.SIZING_ARGUMENTS)
+def test_a_sizing_argument_needs_its_option(name):
+    position, parameter, option, option_position = arrays.SIZING_ARGUMENTS[name]
+    function = resolve(name)
+    declared = inspect.signature(function).parameters.values()
+    positional = [each.name for each in declared if each.kind is not each.KEYWORD_ONLY]
+    assert positional[position] == parameter
+    assert (positional.index(option) if option in positional else None) == option_position
+    assert is_tracer(call_with_tracers(function, f"v, i, {option}=4"))
+    with pytest.raises(jax.errors.ConcretizationTypeError):
+        call_with_tracers(function, "v, i")
+
+
 # A valid value for each parameter that must be concrete, by its name or by `function.name`.
 CONCRETE_VALUES = {
     "axes": (0,),

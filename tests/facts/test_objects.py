@@ -69,6 +69,21 @@ def test_a_dtype_cannot_be_traced(name):
         jax.jit(lambda dtype: None)(resolve(name))
 
 
+@each(objects.COLLECTIVES)
+def test_a_collective_needs_a_mapped_axis(name):
+    def function(x):
+        arguments = {
+            "jax.lax.all_to_all": (x, "i", 0, 0),
+            "jax.lax.axis_index": ("i",),
+            "jax.lax.ppermute": (x, "i", [(0, 0)]),
+        }
+        return resolve(name)(*arguments.get(name, (x, "i")))
+
+    jax.eval_shape(jax.vmap(function, axis_name="i"), np.ones((1, 1)))
+    with pytest.raises((NameError, AssertionError, NotImplementedError)):
+        function(jnp.ones(1))
+
+
 @each(objects.CACHE_CLEARERS)
 def test_clearing_the_caches_makes_a_function_compile_again(name):
     jitted = jax.jit(lambda x: x)
