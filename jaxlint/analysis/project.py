@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from jaxlint.analysis.syntax.fragments import ModuleSyntax
     from jaxlint.analysis.triage.survey import Survey
 
-# Trees take a few kilobytes a line at worst, and most lines are never parsed.
-_MOST_CHARACTERS_KEPT = 4_000_000
+# In characters of source. Text costs about 15 bytes for each, and a tree about 80.
+_MOST_TEXT_KEPT = 8_000_000
+_MOST_PARSED_KEPT = 1_500_000
 
 
 @dataclass(slots=True)
@@ -91,8 +92,13 @@ class Project:
 
     def trim(self) -> None:
         """Bound the memory in use. Call it between files, not during an analysis."""
-        while self._size > _MOST_CHARACTERS_KEPT:
+        while self._size > _MOST_TEXT_KEPT:
             self._drop(next(iter(self._files)))
+        parsed = 0
+        for file in reversed(self._files.values()):
+            parsed += file.syntax.size if file.syntax else 0
+            if parsed > _MOST_PARSED_KEPT:
+                file.syntax = None
 
     def _add(self, filename: str, text: str) -> Outline:
         file = self._files[filename] = _File(Outline(filename, text))

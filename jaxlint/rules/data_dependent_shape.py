@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from jaxlint.analysis.queries import needs
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.findings import Finding
-from jaxlint.knowledge.arrays import SIZED_FUNCTIONS
+from jaxlint.knowledge.arrays import SIZED_FUNCTIONS, SIZING_ARGUMENTS
 from jaxlint.rules.evidence import (
     fault_notes,
     finding,
@@ -15,7 +15,8 @@ from jaxlint.rules.evidence import (
 
 def check(analysis: Analysis) -> Iterator[Finding]:
     for event, place in needs.concretizations(analysis, "shape"):
-        keyword = SIZED_FUNCTIONS.get(event.name)
+        sizing = SIZING_ARGUMENTS.get(event.name)
+        keyword = sizing[2] if sizing else SIZED_FUNCTIONS.get(event.name)
         yield finding(
             "JIT404",
             place,

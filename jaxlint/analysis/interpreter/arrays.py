@@ -21,9 +21,11 @@ from jaxlint.analysis.model.values import (
     Value,
     constant_of,
 )
+from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.knowledge import arrays, host
 from jaxlint.knowledge.classes import NOT_IDEMPOTENT
 from jaxlint.knowledge.libraries import NUMBER_RANGES
+from jaxlint.knowledge.objects import COLLECTIVES
 
 
 def call_array_function(frame: Frame, name: str, call: Call) -> Value | None:
@@ -33,29 +35,20 @@ def call_array_function(frame: Frame, name: str, call: Call) -> Value | None:
         if name in NOT_IDEMPOTENT:
             return Leaf(first.name, call.place)
         return first if name in arrays.STACKING_FUNCTIONS else UNKNOWN
-    if frame.region.traced and _needs_traced_value(frame, name, call):
+    if name in COLLECTIVES:
+        frame.region.root.uses_mapped_axis |= not frame.region.traced
+    source = traced_among([argument.value for argument in call.arguments])
+    if source and frame.region.traced and _needs_traced_value(frame, name, call):
         return UNKNOWN
     if name in arrays.METADATA_FUNCTIONS:
-        is_shape = name.endswith("shape")
-        return (
-            Sequence(call.place, frame.region, "tuple", None, Scalar(int))
-            if is_shape
-            else Scalar(int)
-        )
-    source = traced_among(argument.value for argument in call.arguments)
-    if name in NUMBER_RANGES:
-        return Array("numpy", call.place, _drift(name, call), Counting(_length(name, call), None))
+        return shape_at(frame, call.place) if name.endswith("shape") else Scalar(int)
     if name in host.NUMPY_ARRAY_FUNCTIONS:
-        return UNKNOWN if source else Array("numpy", call.place, _drift(name, call))
+        counts = Counting(_length(name, call), None) if name in NUMBER_RANGES else None
+        return UNKNOWN if source else Array("numpy", call.place, _drift(name, call), counts)
     if name in arrays.PRESERVING_FUNCTIONS:
         return first if isinstance(first, Traced) else UNKNOWN
-    returns_several = (
-        name in arrays.ARRAY_SEQUENCE_FUNCTIONS
-        or not call.keywords.keys().isdisjoint(arrays.TUPLE_OPTIONS.get(name, ()))
-        or (name in arrays.SIZED_FUNCTIONS and name.endswith("where") and len(call.positional) < 3)
-    )
-    if returns_several:
-        return Sequence(call.place, frame.region, "tuple", None, UNKNOWN)
+    if _returns_several(name, call):
+        return Sequence(call.place, frame.region, "tuple", None)
     if name in arrays.ARRAY_FUNCTIONS:
         result = tracers.computed(frame, source, call.place, name in arrays.BOOLEAN_FUNCTIONS)
     elif name not in arrays.CONVERSION_FUNCTIONS:
@@ -69,29 +62,56 @@ def call_array_function(frame: Frame, name: str, call: Call) -> Value | None:
     return result
 
 
+def shape_at(frame: Frame, place: Place) -> Sequence:
+    return Sequence(place, frame.region, "tuple", None, Scalar(int))
+
+
+def _returns_several(name: str, call: Call) -> bool:
+    if name == "jax.numpy.where":
+        return len(call.positional) < 3
+    options = arrays.TUPLE_OPTIONS.get(name, ())
+    return name in arrays.ARRAY_SEQUENCE_FUNCTIONS or not call.keywords.keys().isdisjoint(options)
+
+
 def _needs_traced_value(frame: Frame, name: str, call: Call) -> bool:
-    short = f"`{name.replace('jax.numpy.', 'jnp.').replace('numpy.', 'np.')}`"
-    if _check_concrete(frame, call, arrays.CONCRETE_PARAMETERS.get(name, {}), short):
+    consumer = f"`{name.replace('jax.numpy.', 'jnp.').replace('numpy.', 'np.')}`"
+    if _check_concrete(frame, call, arrays.CONCRETE_PARAMETERS.get(name, {}), consumer):
         return True
-    for position, argument in enumerate(call.positional):
-        if position and name not in host.HOST_READERS_OF_ANY:
-            break
-        value = argument.value
-        is_sequence = isinstance(value, Sequence)
-        source = traced_among([value]) if is_sequence or isinstance(value, Traced) else None
+    read, sizing = _read_by_host(name, call), _sizing(name, call)
+    argument = read or sizing
+    source = traced_among([argument.value]) if argument else None
+    if argument and source:
         subject = argument.place or call.place
-        if source and name in (
-            host.HOST_READERS_OF_SEQUENCES if is_sequence else host.HOST_READERS
-        ):
-            tracers.concretize(frame, source, "host", short, subject, call.place, name)
-            return True
-        keyword = arrays.SIZED_FUNCTIONS.get(name)
-        is_sized = keyword in call.keywords or call.is_open
-        is_selection = name.endswith(".where") and len(call.arguments) > 1
-        if isinstance(value, Traced) and keyword and not is_sized and not is_selection:
-            tracers.concretize(frame, value, "shape", short, subject, call.place, name)
-            return True
-    return False
+        tracers.concretize(
+            frame, source, "host" if read else "shape", consumer, subject, call.place, name
+        )
+    return source is not None
+
+
+def _read_by_host(name: str, call: Call) -> Argument | None:
+    for argument in call.positional[: None if name in host.HOST_READERS_OF_ANY else 1]:
+        if isinstance(argument.value, Traced) and name in host.HOST_READERS:
+            return argument
+        is_sequence = isinstance(argument.value, Sequence) and traced_among([argument.value])
+        if is_sequence and name in host.HOST_READERS_OF_SEQUENCES:
+            return argument
+    return None
+
+
+def _sizing(name: str, call: Call) -> Argument | None:
+    """The tracer whose values decide the result's shape, where no option fixes that."""
+    if name in arrays.SIZING_ARGUMENTS:
+        position, parameter, option, option_position = arrays.SIZING_ARGUMENTS[name]
+        argument, is_fixed = (
+            call.argument(position, parameter),
+            call.argument(option_position, option),
+        )
+    elif name in arrays.SIZED_FUNCTIONS and (name != "jax.numpy.where" or len(call.arguments) == 1):
+        argument, is_fixed = call.argument(0), call.keywords.get(arrays.SIZED_FUNCTIONS[name])
+    else:
+        return None
+    is_traced = argument is not None and isinstance(argument.value, Traced)
+    return argument if is_traced and not (is_fixed or call.is_open) else None
 
 
 def _check_concrete(

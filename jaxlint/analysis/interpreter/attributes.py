@@ -4,7 +4,15 @@ from __future__ import annotations
 
 import libcst as cst
 
-from jaxlint.analysis.interpreter import effects, following, instances, modules, tracers, variables
+from jaxlint.analysis.interpreter import (
+    arrays,
+    effects,
+    following,
+    instances,
+    modules,
+    tracers,
+    variables,
+)
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import call_with
@@ -108,7 +116,7 @@ def attribute(frame: Frame, owner: Value, name: str, place: Place) -> Value:
 
 def _metadata(frame: Frame, name: str, place: Place) -> Value:
     if name == "shape":
-        return Sequence(place, frame.region, "tuple", None, Scalar(int))
+        return arrays.shape_at(frame, place)
     return Scalar(int) if name in ("ndim", "size") else UNKNOWN
 
 

@@ -69,7 +69,7 @@ class Region:
 
     __slots__ = (
         *("call", "compiled", "function", "is_eager", "is_masked", "is_rehearsal", "kind", "loop"),
-        *("parent", "place", "root", "staged", "trace", "traced", "enclosing"),
+        *("parent", "place", "root", "staged", "trace", "traced", "uses_mapped_axis", "enclosing"),
     )
 
     def __init__(self, kind: Kind, parent: Region | None, place: Place | None = None) -> None:
@@ -84,6 +84,8 @@ class Region:
         """For an entry: where its function was made."""
         self.is_eager = False
         """Whether it does something that only works outside a trace."""
+        self.uses_mapped_axis = False
+        """For an entry: whether it does something that only works under `pmap` or the like."""
         self.is_masked = False
         """For an entry: whether unknown code decides how it is called."""
         self.root: Region = parent.root if parent else self

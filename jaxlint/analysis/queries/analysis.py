@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, TypeVar
 
 from jaxlint.analysis.interpreter import instances
@@ -35,6 +37,12 @@ class Analysis:
 
     def jit_calls(self) -> Iterator[WrapperCalled]:
         return (event for event in self.events(WrapperCalled) if event.wrapped.wrapper.cache)
+
+    @cached_property
+    def has_tests(self) -> bool:
+        """Whether this is a module of tests, whose other functions nobody else calls."""
+        target = self._session.importer.target
+        return "test" in os.path.basename(target.filename) and "def test" in target.text
 
     def owns(self, place: Place | None) -> bool:
         return place is not None and place.filename == self._session.filename
@@ -75,8 +83,8 @@ class Analysis:
     def is_always_traced(self, region: Region) -> bool:
         """Whether, as far as the file shows, this code never runs outside a trace."""
         root = region.root
-        if region.traced or root.kind != "entry":
-            return region.traced is not None
+        if region.traced or root.uses_mapped_axis or root.kind != "entry":
+            return region.traced is not None or root.uses_mapped_axis
         if root not in self._only_traced:
             self._only_traced[root] = True  # A cycle of calls adds no way in from outside.
             ways_in = self.visible_calls(root) or [root.enclosing or root]

@@ -130,7 +130,7 @@ def _has_unseen_callers(analysis: Analysis, owner: Region) -> bool:
     )
     if cls and (traits.is_opaque(cls) or cls.library_bases):
         return False
-    return not is_in_test(root) and not any(
+    return not (analysis.has_tests or is_in_test(root)) and not any(
         _RUNS_ONCE.match(function.definition.name) for function in functions
     )
 

@@ -198,6 +198,8 @@ class ModuleSyntax:
     def __init__(self, outline: Outline, outdated: ModuleSyntax | None = None) -> None:
         """`outdated`: an earlier version of the file, most of whose trees will do again."""
         self.outline = outline
+        self.size = 0
+        """How many characters have been parsed."""
         self._trees: dict[str, Tree] = {}
         self._spare: dict[str, Tree] = outdated._trees or outdated._spare if outdated else {}
         self._sections: dict[int, Fragment] = {}
@@ -206,6 +208,7 @@ class ModuleSyntax:
     def parse(self, code: str) -> Tree:
         # A tree is handed out once: nodes are told apart by identity, even in twin functions.
         tree = self._trees[code] = self._spare.pop(code) if code in self._spare else Tree(code)
+        self.size += len(code)
         return tree
 
     def definition(self, hole: Hole) -> Definition:

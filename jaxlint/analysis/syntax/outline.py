@@ -14,6 +14,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 _GLOBAL = re.compile(r"^[ \t]+global[ \t]+(\w+(?:[ \t]*,[ \t]*\w+)*)", re.MULTILINE)
+_ALIAS = re.compile(r"\n(\w++) *= *([^\W\d][\w.]*+) *(?=[\n#])")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
@@ -65,6 +66,7 @@ class Outline:
     def __init__(self, filename: str, text: str) -> None:
         self.filename = filename
         self.text = text
+        self._has_any: dict[tuple[str, ...], bool] = {}
 
     @cached_property
     def lines(self) -> list[str]:
@@ -84,6 +86,16 @@ class Outline:
         """The names that some function may rebind."""
         found = _GLOBAL.findall(self.text) if "global" in self.text else []
         return frozenset(name.strip() for names in found for name in names.split(","))
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        """Top-level assignments that only give a dotted name another name."""
+        return dict(_ALIAS.findall(self.text))
+
+    def has_any(self, words: tuple[str, ...]) -> bool:
+        if words not in self._has_any:
+            self._has_any[words] = any(word in self.text for word in words)
+        return self._has_any[words]
 
     def source(self, first: int, last: int) -> str:
         return "\n".join(self.lines[first - 1 : last])

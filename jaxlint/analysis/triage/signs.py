@@ -7,38 +7,40 @@ from collections import defaultdict
 from collections.abc import Mapping, Set
 from functools import cache
 
-from jaxlint.analysis.syntax.outline import Outline
 from jaxlint.analysis.syntax.words import Piece
 from jaxlint.knowledge.libraries import STRUCTURAL_NAMES
 from jaxlint.knowledge.wrappers import CONTROL_FLOW, WRAPPERS
 
-COMPILES = 1
-TRACES = 2
-"""Uses control flow, or a transformation that compiles nothing."""
-FLOWS = 4
-"""Uses control flow that compiles when it is called outside a trace."""
-MAKES_ARRAYS = 8
-STORES_INTO_ARGUMENT = 16
-LOOPS = 32
-STORES = 64
-"""Assigns to an item of anything."""
-ONE_STEP = TRACES | STORES | MAKES_ARRAYS | STORES_INTO_ARGUMENT
+COMPILES = 1 << 0
+"""Reaches a jit, through any number of calls."""
+JITS = 1 << 1
+TRACES = 1 << 2
+"""Uses control flow, or a transformation that traces but compiles nothing."""
+DIFFERENTIATES = 1 << 3
+FLOWS = 1 << 4
+"""Reaches control flow that compiles when it is called outside a trace."""
+LOOPS = 1 << 5
+MAKES_ARRAYS = 1 << 6
+STORES = 1 << 7
+"""May assign into an array, or drop the result of `.at[...]`."""
+STORES_INTO_ARGUMENT = 1 << 8
+ONE_STEP = JITS | TRACES | DIFFERENTIATES | MAKES_ARRAYS | STORES | STORES_INTO_ARGUMENT
 """These pass to a function's callers, and no further."""
 
 _DISCARDED_UPDATE = re.compile(r"(?:^|[;:])[ \t]*[\w.\[\]\"']+\.at\[", re.MULTILINE)
-_COMPILING_NAMES = {
-    name.rpartition(".")[2]
-    for name in (*(n for n, row in WRAPPERS.items() if row.cache), *CONTROL_FLOW)
-} - {"map"} | {"lax.map"}
 _CONTAINERS = frozenset({"{", "[", "dict(", "list(", "defaultdict(", "collections."})
 _SHOWS_EAGERNESS = re.compile(r"\bfloat\(|\.item\(|block_until_ready")
+_PASSES_KEYWORD = re.compile(r"argnums|\(\s*\w+=(?!=)")
 
 
 def of_known(dotted: str, jit_wrappers: Mapping[str, str]) -> int:
     """The flags of a name in the knowledge tables, or 0."""
     if wrapper := WRAPPERS.get(jit_wrappers.get(dotted, dotted)):
-        is_inert = wrapper.traces == "none" and not wrapper.differentiated
-        return MAKES_ARRAYS | (COMPILES if wrapper.cache else 0 if is_inert else TRACES)
+        if wrapper.cache:
+            return MAKES_ARRAYS | COMPILES | JITS
+        if wrapper.traces == "none":
+            return MAKES_ARRAYS | (DIFFERENTIATES if wrapper.differentiated else 0)
+        return MAKES_ARRAYS | TRACES
     if flow := CONTROL_FLOW.get(dotted):
         return MAKES_ARRAYS | TRACES | (0 if flow.recompiles == "never" else FLOWS)
     return 0
@@ -54,15 +56,18 @@ def by_last_name(configured: tuple[tuple[str, str], ...], library: str) -> dict[
     return dict(flags)
 
 
-def may_compile(outline: Outline, jit_wrappers: Mapping[str, str]) -> bool:
-    """Whether a module's own text names anything that compiles."""
-    configured = (name.rpartition(".")[2] for name in jit_wrappers)
-    return any(name in outline.text for name in (*_COMPILING_NAMES, *configured))
+@cache
+def compiling_words(configured: tuple[str, ...]) -> tuple[str, ...]:
+    """A module that compiles anything by itself has one of these in its text."""
+    jits = (name for name, row in WRAPPERS.items() if row.cache)
+    words = {name.rpartition(".")[2] for name in (*jits, *configured)}
+    words |= {f"{name.rpartition('.')[2]}(" for name in CONTROL_FLOW} - {"map("} | {"lax.map("}
+    return tuple(word for word in words if not any(o != word and o in word for o in words))
 
 
 def of_text(piece: Piece) -> int:
     flags = LOOPS if "for" in piece.words or "while" in piece.words else 0
-    flags |= STORES if updates_in_place(piece) else 0
+    flags |= STORES if _updates_in_place(piece) else 0
     header = piece.code.partition("):")[0] if piece.item_targets else ""
     if any(re.search(rf"[(,]\s*{re.escape(name)}\b", header) for name in piece.item_targets):
         flags |= STORES_INTO_ARGUMENT
@@ -72,22 +77,25 @@ def of_text(piece: Piece) -> int:
 def is_relevant(piece: Piece, direct: int, reached: int, functions: Set[str]) -> bool:
     """`direct` has the flags of the known names in the piece, and `reached` all that it may do."""
     name = piece.hole.name.lstrip("_") if piece.hole else ""
-    if reached & COMPILES or direct & TRACES or _unflattens(piece):
+    if reached & JITS or _unflattens(piece) or (reached & COMPILES and reached & LOOPS):
         return True
-    may_be_eager = (
-        not name or name.startswith(("main", "test")) or _SHOWS_EAGERNESS.search(piece.code)
+    is_entry_point = not name or name.startswith(("main", "test"))
+    repeats_flow = reached & FLOWS and reached & LOOPS
+    if repeats_flow and (is_entry_point or _SHOWS_EAGERNESS.search(piece.code)):
+        return True
+    if name.startswith("test"):
+        return False  # What is left would raise, and so fail the test itself.
+    return bool(
+        reached & COMPILES
+        or direct & TRACES
+        or (reached & TRACES and (name == "main" or _passes_function(piece, functions)))
+        or (reached & DIFFERENTIATES and _PASSES_KEYWORD.search(piece.code))
+        or (reached & STORES_INTO_ARGUMENT and direct & MAKES_ARRAYS)
+        or (reached & STORES and reached & MAKES_ARRAYS and _updates_in_place(piece))
     )
-    if reached & FLOWS and reached & LOOPS and may_be_eager:
-        return True
-    if reached & TRACES and (name == "main" or _passes_function(piece, functions)):
-        return True
-    if reached & STORES_INTO_ARGUMENT and direct & MAKES_ARRAYS:
-        return True
-    return bool(reached & MAKES_ARRAYS) and updates_in_place(piece)
 
 
-def updates_in_place(piece: Piece) -> bool:
-    """Whether it may assign into an array, or drop the result of `.at[...]`."""
+def _updates_in_place(piece: Piece) -> bool:
     if ".at" in piece.words and _DISCARDED_UPDATE.search(piece.code):
         return True
     return any(not _is_container(target, piece) for target in piece.item_targets)

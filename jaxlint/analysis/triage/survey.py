@@ -9,7 +9,7 @@ from jaxlint.analysis.imports import Importer, ModuleName
 from jaxlint.analysis.syntax.outline import Import, Outline
 from jaxlint.analysis.syntax.words import Piece
 from jaxlint.analysis.triage import signs
-from jaxlint.analysis.triage.signs import COMPILES, FLOWS, LOOPS, MAKES_ARRAYS, ONE_STEP
+from jaxlint.analysis.triage.signs import COMPILES, FLOWS, JITS, LOOPS, MAKES_ARRAYS, ONE_STEP
 from jaxlint.knowledge.libraries import LIBRARIES
 
 _MAX_REEXPORTS = 6
@@ -48,6 +48,7 @@ def survey(importer: Importer, outline: Outline, hops: int) -> Survey:
 class _Surveyor:
     def __init__(self, importer: Importer, hops: int) -> None:
         self.importer, self.outline, self.hops = importer, importer.target, hops
+        self.wrappers = importer.project.jit_wrappers
         self.offered: defaultdict[str, int] = defaultdict(int)
         self.chains: dict[str, Flags] = {}
         self.merged: set[Outline] = set()
@@ -63,7 +64,7 @@ class _Surveyor:
                 flags |= Flags(private[name])
             found.append(flags)
         reached = self._spread(pieces, found)
-        compiling = COMPILES | FLOWS
+        compiling = COMPILES | JITS | FLOWS
         return Survey(
             self.offered,
             {w: f & compiling for w, f in self.offered.items() if w[0] == "." and f & compiling},
@@ -113,21 +114,22 @@ class _Surveyor:
         return provided
 
     def _imported(self, piece: Piece) -> Flags:
-        imports = self.outline.contents.imports
-        direct = reached = 0
-        for head in piece.words & (imports.keys() | piece.imports.keys()):
-            items = piece.imports.get(head) or imports[head]
-            for chain in piece.chains.get(head, ()):
-                if chain not in self.chains or head in piece.imports:
-                    self.chains[chain] = self._resolve(self.outline, items, chain.split("."), 0)
-                direct, reached = direct | self.chains[chain][0], reached | self.chains[chain][1]
-        flags = Flags(direct, reached)
-        for head in (
-            piece.chains.keys() - self.outline.contents.binders.keys() if "*" in imports else ()
-        ):
-            if head not in self.chains and head.isidentifier():
-                self.chains[head] = self._resolve(self.outline, imports["*"], [head], 0)
-            flags |= self.chains.get(head, Flags())
+        _, binders, imports, _ = self.outline.contents
+        flags = Flags()
+        for head in piece.chains.keys() & piece.imports.keys():
+            for chain in piece.chains[head]:
+                flags |= self._resolve(self.outline, piece.imports[head], chain.split("."), 0)
+        heads = piece.chains.keys() & (imports.keys() | self.outline.aliases.keys())
+        if "*" in imports:
+            heads |= {head for head in piece.chains if head.isidentifier() and head not in binders}
+        for chain in {chain for head in heads for chain in piece.chains[head]}:
+            if chain not in self.chains:
+                head, *tail = chain.split(".")
+                path = self.outline.aliases.get(head, head).split(".") + tail
+                items = imports.get(path[0]) or imports.get("*", [])
+                self.chains[chain] = self._resolve(self.outline, items, path, 0)
+            if any(self.chains[chain]):
+                flags |= self.chains[chain]
         return flags
 
     def _resolve(self, outline: Outline, items: list[Import], path: list[str], depth: int) -> Flags:
@@ -141,9 +143,7 @@ class _Surveyor:
 
     def _follow(self, module: ModuleName, path: list[str], came_from: Outline, depth: int) -> Flags:
         for index, name in enumerate(path):
-            if known := signs.of_known(
-                f"{module.dotted}.{name}", self.importer.project.jit_wrappers
-            ):
+            if known := signs.of_known(f"{module.dotted}.{name}", self.wrappers):
                 return Flags(known)
             outline = self.importer.find(module) if module.roots and self.hops else None
             if outline and outline is not came_from and depth < _MAX_REEXPORTS:
@@ -158,7 +158,7 @@ class _Surveyor:
         name, is_package = path[0], outline.filename.endswith("__init__.py")
         # At the last hop, a module that never speaks of compiling need not even be parsed.
         is_last = self.hops == 1 and not is_package
-        if is_last and not signs.may_compile(outline, self.importer.project.jit_wrappers):
+        if is_last and not outline.has_any(signs.compiling_words(tuple(self.wrappers))):
             return Flags()
         _, binders, imports, refusal = outline.contents
         if refusal:
@@ -181,4 +181,4 @@ class _Surveyor:
         """Known wrappers that `outline` may define, by their last name."""
         package = self.importer.home(outline.filename).package
         library = package[0] if package and package[0] in LIBRARIES else ""
-        return signs.by_last_name(tuple(self.importer.project.jit_wrappers.items()), library)
+        return signs.by_last_name(tuple(self.wrappers.items()), library)
