@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from jaxlint.findings import Finding, Verification
+from jaxlint.verify.agent.witnesses.base import WATCH_INSTEAD
 from jaxlint.verify.child import Child, describe_exit
 from jaxlint.verify.environment import CannotVerify, require_jax
 from jaxlint.verify.stage import AGENT, Record, Stage, staged
@@ -20,7 +21,6 @@ _FINDINGS_PER_WORKER = 8
 _MOST_WORKERS = 4
 _SEARCH_SHARE = 0.6
 """A search starts no new attempt after this share of its time, so as to end with an answer."""
-_ADVICE = "watch a real run with `jaxlint verify -- COMMAND`"
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class _Worker:
         if status is not None:
             problem = f"crash: the probe {describe_exit(status)}"
         elif time.monotonic() > self._deadline:
-            problem = f"time limit: no answer in {self._request.timeout:g} s; raise `--timeout`"
+            problem = f"time limit: no answer in {self._request.timeout:g} s (see `--timeout`)"
         elif self.child.resident_bytes() > _MEMORY_BYTES:
             problem = f"memory limit: the probe used over {_MEMORY_BYTES >> 30} GB"
         else:
@@ -90,7 +90,7 @@ class _Worker:
         if not self._is_probing:
             why = "".join(self.child.last_lines()[-1:]) or problem
             raise CannotVerify(f"{self._request.python} could not start JAX: {why}")
-        reason = f"{problem}{', or' if 'raise' in problem else ';'} {_ADVICE}"
+        reason = f"{problem}; {WATCH_INSTEAD}"
         verdict = Verification("unverified", reason, jax_version=self._jax_version)
         self.verdicts[self.pending.pop(0)] = verdict
         if self.pending:

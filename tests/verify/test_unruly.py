@@ -71,7 +71,7 @@ def test_a_hang_ends_at_the_time_limit_and_is_no_clean_run(jaxlint, write):
         open("pid", "w").write(str(os.getpid()))
         time.sleep(600)
     """})  # fmt: skip
-    done = jaxlint("verify", "--python", PYTHON, "--timeout=2", "--", "python", "hang.py")
+    done = jaxlint("verify", "--python", PYTHON, "--timeout=5", "--", "python", "hang.py")
     assert done.returncode == 2
     assert "was killed at the time limit" in done.stderr
     assert "passed" not in done.stdout

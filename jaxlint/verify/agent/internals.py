@@ -71,6 +71,11 @@ def is_committed(array: Any) -> bool:
     return not is_tracer(array) and bool(getattr(array, "_committed", False))
 
 
+def module_of(value: object) -> str:
+    """The module of a value's type. Some of jaxlib's have none."""
+    return getattr(type(value), "__module__", "")
+
+
 def is_jitted(value: object) -> bool:
     """Whether `value` is a wrapper whose cache belongs to the function inside it."""
     return type(value).__name__ in ("PjitFunction", "PmapFunction")
@@ -78,7 +83,7 @@ def is_jitted(value: object) -> bool:
 
 def holds_leaves_static(callee: object) -> bool:
     """Whether every leaf that is not an array is static, as under `equinox.filter_jit`."""
-    return type(callee).__module__.startswith("equinox.")
+    return module_of(callee).startswith("equinox.")
 
 
 class Dispatch(NamedTuple):

@@ -100,7 +100,7 @@ def content(value: Any, by_identity: bool = False, depth: int = _DEEPEST) -> Has
 
 def _scalar(array: Any) -> Hashable:
     """NumPy's scalars are settings, like Python's. JAX's are data."""
-    return repr(array) if type(array).__module__ == "numpy" else str(array.dtype)
+    return repr(array) if internals.module_of(array) == "numpy" else str(array.dtype)
 
 
 def _cell_contents(cell: Any) -> object:
@@ -167,14 +167,14 @@ def label(value: Any) -> str:
         text = repr(value)
         return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 3] + "..."
     if is_array(value):
-        is_numpy_scalar = not value.shape and type(value).__module__ == "numpy"
+        is_numpy_scalar = not value.shape and internals.module_of(value) == "numpy"
         return str(value) if is_numpy_scalar else array_type(value)
     if type(value) in (tuple, list) and len(value) <= 4:
         items = ", ".join(label(each) if isinstance(each, PLAIN) else "..." for each in value)
         return f"[{items}]" if type(value) is list else f"({items}{',' * (len(value) == 1)})"
     if isinstance(value, type):
         return value.__name__
-    if type(value).__module__.startswith("numpy") and hasattr(value, "itemsize"):
+    if internals.module_of(value).startswith("numpy") and hasattr(value, "itemsize"):
         return str(value)
     function = origin(value)
     if not isinstance(function, FunctionType):

@@ -13,7 +13,7 @@ from ..hooks import Hooks
 from ..loading import Loader
 from ..plan import Target
 from ..witnesses import RECOMPILE_CODES, witness_for
-from ..witnesses.base import NOT_REACHED, Witness, summary
+from ..witnesses.base import NOT_REACHED, WATCH_INSTEAD, Witness, summary
 from ..witnesses.errors import UNDER_A_TRACE
 from .attempt import Attempt, Enough
 from .entries import Entry, entries_for, entry_at
@@ -23,7 +23,6 @@ from .slicing import Slice
 
 _INSIDE_JIT = (*UNDER_A_TRACE, "JIT108", "JIT202", "JIT501", "JIT502", "JIT503")
 _STALE = ("JIT107", "JIT504")
-_ADVICE = "watch a real run with `jaxlint verify -- COMMAND`"
 
 
 class Result(NamedTuple):
@@ -134,21 +133,25 @@ def _reproduced(trial: _Trial, control: str) -> Result:
 def _not_reproduced(trials: list[_Trial]) -> Result:
     for trial in trials:
         if (judgement := trial.witness.judge()).verdict == "refuted":
-            reason = f"not reproduced: {judgement.reason}; probed by {trial.method}; {_ADVICE}"
+            reason = (
+                f"not reproduced: {judgement.reason}; probed by {trial.method}; {WATCH_INSTEAD}"
+            )
             return _result("unverified", reason, trial.witness)
     for trial in trials:
         if trial.error is None and (reason := trial.witness.judge().reason) != NOT_REACHED:
             found = reason.partition(";")[0].partition(": run a command")[0]
-            reason = f"not reproduced: {found}; probed by {trial.method}; {_ADVICE}"
+            reason = f"not reproduced: {found}; probed by {trial.method}; {WATCH_INSTEAD}"
             return _result("unverified", reason, trial.witness)
     failures = [(trial.error, trial.method) for trial in trials if trial.error is not None]
     if not failures:
-        return Result("unverified", f"not reached by any call that the probe can make; {_ADVICE}")
+        return Result(
+            "unverified", f"not reached by any call that the probe can make; {WATCH_INSTEAD}"
+        )
     error, method = next((f for f in failures if isinstance(f[0], Refused)), failures[0])
     if isinstance(error, Refused):
-        return Result("unverified", f"side effect: {error}; {_ADVICE}")
+        return Result("unverified", f"side effect: {error}; {WATCH_INSTEAD}")
     if isinstance(error, ImportError):
         advice = "install it, or name the project's environment with `--python`"
         return Result("unverified", f"cannot import: {summary(error)}; {advice}")
     problem = f"{method or 'building its arguments'} raised {summary(error)}"
-    return Result("unverified", f"no inputs: {problem}; {_ADVICE}")
+    return Result("unverified", f"no inputs: {problem}; {WATCH_INSTEAD}")

@@ -212,6 +212,8 @@ class Witness:
 
 
 NOT_REACHED = "not reached: run a command that executes this line, or none to probe it"
+NOT_TRACED = "only outside a trace: run a command that calls it under jit"
+WATCH_INSTEAD = "watch a real run with `jaxlint verify -- COMMAND`"
 
 
 def confirmed(reason: str) -> Judgement:

@@ -13,7 +13,7 @@ from .. import internals, values
 from ..journal import Journal
 from ..plan import Target
 from ..rewrite import Hook
-from .base import Execution, Judgement, Witness, confirmed, refuted, times, unverified
+from .base import NOT_TRACED, Execution, Judgement, Witness, confirmed, refuted, times, unverified
 from .errors import Raises
 
 _PRINTED_TRACER = re.compile(r"Traced<|Tracer[<(]")
@@ -55,7 +55,7 @@ class _CountsRuns(Witness):
                 f"no cached call: {self._runs()}; call the function again with the same shapes"
             )
         if counts["reached"]:
-            return unverified("only outside a trace: run a command that calls it under jit")
+            return unverified(NOT_TRACED)
         return None
 
 

@@ -12,6 +12,7 @@ from ..plan import Place
 from ..rewrite import Hook
 from ..stack import place_of
 from .base import (
+    NOT_TRACED,
     Execution,
     Judgement,
     Witness,
@@ -56,6 +57,7 @@ ERRORS = {
 
 UNDER_A_TRACE = ("JIT401", "JIT402", "JIT403", "JIT404")
 _RAISED_BY_THE_CALL = ("JIT102", "JIT106", "JIT108", "JIT201", "JIT202", "JIT203")
+_WHEN_WRAPPING = ("JIT105", "JIT109")
 _AT_THE_BOUNDARY = ("JIT102", "JIT106", "JIT108")
 """Rules whose error is raised as values enter or leave the function, not by a line within it."""
 
@@ -71,7 +73,7 @@ class Raises(Witness):
         target = self.target
         yield from self._hooks("reach", self._fault)
         yield from self._hooks("guard", self._fault)
-        if self._fault is None or target.code in ("JIT105", "JIT109"):
+        if self._fault is None or target.code in _WHEN_WRAPPING:
             yield from self._hooks("call", target.call)
         holds_for_any_call = target.suspect is None or target.code in ("JIT108", "JIT202")
         if holds_for_any_call and target.code != "JIT109" and (self._fault is None or self.probing):
@@ -83,14 +85,18 @@ class Raises(Witness):
             self.count("traced")
 
     def raised(self, error: BaseException | None) -> None:
-        if error is not None and self._fault and _passes_through(error, self._fault):
+        if error is None or self._fault is None:
+            return
+        # Python 3.10 places the error of a decorator at the `def` below it.
+        is_decorator = self.target.code in _WHEN_WRAPPING and _traceback(error)[0].column < 0
+        if is_decorator or _passes_through(error, self._fault):
             self._record(error, self._is_predicted(error))
 
     def examine(self, execution: Execution) -> None:
         error = execution.error
         if error is None:
             self.count("returned")
-        elif self._fault is None or self.target.code in ("JIT105", "JIT109"):
+        elif self._fault is None or self.target.code in _WHEN_WRAPPING:
             self._record(error, self._is_predicted(error) and self._is_to_blame(execution, error))
 
     def _record(self, error: BaseException, is_ours: bool) -> None:
@@ -134,10 +140,10 @@ class Raises(Witness):
         elif self.target.code in UNDER_A_TRACE:
             passes = counts["traced"]
             if counts["reached"] and not passes:
-                return unverified("only outside a trace: run a command that calls it under jit")
+                return unverified(NOT_TRACED)
         else:
             passes = counts["reached"]
-            if passes and self.target.code in ("JIT105", "JIT109") and not counts["returned"]:
+            if passes and self.target.code in _WHEN_WRAPPING and not counts["returned"]:
                 return unverified("not called: the jit was made; run a command that calls it")
         return refuted(f"ran {times(passes)} and raised nothing") if passes else None
 

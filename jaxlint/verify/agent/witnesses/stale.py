@@ -11,7 +11,7 @@ from .. import internals, values
 from ..journal import Journal
 from ..plan import Target
 from ..rewrite import Hook
-from .base import Execution, Judgement, Witness, confirmed, refuted, times, unverified
+from .base import NOT_TRACED, Execution, Judgement, Witness, confirmed, refuted, times, unverified
 
 _REMEMBERED_READINGS = 16
 _LARGEST_COMPARED = 10_000
@@ -115,7 +115,7 @@ class StaleValue(Witness):
                 f"unchanged: {self.cost()}; run a command that changes {subject} between two calls"
             )
         if counts["reached"]:
-            return unverified("only outside a trace: run a command that calls it under jit")
+            return unverified(NOT_TRACED)
         return None
 
 

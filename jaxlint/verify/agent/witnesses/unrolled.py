@@ -9,7 +9,7 @@ from .. import internals
 from ..compiles import Compile
 from ..rewrite import Hook
 from ..stack import Stack
-from .base import Judgement, Witness, confirmed, duration, refuted, times, unverified
+from .base import NOT_TRACED, Judgement, Witness, confirmed, duration, refuted, times, unverified
 
 _LONG = 100
 
@@ -56,5 +56,5 @@ class UnrolledLoop(Witness):
         if traces := self.counts["traced"]:
             return unverified(f"not compiled: traced {times(traces)}; run the jitted function")
         if self.counts["reached"]:
-            return unverified("only outside a trace: run a command that calls it under jit")
+            return unverified(NOT_TRACED)
         return None
