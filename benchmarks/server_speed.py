@@ -10,6 +10,8 @@ debounce. Exits 1 if a target is missed.
 import argparse
 import ast
 import json
+import math
+import os
 import re
 import statistics
 import subprocess
@@ -21,6 +23,7 @@ import libcst
 
 TARGET_MILLISECONDS = 150
 TARGET_GROWTH = 1.05
+TIMED_EDITS = 21
 
 
 class Client:
@@ -55,6 +58,14 @@ class Client:
     def resident_megabytes(self) -> float:
         command = ["ps", "-o", "rss=", "-p", str(self.server.pid)]
         return int(subprocess.check_output(command)) / 1024
+
+    def cpu_milliseconds(self) -> float:
+        """Unlike the wait, this holds on a busy machine. Only Linux tells it finely enough."""
+        status = Path(f"/proc/{self.server.pid}/stat")
+        if not status.exists():
+            return math.nan
+        user, system = status.read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) * 1000 / os.sysconf("SC_CLK_TCK")
 
     def stop(self) -> None:
         self.send("shutdown", None, id=2)
@@ -125,13 +136,16 @@ def main() -> int:
         parser.error(f"no file under {folder} uses jit")
 
     client, medians = Client(folder), {}
-    print("lines  median ms  x one parse  file")
+    print("lines  median ms  mean CPU ms  x one parse  file")
     for path in paths:
         typist = Typist(client, path)
-        median = medians[path] = statistics.median(typist.edit() for _ in range(21))
+        cpu_before = client.cpu_milliseconds()
+        median = medians[path] = statistics.median(typist.edit() for _ in range(TIMED_EDITS))
+        cpu = (client.cpu_milliseconds() - cpu_before) / TIMED_EDITS
         typist.close()
         ratio = median / parse_milliseconds(path)
-        print(f"{len(typist.lines):5}  {median:9.0f}  {ratio:11.1f}  {path.relative_to(folder)}")
+        figures = f"{len(typist.lines):5}  {median:9.0f}  {cpu:11.0f}  {ratio:11.1f}"
+        print(f"{figures}  {path.relative_to(folder)}")
     typical = statistics.median_high(medians.values())
     slowest = max(medians.values())
     print(f"median {typical:.0f} ms (target {TARGET_MILLISECONDS}), slowest file {slowest:.0f} ms")

@@ -29,8 +29,9 @@ def serve() -> int:
     logging.getLogger("pygls.workspace.text_document").disabled = True
     server = create_server()
     # A check makes many objects, and at the default pace collections are a quarter of its time.
+    # Rarer ones have to reach the old objects sooner, or garbage piles up between them.
     gc.freeze()
-    gc.set_threshold(50_000)
+    gc.set_threshold(50_000, 2, 2)
     gc.enable()
     protocol_stream = sys.stdout.buffer
     with redirect_stdout(sys.stderr):

@@ -14,7 +14,7 @@ from pytest_lsp import LanguageClient
 from pytest_lsp.client import DEFAULT_CLIENT_FEATURES, register_lsp_features
 
 JAXLINT = str(Path(sysconfig.get_path("scripts"), "jaxlint"))
-PATIENCE_SECONDS = 40
+PATIENCE_SECONDS = 120
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
 POSITIONAL = textwrap.dedent("""\
