@@ -25,6 +25,10 @@ SCENARIOS = {
         static("apply(scaled(step % 3), X)"),
         "refuted: ran 12 times, compiled 3 times",
     ),
+    "cached_factory_is_still_warming_up": (
+        static("apply(scaled(100 + step), X)"),
+        "unverified: too few repeats",
+    ),
     "large_cached_factory_warms_up": (
         static("apply(scaled(10 + step % 13), X)"),
         "refuted: ran 26 times, compiled 13 times",

@@ -52,6 +52,11 @@ def cached_factory_warms_up():
         apply(scaled(step % 3), X)
 
 
+def cached_factory_is_still_warming_up():
+    for step in range(4):
+        apply(scaled(100 + step), X)
+
+
 def large_cached_factory_warms_up():
     for step in range(26):
         apply(scaled(10 + step % 13), X)

@@ -60,7 +60,7 @@ class Search:
 
     def _trials(self) -> Iterator[tuple[Entry, Guess, _Trial]]:
         target, was_cleared = self._target, False
-        own = [entry_at(self._loader, place) for place in (target.span, *target.callers)]
+        own = [entry_at(self._loader, place) for place in (target.span, *target.related)]
         for entry in entries_for(self._loader, target, target.code in _INSIDE_JIT):
             # Once the finding's own function is cleared, repeating a caller only blames its set-up.
             may_repeat = not was_cleared or entry in own
@@ -110,8 +110,8 @@ class Search:
 
 def _has_shared_modules() -> bool:
     """Whether an earlier attempt may have compiled some of the user's functions already."""
-    modules = (module for module in list(sys.modules.values()) if module is not None)
-    filenames = (vars(m).get("__file__") for m in modules if "__jaxlint_slice__" not in vars(m))
+    modules = (getattr(module, "__dict__", {}) for module in list(sys.modules.values()))
+    filenames = (each.get("__file__") for each in modules if "__jaxlint_slice__" not in each)
     return any(isinstance(name, str) and files.is_users(name) for name in filenames)
 
 

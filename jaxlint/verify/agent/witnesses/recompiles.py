@@ -175,7 +175,7 @@ class Recompiles(Witness):
                 f"too few repeats: {cost}; it has to compile again {times(needed)}, so run longer"
             )
         if counts["eager"] == 1:
-            return unverified(f"ran once: {cost}; run it at least 3 times with the same shapes")
+            return unverified("ran once; run it at least 3 times with the same shapes")
         if counts["eager"]:
             return unverified(
                 f"no repeated key: {cost}; run it 3 times with the same shapes and settings"
