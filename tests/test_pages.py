@@ -10,7 +10,7 @@ import jax
 import pytest
 
 from jaxlint.catalog import RULES
-from tests.facts.compiles import recorded_compiles
+from tests.facts.compiles import operations, recorded_compiles
 
 ROOT = Path(__file__).parent.parent
 HEADINGS = [
@@ -44,16 +44,6 @@ def example(code, kind):
     section = sections(code)[f"{kind.title()} example"]
     (source,) = re.findall(r"```python\n(.*?)```", section, re.DOTALL)
     return source
-
-
-def operations(jaxpr):
-    inner = [
-        value.jaxpr
-        for equation in jaxpr.eqns
-        for value in equation.params.values()
-        if hasattr(value, "jaxpr")
-    ]
-    return len(jaxpr.eqns) - len(inner) + sum(map(operations, inner))
 
 
 class Run:

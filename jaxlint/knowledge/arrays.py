@@ -141,6 +141,7 @@ ARRAY_FUNCTIONS = (
         softmax_cross_entropy softmax_cross_entropy_with_integer_labels sparsemax_loss
         triplet_margin_loss""",
     )
+    | within("optax.tree", "norm")
     | within("optax.tree_utils", "tree_l2_norm")
 )
 """Return one JAX array: under jit a tracer even for constants, under vmap when an input is.

@@ -37,3 +37,14 @@ def compiles_again(action):
     """Whether `action` still compiles once it has run before."""
     action()
     return compiles(action) > 0
+
+
+def operations(jaxpr):
+    """The size of a program, with the programs nested in it."""
+    inner = [
+        value.jaxpr
+        for equation in jaxpr.eqns
+        for value in equation.params.values()
+        if hasattr(value, "jaxpr")
+    ]
+    return len(jaxpr.eqns) - len(inner) + sum(map(operations, inner))

@@ -81,7 +81,10 @@ _SPECIAL = {
     "(m, True), v": "cho_solve",
     "v, v, m": "multivariate_normal.logpdf multivariate_normal.pdf",
     "i, v": "polygamma",
-    "m, i": "softmax_cross_entropy_with_integer_labels",
+    "m, i": "softmax_cross_entropy_with_integer_labels multiclass_hinge_loss "
+    "multiclass_perceptron_loss",
+    "v, nperseg=4": "stft welch",
+    "v, v, nperseg=4": "csd",
     "m, s": "smooth_labels",
     "v, 0.0": "safe_norm",
     "key, 2": "fold_in ball orthogonal random.split",

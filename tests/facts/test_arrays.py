@@ -22,6 +22,8 @@ from tests.facts.samples import (
     used_values,
 )
 
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+
 VECTOR, MATRIX = VALUES["v"], VALUES["m"]
 
 METHOD_ARGUMENTS = {
