@@ -7,7 +7,6 @@ from jaxlint.analysis.model.events import (
     WrapperCalled,
 )
 from jaxlint.analysis.model.layouts import layout_of
-from jaxlint.analysis.model.regions import is_in_test
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.styles import CallStyles, is_written_in_call
 from jaxlint.findings import Finding
@@ -81,7 +80,7 @@ def _cost(styles: CallStyles, event: WrapperCalled, tail: list[Passed]) -> Findi
         )
         notes.append((other.place, f"this call names `{name}`"))
         site, raises = site._replace(other_calls=(other.place.span,)), False
-    elif has_default and not is_in_test(event.region):
+    elif has_default and styles.may_get_other_callers(event):
         message = (
             f"{function} will compile twice once any caller names `{name}`, "
             "which goes by position here"

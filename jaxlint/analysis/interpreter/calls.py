@@ -75,13 +75,17 @@ def evaluate_call(frame: Frame, node: cst.Call) -> Value:
 
 def _gather(frame: Frame, node: cst.Call) -> Call:
     call = Call(frame.at(node), [], {})
-    is_harmless = last_name(node) in READS_ONLY_STRUCTURE
+    name = last_name(node)
+    # An assertion about a captured flag is how tests see whether a function was traced again.
+    is_harmless = name in READS_ONLY_STRUCTURE or (
+        frame.region.compiled and name.startswith("assert")
+    )
     for position, written in enumerate(node.args):
         expression = written.value
         value = variables.peek(frame, expression) if is_harmless else frame.evaluate(expression)
         if written.keyword:
-            name = written.keyword.value
-            call.keywords[name] = Argument(value, frame.at(expression), name, name)
+            keyword = written.keyword.value
+            call.keywords[keyword] = Argument(value, frame.at(expression), keyword, keyword)
         elif written.star == "**":
             _unpack_keywords(call, value)
         elif written.star:

@@ -35,7 +35,7 @@ _MAKES_CALLABLE = re.compile(r"\b(lambda|def|partial|optax)\b")
 
 def should_follow(frame: Frame, function: Function, call: Call) -> bool:
     session, definition = frame.session, function.definition
-    if frame.depth <= 1 and not frame.foreign_depth:
+    if not frame.depth or (frame.depth == 1 and not frame.foreign_depth):
         session.fuel = _FUEL
     if session.fuel <= 0 or frame.depth >= _MAX_DEPTH or function in session.active:
         return False

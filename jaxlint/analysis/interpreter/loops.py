@@ -18,6 +18,7 @@ from jaxlint.analysis.model.lattice import carry_over, element_of, keep, merge
 from jaxlint.analysis.model.regions import Loop, Region
 from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import (
+    GRID,
     UNKNOWN,
     Array,
     Counting,
@@ -78,6 +79,8 @@ def _loop_over(frame: Frame, node: cst.CSTNode, header: cst.CSTNode, iterable: V
     for source in iterable.sources if isinstance(iterable, Zipped) else (iterable,):
         if isinstance(source, Sequence | Dict) and source.items:
             loop.count, loop.is_sweep = len(source.items), True
+        elif source is GRID:
+            loop.is_sweep = True
         elif isinstance(source, Counting):
             loop.is_short = loop.is_short or source.is_bounded
             loop.is_counted = loop.is_counted or source is iterable

@@ -39,7 +39,7 @@ def run_section(session: Session, module: Module, index: int) -> None:
                 session.functions.append(function)
         return
     frame = Frame(session, module, syntax.section(section), scope, scope.born)
-    frame.is_muted = not is_target
+    frame.is_muted, frame.foreign_depth = not is_target, int(not is_target)
     fuel = session.fuel
     module.running.add(index)
     frame.execute(frame.fragment.tree)

@@ -12,6 +12,7 @@ from jaxlint.analysis.model.calls import Call
 from jaxlint.analysis.model.lattice import children, element_of, is_number, traced_among
 from jaxlint.analysis.model.values import (
     FALSE,
+    GRID,
     SOME_BOOL,
     TRUE,
     UNKNOWN,
@@ -111,6 +112,12 @@ def _count(frame: Frame, callee: Imported, call: Call) -> Value:
     return Counting(None)
 
 
+@_handles("itertools.product")
+def _product(frame: Frame, callee: Imported, call: Call) -> Value:
+    is_nested_count = any(isinstance(argument.value, Counting) for argument in call.positional)
+    return UNKNOWN if is_nested_count else GRID
+
+
 @_handles("enumerate")
 def _enumerate(frame: Frame, callee: Imported, call: Call) -> Value:
     return Zipped([Counting(None), call.value(0)])
@@ -127,7 +134,7 @@ def _iterate(frame: Frame, callee: Imported, call: Call) -> Value:
     if isinstance(value, Sequence):
         items = value.items and value.items[:: -1 if _short_name(callee) == "reversed" else 1]
         return Sequence(call.place, frame.region, "generator", items, value.element)
-    return value if isinstance(value, Counting | Zipped) else UNKNOWN
+    return value if isinstance(value, Counting | Zipped) or value is GRID else UNKNOWN
 
 
 @_handles("len")

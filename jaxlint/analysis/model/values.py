@@ -171,6 +171,10 @@ class Zipped(Value):
     sources: list[Value]
 
 
+GRID = Value()
+"""An unknown iterable that runs over combinations of settings, such as `itertools.product`."""
+
+
 @dataclass(eq=False, slots=True)
 class Object(Value):
     """A value with an identity, made at `place` while `born` was running."""

@@ -10,10 +10,12 @@ import libcst as cst
 from jaxlint.analysis.model.calls import Passed
 from jaxlint.analysis.model.events import Concretized, WrapperCalled
 from jaxlint.analysis.model.layouts import function_in, layers, layout_of, listed
+from jaxlint.analysis.model.regions import is_in_test
 from jaxlint.analysis.model.values import Function, Sequence, Wrapped
 from jaxlint.analysis.queries import keys
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.syntax.fragments import Parameter, Place
+from jaxlint.analysis.syntax.names import last_name
 
 
 class CallStyles:
@@ -66,6 +68,13 @@ class CallStyles:
         return not is_called_at_once or (
             isinstance(jitted.function, Function) and bool(jitted.function.definition.name)
         )
+
+    def may_get_other_callers(self, event: WrapperCalled) -> bool:
+        """A private function, or one jitted in a test, has only the callers that are in sight."""
+        is_private = last_name(event.place.node).startswith("_") and self.analysis.owns(
+            event.wrapped.place
+        )
+        return not (is_private or is_in_test(event.region))
 
     def call_naming(self, event: WrapperCalled, passed: Passed) -> WrapperCalled | None:
         """A call of the same function that passes this parameter by keyword."""

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 _GLOBAL = re.compile(r"^[ \t]+global[ \t]+(\w+(?:[ \t]*,[ \t]*\w+)*)", re.MULTILINE)
 _ALIAS = re.compile(r"\n(\w++) *= *([^\W\d][\w.]*+) *(?=[\n#])")
+_MUTATORS = frozenset({"add", "append", "extend", "insert", "pop", "setdefault", "update"})
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
@@ -183,8 +184,10 @@ def _touched(node: ast.AST) -> Iterable[str]:
             return _roots([node.target])
         case ast.With():
             return _roots(item.optional_vars for item in node.items)
-        case ast.Expr(value=ast.Call() as call):  # `register(Class)` and `table.update(...)`.
-            return _roots([call.func, *call.args[:1]])
+        case ast.Expr(value=ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name)) as call):
+            if "regist" in name:
+                return _roots(call.args[:1])
+            return _roots([call.func]) if name in _MUTATORS else ()
     return ()
 
 
