@@ -49,7 +49,9 @@ def test(frame: Frame, node: cst.BaseExpression, consumer: str) -> bool | None:
     if type(node) is cst.UnaryOperation and type(node.operator) is cst.Not:
         inner = test(frame, node.expression, consumer)
         return None if inner is None else not inner
-    return truth(frame, frame.evaluate(node), node, consumer)
+    known = truth(frame, frame.evaluate(node), node, consumer)
+    frame.session.decided_tests += known is not None
+    return known
 
 
 def truth(frame: Frame, value: Value, node: cst.BaseExpression, consumer: str) -> bool | None:

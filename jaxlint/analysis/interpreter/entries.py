@@ -34,8 +34,12 @@ def interpret(importer: Importer, triage: Triage) -> Session:
     session = Session(SEMANTICS, importer, triage, wrappers, outline.filename)
     session.aliases = _aliases(importer)
     module = modules.load(session, outline)
-    for index in range(len(outline.contents.sections)):
-        run_section(session, module, index)
+    sections, binders, _, _ = outline.contents
+    for index, section in enumerate(sections):
+        if section.defines and binders[section.defines] == [index] and triage.can_wait(index):
+            module.waiting[section.defines] = index
+        else:
+            run_section(session, module, index)
     _Entries(session).run()
     return session
 

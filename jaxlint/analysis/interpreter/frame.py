@@ -38,6 +38,8 @@ class Module:
     syntax: ModuleSyntax
     scope: Scope
     stars: list[ModuleName] = field(default_factory=list)
+    waiting: dict[str, int] = field(default_factory=dict)
+    """Definitions in the checked file, by name, that run only if they are used."""
     started: set[int] = field(default_factory=set)
     running: set[int] = field(default_factory=set)
     searching: set[str] = field(default_factory=set)
@@ -64,6 +66,7 @@ class Session:
     fuel: int = 0
     """Statements left to run before calls are no longer followed."""
     traced_operations: int = 0
+    decided_tests: int = 0
     cache_clearings: int = 0
     has_donated: bool = False
 

@@ -101,22 +101,22 @@ def _next_item(frame: Frame, iterable: Value, loop: Loop) -> Value:
 
 
 def _repeat(frame: Frame, loop: Loop, one_pass: Callable[[], bool]) -> None:
-    scope, outer = frame.scope, frame.region
-    saved = frame.breaks, frame.continues
-    frame.breaks = []
-    operations = frame.session.traced_operations
+    scope, outer, session = frame.scope, frame.region, frame.session
+    saved, frame.breaks = (frame.breaks, frame.continues), []
+    operations = session.traced_operations
     # Inside a rehearsal one pass is enough, which keeps nested loops from costing 2**depth.
-    is_foreign = frame.fragment.filename != frame.session.filename
-    for is_rehearsal in (
-        (outer.is_rehearsal,) if outer.is_rehearsal or is_foreign else (True, False)
-    ):
+    needs_rehearsal = not outer.is_rehearsal and frame.fragment.filename == session.filename
+    for is_rehearsal in (True, False) if needs_rehearsal else (outer.is_rehearsal,):
         before, frame.continues = dict(scope.variables), []
+        progress = len(session.events), session.traced_operations, session.decided_tests
         frame.region = _begin_pass(outer, loop, is_rehearsal)
         ends = [scope.variables, *frame.continues] if one_pass() else frame.continues
         if not ends:
             loop.repeats, scope.variables = False, before
             break
         scope.variables = carry_over(before, merge(ends), loop)
+        if progress == (len(session.events), session.traced_operations, session.decided_tests):
+            break  # It has nothing to do with JAX, and another pass would take the same paths.
     frame.region = outer
     if not frame.breaks:
         _note_unrolling(frame, loop, operations)

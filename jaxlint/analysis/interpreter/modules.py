@@ -65,6 +65,8 @@ def _bound_in(session: Session, module: Module, name: str) -> Value | None:
         return Imported(ModuleName(alias))
     if outline.filename != session.filename:
         _run_binders(session, module, name)
+    elif name in module.waiting:
+        session.semantics.run_section(session, module, module.waiting.pop(name))
     value = module.scope.variables.get(name)
     if value is None:
         return _from_stars(session, module, name)

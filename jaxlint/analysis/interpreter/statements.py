@@ -160,8 +160,12 @@ def execute_with(frame: Frame, node: cst.With) -> bool:
         name = known.name.dotted if isinstance(known, Imported) else ""
         frame.evaluate(item.item)
         swallows |= bool(_EXPECTS_ERRORS.search(last_name(manager)))
-        frame.is_jit_off |= name in JIT_SWITCHES
-        frame.is_guarded |= swallows or name in JIT_SWITCHES or name in EAGER_BLOCKS
+        # `disable_jit(flag)` is there to run with jit too.
+        arguments = getattr(item.item, "args", ())
+        frame.is_jit_off |= name in JIT_SWITCHES and all(
+            dotted(a.value) == "True" for a in arguments
+        )
+        frame.is_guarded |= swallows or frame.is_jit_off or name in EAGER_BLOCKS
         if item.asname:
             assignments.assign(frame, item.asname.name, UNKNOWN, frame.at(item))
     falls_through = frame.execute(node.body)

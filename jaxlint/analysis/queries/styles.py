@@ -17,6 +17,8 @@ from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.syntax.fragments import Parameter, Place
 from jaxlint.analysis.syntax.names import last_name
 
+_FEW_CALLS = 3
+
 
 class CallStyles:
     def __init__(self, analysis: Analysis) -> None:
@@ -80,11 +82,11 @@ class CallStyles:
         """A call of the same function that passes this parameter by keyword."""
         owner = _cache_owner(event.wrapped)
         named, positional = (self._calls[owner, passed.name, style] for style in (str, int))
-        # Where most calls pass a required parameter by position, the first speaks for them all.
+        # Where many calls pass a required parameter by position, the first speaks for them all.
         is_required = passed.parameter is not None and passed.parameter.default is None
         if (
             is_required
-            and len(positional) > len(named) + 1
+            and len(positional) > _FEW_CALLS
             and event.place.node is not next(iter(positional))
         ):
             return None

@@ -49,6 +49,8 @@ class Section(NamedTuple):
     last: int
     holes: tuple[Hole, ...] = ()
     imports: tuple[Import, ...] = ()
+    defines: str | None = None
+    """The name of the `def` or the class that it is."""
     is_plain: bool = False
     """Whether `holes` and `imports` say all there is to say, so that it needs no parsing."""
 
@@ -141,12 +143,13 @@ class Outline:
             if isinstance(node, _FUNCTIONS)
         )
         imports = tuple(item for node, is_top in nested if is_top for item in imports_in(node))
+        defines = statement.name if isinstance(statement, (*_FUNCTIONS, ast.ClassDef)) else None
         is_plain = (
             isinstance(statement, ast.Import | ast.ImportFrom)
             or (isinstance(statement, _FUNCTIONS) and not statement.decorator_list)
             or (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant))
         )
-        return Section(self._top(statement), last, holes, imports, is_plain)
+        return Section(self._top(statement), last, holes, imports, defines, is_plain)
 
 
 def _nested_statements(node: ast.AST, is_top: bool = True) -> Iterator[tuple[ast.AST, bool]]:

@@ -10,8 +10,9 @@ from functools import cached_property
 
 from jaxlint.analysis.imports import Importer
 from jaxlint.analysis.syntax.outline import Hole, Outline
-from jaxlint.analysis.triage.signs import COMPILES, is_relevant
-from jaxlint.analysis.triage.survey import Flags, survey
+from jaxlint.analysis.syntax.words import Piece
+from jaxlint.analysis.triage.signs import JITS, is_relevant
+from jaxlint.analysis.triage.survey import Flags, Survey, survey
 
 _MAX_HOPS = 2
 """How many imports away a jit may be. A re-export does not count."""
@@ -24,33 +25,44 @@ class Triage:
         self._flags: dict[Outline, dict[Hole | None, Flags]] = {}
 
     def has_work(self) -> bool:
-        return not self._skips or bool(self._relevant)
+        return not self._skips or bool(self._relevant) or self._has_jitted_classes
 
     def is_relevant(self, hole: Hole) -> bool:
         """Whether a function of the checked file is worth running with supposed arguments."""
-        return not self._skips or hole in self._relevant
+        return not self._skips or hole in self._holes
+
+    def can_wait(self, section: int) -> bool:
+        """Whether a top-level `def` or class of the checked file may wait until it is used."""
+        return self._skips and not self._has_jitted_classes and section not in self._sections
 
     def flags(self, outline: Outline, hole: Hole) -> Flags:
         """What calling an outermost function, of any file, may do."""
         if outline not in self._flags:
             hops = _MAX_HOPS if outline is self._importer.target else _MAX_HOPS - 1
-            self._flags[outline] = {
-                p.hole: f for p, f in survey(self._importer, outline, hops).pieces
-            }
+            found = survey(self._importer, outline, hops)
+            self._flags[outline] = {piece.hole: flags for piece, flags in found.pieces}
         return self._flags[outline][hole]
 
     @cached_property
-    def _relevant(self) -> set[Hole | None]:
-        """The functions to look into. None stands for the code outside functions."""
-        found = survey(self._importer, self._importer.target, _MAX_HOPS)
-        holes = [piece.hole for piece, _ in found.pieces if piece.hole]
+    def _survey(self) -> Survey:
+        return survey(self._importer, self._importer.target, _MAX_HOPS)
+
+    @cached_property
+    def _relevant(self) -> list[Piece]:
+        holes = [piece.hole for piece, _ in self._survey.pieces if piece.hole]
         functions = {f".{hole.name}" if hole.is_method else hole.name for hole in holes}
-        relevant = {
-            piece.hole
-            for piece, flags in found.pieces
-            if (flags.reached or "unflatten" in piece.code)
-            and is_relevant(piece, flags.direct, flags.reached, functions)
-        }
-        # An inherited jitted method may call any method that is defined here.
-        inherits_jit = any(flags & COMPILES for flags in found.members.values())
-        return relevant | {None} if inherits_jit and any(h.is_method for h in holes) else relevant
+        return [p for p, flags in self._survey.pieces if is_relevant(p, *flags, functions)]
+
+    @cached_property
+    def _holes(self) -> set[Hole | None]:
+        return {piece.hole for piece in self._relevant}
+
+    @cached_property
+    def _sections(self) -> set[int]:
+        return {piece.section for piece in self._relevant}
+
+    @cached_property
+    def _has_jitted_classes(self) -> bool:
+        """An inherited jitted method may call any method that is defined here."""
+        has_methods = any(piece.hole and piece.hole.is_method for piece, _ in self._survey.pieces)
+        return has_methods and any(flags & JITS for flags in self._survey.members.values())

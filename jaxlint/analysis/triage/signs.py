@@ -76,6 +76,8 @@ def of_text(piece: Piece) -> int:
 
 def is_relevant(piece: Piece, direct: int, reached: int, functions: Set[str]) -> bool:
     """`direct` has the flags of the known names in the piece, and `reached` all that it may do."""
+    if not reached:
+        return _unflattens(piece)
     name = piece.hole.name.lstrip("_") if piece.hole else ""
     if reached & JITS or _unflattens(piece) or (reached & COMPILES and reached & LOOPS):
         return True
