@@ -16,11 +16,15 @@ _PROSE = re.compile(
     re.DOTALL,
 )
 _CHAIN = re.compile(r"[\w.]+")
-_STORED_ATTRIBUTE = re.compile(r"self(\.\w++)[ \t]*+(?::[^\n=]*+)?=(?!=)")
+_OWN_ATTRIBUTE = re.compile(r"(?:self|cls|super\([^()]*\))(\.\w+)")
+_STORED_ATTRIBUTE = re.compile(
+    r"self(\.\w++)[ \t]*+(?::[^\n=]*+)?=(?!=)(?: *(\w+)$)?", re.MULTILINE
+)
 _ASSIGNS = r"\][ \t]*+(?:,[^\n=()]*+)?[-+*/@%&|^]{0,2}=(?!=)"
 _ITEM_ASSIGNMENT = re.compile(_ASSIGNS)
 _ITEM_TARGET = re.compile(
-    rf"(?:^|[;:,])[ \t]*+(\w[\w.]*+)\[(?![\"'])[^\n]*{_ASSIGNS}", re.MULTILINE
+    rf"(?:^|;|^[ \t]*+(?:if|for|else)\b[^\n]*: )[ \t]*+(\w[\w.]*+)\[(?![\"'])[^\n]*{_ASSIGNS}",
+    re.MULTILINE,
 )
 _WORD = re.compile(r"\.?\w+")
 
@@ -41,8 +45,18 @@ class Piece:
         self.imports = _local_imports(text, hole) if hole and "import" in chains else {}
 
     @cached_property
+    def own_attributes(self) -> set[str]:
+        """The `.name` of each `self.name`, `cls.name` and `super().name`."""
+        return set(_OWN_ATTRIBUTE.findall(self.code))
+
+    @cached_property
     def stored_attributes(self) -> list[str]:
-        return _STORED_ATTRIBUTE.findall(self.code)
+        """The `.name` of each `self.name = ...`, unless it only keeps a parameter."""
+        return [
+            attribute
+            for attribute, name in _STORED_ATTRIBUTE.findall(self.code)
+            if not name or f"def {name}(" in self.code or f" {name} =" in self.code
+        ]
 
     @cached_property
     def item_targets(self) -> list[str]:

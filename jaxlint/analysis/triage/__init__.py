@@ -11,7 +11,7 @@ from functools import cached_property
 from jaxlint.analysis.imports import Importer
 from jaxlint.analysis.syntax.outline import Hole, Outline
 from jaxlint.analysis.syntax.words import Piece
-from jaxlint.analysis.triage.signs import JITS, is_relevant
+from jaxlint.analysis.triage.signs import is_relevant
 from jaxlint.analysis.triage.survey import Flags, Survey, survey
 
 _MAX_HOPS = 2
@@ -25,7 +25,7 @@ class Triage:
         self._flags: dict[Outline, dict[Hole | None, Flags]] = {}
 
     def has_work(self) -> bool:
-        return not self._skips or bool(self._relevant) or self._has_jitted_classes
+        return not self._skips or bool(self._relevant)
 
     def is_relevant(self, hole: Hole) -> bool:
         """Whether a function of the checked file is worth running with supposed arguments."""
@@ -33,7 +33,7 @@ class Triage:
 
     def can_wait(self, section: int) -> bool:
         """Whether a top-level `def` or class of the checked file may wait until it is used."""
-        return self._skips and not self._has_jitted_classes and section not in self._sections
+        return self._skips and section not in self._sections
 
     def flags(self, outline: Outline, hole: Hole) -> Flags:
         """What calling an outermost function, of any file, may do."""
@@ -60,9 +60,3 @@ class Triage:
     @cached_property
     def _sections(self) -> set[int]:
         return {piece.section for piece in self._relevant}
-
-    @cached_property
-    def _has_jitted_classes(self) -> bool:
-        """An inherited jitted method may call any method that is defined here."""
-        has_methods = any(piece.hole and piece.hole.is_method for piece, _ in self._survey.pieces)
-        return has_methods and any(flags & JITS for flags in self._survey.members.values())

@@ -24,6 +24,8 @@ MAKES_ARRAYS = 1 << 6
 STORES = 1 << 7
 """May assign into an array, or drop the result of `.at[...]`."""
 STORES_INTO_ARGUMENT = 1 << 8
+HOLDS_OBJECT = 1 << 9
+"""Reaches a class with methods of interest, so that any `.method` that it names may be one."""
 ONE_STEP = JITS | TRACES | DIFFERENTIATES | MAKES_ARRAYS | STORES | STORES_INTO_ARGUMENT
 """These pass to a function's callers, and no further."""
 
@@ -81,6 +83,8 @@ def is_relevant(piece: Piece, direct: int, reached: int, functions: Set[str]) ->
     name = piece.hole.name.lstrip("_") if piece.hole else ""
     if reached & JITS or _unflattens(piece) or (reached & COMPILES and reached & LOOPS):
         return True
+    if reached & HOLDS_OBJECT and piece.hole is None and "class" in piece.words:
+        return True  # An inherited jitted method may call any method that is defined here.
     is_entry_point = not name or name.startswith(("main", "test"))
     repeats_flow = reached & FLOWS and reached & LOOPS
     if repeats_flow and (is_entry_point or _SHOWS_EAGERNESS.search(piece.code)):

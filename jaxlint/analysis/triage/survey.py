@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from jaxlint.analysis.imports import Importer, ModuleName
 from jaxlint.analysis.syntax.outline import Import, Outline
 from jaxlint.analysis.syntax.words import Piece
 from jaxlint.analysis.triage import signs
-from jaxlint.analysis.triage.signs import COMPILES, FLOWS, JITS, LOOPS, MAKES_ARRAYS, ONE_STEP
+from jaxlint.analysis.triage.signs import (
+    COMPILES,
+    FLOWS,
+    HOLDS_OBJECT,
+    JITS,
+    LOOPS,
+    MAKES_ARRAYS,
+    ONE_STEP,
+    STORES_INTO_ARGUMENT,
+)
 from jaxlint.knowledge.libraries import LIBRARIES
 
 _MAX_REEXPORTS = 6
@@ -64,7 +74,7 @@ class _Surveyor:
                 flags |= Flags(private[name])
             found.append(flags)
         reached = self._spread(pieces, found)
-        compiling = COMPILES | JITS | FLOWS
+        compiling = COMPILES | JITS | FLOWS | HOLDS_OBJECT
         return Survey(
             self.offered,
             {w: f & compiling for w, f in self.offered.items() if w[0] == "." and f & compiling},
@@ -73,45 +83,39 @@ class _Surveyor:
         )
 
     def _spread(self, pieces: list[Piece], found: list[Flags]) -> list[int]:
-        offered = self.offered
-        own = [
-            flags.direct | signs.of_text(piece) for piece, flags in zip(pieces, found, strict=True)
-        ]
+        """Pass flags from each piece to those that name it, until nothing changes."""
+        own = [f.direct | signs.of_text(piece) for piece, f in zip(pieces, found, strict=True)]
         reached = [mine | flags.reached for mine, flags in zip(own, found, strict=True)]
-        provided = self._provided(pieces)
-        watched = offered.keys() | {word for words in provided for word in words}
-        users: defaultdict[str, list[int]] = defaultdict(list)
-        for index, piece in enumerate(pieces):
-            for word in piece.words & watched:
-                users[word].append(index)
-                reached[index] |= offered.get(word, 0)
-        pending = [index for index, flags in enumerate(reached) if flags]
-        while pending:
-            index = pending.pop()
-            passed_on = own[index] | reached[index] & ~ONE_STEP
-            for word in provided[index]:
-                if passed_on & ~offered[word]:
-                    offered[word] |= passed_on
-                    grown = [user for user in users[word] if passed_on & ~reached[user]]
-                    for user in grown:
-                        reached[user] |= passed_on
-                    pending += grown
-        return reached
-
-    def _provided(self, pieces: list[Piece]) -> list[list[str]]:
-        """For each piece, the names and `.attributes` through which other code reaches it."""
         bound: defaultdict[int, list[str]] = defaultdict(list)
         for name, sections in self.outline.contents.binders.items():
             for section in sections:
                 bound[section].append(name)
-        provided = []
-        for piece in pieces:
-            words = bound[piece.section]
-            if piece.hole and piece.hole.is_method:
-                implicit = words if piece.hole.name in _RUNS_WITH_CLASS else []
-                words = [f".{piece.hole.name}", *piece.stored_attributes, *implicit]
-            provided.append(words)
-        return provided
+        users: defaultdict[str, list[int]] = defaultdict(list)
+        for index, piece in enumerate(pieces):
+            for word in piece.words:
+                users[word].append(index)
+        pending = dict.fromkeys(range(len(pieces)))
+        while pending:
+            index, _ = pending.popitem()
+            piece = pieces[index]
+            reached[index] = self._received(piece, reached[index])
+            passed_on = own[index] | reached[index] & ~ONE_STEP
+            for word, flags in _offers(piece, bound[piece.section], passed_on) if passed_on else ():
+                if flags & ~self.offered.get(word, 0):
+                    self.offered[word] |= flags
+                    pending.update(dict.fromkeys(users.get(word, ())))
+        return reached
+
+    def _received(self, piece: Piece, flags: int) -> int:
+        attributes = []
+        for word in piece.words & self.offered.keys():
+            if word[0] != "." or word in piece.own_attributes:
+                flags |= self.offered[word]
+            else:
+                attributes.append(word)
+        for word in attributes if flags & HOLDS_OBJECT else ():
+            flags |= self.offered[word]
+        return flags
 
     def _imported(self, piece: Piece) -> Flags:
         _, binders, imports, _ = self.outline.contents
@@ -182,3 +186,12 @@ class _Surveyor:
         package = self.importer.home(outline.filename).package
         library = package[0] if package and package[0] in LIBRARIES else ""
         return signs.by_last_name(tuple(self.wrappers.items()), library)
+
+
+def _offers(piece: Piece, names: list[str], flags: int) -> Iterator[tuple[str, int]]:
+    """The names and `.attributes` through which other code reaches a piece, and what it gets."""
+    if piece.hole and piece.hole.is_method:
+        yield from ((word, flags) for word in (f".{piece.hole.name}", *piece.stored_attributes))
+        of_class = HOLDS_OBJECT if flags & (COMPILES | FLOWS | STORES_INTO_ARGUMENT) else 0
+        flags = of_class | (flags if piece.hole.name in _RUNS_WITH_CLASS else 0)
+    yield from ((name, flags) for name in names)
