@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.model.values import (
     Instance,
+    Sequence,
 )
 from jaxlint.analysis.queries import keys
 from jaxlint.analysis.queries.analysis import Analysis
@@ -26,7 +27,7 @@ from jaxlint.rules.evidence import (
 def check(analysis: Analysis) -> Iterator[Finding]:
     for event, passed, part in keys.key_parts(analysis):
         fresh = new_identity(part.value, by_equality=True)
-        if not isinstance(fresh, Instance):
+        if not isinstance(fresh, Instance | Sequence):
             continue
         repeat = repetition(analysis, fresh, event.region)
         place = keys.origin_of(analysis, event, passed)
@@ -40,6 +41,8 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             f"`{passed.name}` {holds} a new {kind_of(fresh)}, which compares by identity",
             label="a new cache key each time",
             notes=[static_note(event, passed), *repeat_notes(repeat)],
-            help=f"make one {kind_of(fresh)} and reuse it, or make the class a frozen dataclass",
+            help="pass a tuple"
+            if isinstance(fresh, Sequence)
+            else "make one and reuse it, or make the class a frozen dataclass",
             site=call_site(event, passed),
         )

@@ -133,7 +133,10 @@ def _store_item(frame: Frame, target: cst.Subscript, value: Value, statement: Pl
     owner_place = frame.at(target.value)
     keep(value)
     if isinstance(owner, Traced) and not key.is_text:
-        if owner.is_array or key.fits_only_arrays or isinstance(key.single, Traced):
+        is_indexed_as_array = key.fits_only_arrays or isinstance(key.single, Traced)
+        # A `Ref` is indexed like an array, and can be assigned into.
+        may_be_ref = frame.module.syntax.outline.has_any(("new_ref", "Ref", "_ref["))
+        if owner.is_array or (is_indexed_as_array and not may_be_ref):
             frame.record(ItemAssigned(statement, owner_place, owner))
     elif isinstance(owner, Array) and not key.is_text:
         if owner.library == "jax":

@@ -139,10 +139,17 @@ def _picks_one_pass(frame: Frame, node: cst.BaseExpression) -> bool:
     counter = None
     if type(node) is cst.UnaryOperation and type(node.operator) is cst.Not:
         counter = node.expression
-    elif type(node) is cst.Comparison and type(node.comparisons[0].operator) is cst.Equal:
+    elif type(node) is cst.Comparison and _holds_for_few(node.comparisons[0]):
         counter = node.left
     value = variables.look_up(frame, counter) if type(counter) is cst.Name else None
     return isinstance(value, Scalar) and value.drift is not None
+
+
+def _holds_for_few(comparison: cst.ComparisonTarget) -> bool:
+    is_below = type(comparison.operator) in (cst.LessThan, cst.LessThanEqual)
+    limit = comparison.comparator
+    is_small = type(limit) is cst.Integer and len(limit.value) == 1
+    return type(comparison.operator) is cst.Equal or (is_below and is_small)
 
 
 def evaluate_if(frame: Frame, node: cst.IfExp) -> Value:

@@ -47,9 +47,11 @@ def should_follow(frame: Frame, function: Function, call: Call) -> bool:
     values = [leaf for argument in call.arguments for leaf in leaves(argument.value)]
     if any(_leads_back(frame, value) for value in values):
         return True
-    if frame.region.traced:
+    if frame.region.traced and any(map(_is_traced, values)):
         # A test that traces another file's faulty code fails by itself.
-        return any(map(_is_traced, values)) and _is_certain(frame) and not is_in_test(frame.region)
+        return _is_certain(frame) and not is_in_test(frame.region)
+    if frame.region.staged:
+        return False
     direct, flags = session.triage.flags(definition.module.outline, definition.hole)
     if direct & COMPILES or (flags & (COMPILES | FLOWS) and _is_in_loop(frame)):
         return True

@@ -140,7 +140,10 @@ def _iterate(frame: Frame, callee: Imported, call: Call) -> Value:
 @_handles("len")
 def _len(frame: Frame, callee: Imported, call: Call) -> Value:
     value = call.value(0)
-    if isinstance(value, Sequence) and value.kind == "tuple" and value.items is not None:
+    # An empty list is most likely filled somewhere out of sight.
+    if isinstance(value, Sequence) and (
+        value.items or (value.kind == "tuple" and value.items == [])
+    ):
         return constant(len(value.items))
     return Scalar(int, drift=value.drift if isinstance(value, Sequence) else None)
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import libcst as cst
+
 from jaxlint.analysis.interpreter import tracers, variables
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
@@ -143,6 +145,9 @@ def _enter(
         return argument.holding(value if isinstance(value, Traced) else UNKNOWN)
     if item.role == "static" and wrapped.wrapper.cache and traced_among([value]):
         return argument.holding(UNKNOWN)  # The call raises before the body sees it.
+    default = parameter.default if parameter and call.is_supposed else None
+    if item.role == "static" and isinstance(default, cst.Integer) and len(default.value) > 2:
+        return argument.holding(frame.evaluate(default))  # It may be the length of a loop.
     if item.role in ("static", "untouched"):
         return argument
     origin = Step(wrapped.place, f"`{item.name}` is traced from here")

@@ -81,10 +81,13 @@ class Analysis:
         ]
 
     def is_always_traced(self, region: Region) -> bool:
-        """Whether, as far as the file shows, this code never runs outside a trace."""
+        """Whether, as far as the file shows, this code runs only while a program is being built.
+
+        `vmap` alone builds none: its function runs again, and compiles again, on every call.
+        """
         root = region.root
-        if region.traced or root.uses_mapped_axis or root.kind != "entry":
-            return region.traced is not None or root.uses_mapped_axis
+        if region.staged or root.uses_mapped_axis or root.kind != "entry":
+            return region.staged is not None or root.uses_mapped_axis
         if root not in self._only_traced:
             self._only_traced[root] = True  # A cycle of calls adds no way in from outside.
             ways_in = self.visible_calls(root) or [root.enclosing or root]

@@ -49,7 +49,8 @@ def is_dropped(event: WrapperCalled, repeat: Repeat) -> bool:
         "__init__",
         "__post_init__",
     )
-    return not (jitted.is_kept or repeat.is_reused or is_constructor or len(jitted.call_sites) > 1)
+    is_shared = len(jitted.call_sites) > 1 and repeat.loop is None
+    return not (jitted.is_kept or repeat.is_reused or is_constructor or is_shared)
 
 
 def _is_initialiser(jitted: Wrapped) -> bool:

@@ -16,6 +16,7 @@ from jaxlint.analysis.model.values import (
     Instance,
     Object,
     Partial,
+    Sequence,
     Value,
     Wrapped,
 )
@@ -54,6 +55,8 @@ def new_identity(value: Value, by_equality: bool = False) -> Object | None:
         return new_identity(value.function, by_equality) if by_equality else None
     if isinstance(value, Instance):
         return value if traits.hashing(value.cls) == "identity" else None
+    if isinstance(value, Sequence):
+        return value if value.kind == "generator" and by_equality else None
     if isinstance(value, Foreign):
         return value if value.kind in ("callable", "transformation") else None
     if isinstance(value, Partial) and value.is_pytree and by_equality:
@@ -119,7 +122,7 @@ def running_loop(analysis: Analysis, loop: Loop | None, use: Region) -> Loop | N
 
 def _has_unseen_callers(analysis: Analysis, owner: Region) -> bool:
     root = owner.root
-    if root.kind != "entry" or analysis.visible_calls(root):
+    if root.kind != "entry" or owner.traced or analysis.visible_calls(root):
         return False
     functions = [region.function for region in owner.outward() if region.function]
     # A framework calls its modules' `__call__`, and mostly under a trace.
@@ -137,7 +140,7 @@ def _has_unseen_callers(analysis: Analysis, owner: Region) -> bool:
 
 def _happens_once(region: Region) -> bool:
     if region.kind != "branch" or region.place is None:
-        return region.kind in ("once", "trace")
+        return region.kind == "once" or region.staged is region
     # `if cached is None: cached = ...`, and every other branch that undoes its own condition.
     node = region.place.node
     if not isinstance(node, cst.If):
@@ -163,7 +166,7 @@ def _is_sweep(repeat: Repeat, loop_pass: Region, made: Place | None) -> bool:
         return True
     depends = made is not None and not _depending_on_pass(loop).isdisjoint(free_names(made.node))
     if repeat.is_reused:
-        return depends or repeat.owner is not loop_pass
+        return depends or loop.is_short or repeat.owner is not loop_pass
     if loop.is_counted or not depends or repeat.owner is not loop_pass:
         return False
     # A closure may just hold this pass's data. Whatever is built from the item is its own program.
