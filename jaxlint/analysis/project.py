@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from jaxlint.analysis.triage.survey import Survey
 
 # In characters of source. Text costs about 15 bytes for each, and a tree about 80.
-_MOST_TEXT_KEPT = 8_000_000
-_MOST_PARSED_KEPT = 1_500_000
+_MOST_TEXT_KEPT = 6_000_000
+_MOST_PARSED_KEPT = 700_000
 
 
 @dataclass(slots=True)
@@ -24,6 +24,11 @@ class _File:
     pieces: list[Piece] | None = None
     syntax: ModuleSyntax | None = None
     surveys: dict[int, Survey] = field(default_factory=dict)
+
+    def discard_syntax(self) -> None:
+        if self.syntax:
+            self.syntax.discard()
+        self.syntax = None
 
 
 class Project:
@@ -97,8 +102,8 @@ class Project:
         parsed = 0
         for file in reversed(self._files.values()):
             parsed += file.syntax.size if file.syntax else 0
-            if parsed > _MOST_PARSED_KEPT:
-                file.syntax = None
+            if parsed > _MOST_PARSED_KEPT and file.syntax:
+                file.discard_syntax()
 
     def _add(self, filename: str, text: str) -> Outline:
         file = self._files[filename] = _File(Outline(filename, text))
@@ -108,3 +113,4 @@ class Project:
     def _drop(self, filename: str) -> None:
         if file := self._files.pop(filename, None):
             self._size -= len(file.outline.text)
+            file.discard_syntax()

@@ -32,7 +32,8 @@ class Fragment:
         self.rows = rows
         self._parsed = module.parse(code)
         self.tree, self.error = self._parsed.module, self._parsed.error
-        self._definitions: dict[cst.CSTNode, Definition] = {}
+        self.definitions: dict[cst.CSTNode, Definition] = {}
+        module.fragments.append(self)
 
     def span(self, node: cst.CSTNode) -> Span:
         # The stand-in for a function that libcst refused is nowhere in the tree.
@@ -45,9 +46,9 @@ class Fragment:
         if self.holes and isinstance(node, cst.FunctionDef):
             stub = cst.ensure_type(node.body.body[0], cst.Expr).value
             return self.module.definition(self.holes[int(cst.ensure_type(stub, cst.Integer).value)])
-        if node not in self._definitions:
-            self._definitions[node] = Definition(self.module, Place(self, node))
-        return self._definitions[node]
+        if node not in self.definitions:
+            self.definitions[node] = Definition(self.module, Place(self, node))
+        return self.definitions[node]
 
 
 class Place(NamedTuple):
@@ -198,6 +199,7 @@ class ModuleSyntax:
     def __init__(self, outline: Outline, outdated: ModuleSyntax | None = None) -> None:
         """`outdated`: an earlier version of the file, most of whose trees will do again."""
         self.outline = outline
+        self.fragments: list[Fragment] = []
         self.size = 0
         """How many characters have been parsed."""
         self._trees: dict[str, Tree] = {}
@@ -210,6 +212,13 @@ class ModuleSyntax:
         tree = self._trees[code] = self._spare.pop(code) if code in self._spare else Tree(code)
         self.size += len(code)
         return tree
+
+    def discard(self) -> None:
+        """Break the reference cycles, so that the trees are freed without a full collection."""
+        for fragment in self.fragments:
+            fragment.definitions.clear()
+        for held in (self.fragments, self._sections, self._definitions):
+            held.clear()
 
     def definition(self, hole: Hole) -> Definition:
         if hole not in self._definitions:
