@@ -15,6 +15,7 @@ from jaxlint.config import Configs
 from jaxlint.engine.checker import Checker
 from jaxlint.engine.faults import internal_error
 from jaxlint.findings import Finding
+from jaxlint.source import on_big_stack
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -72,8 +73,12 @@ def _serve(pipe: Connection, parent_end: Connection, configs: Configs, fixes: bo
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.freeze()
     with suppress(EOFError, OSError):
-        for outcome in _check_here(iter(pipe.recv, None), Checker(configs), fixes):
-            pipe.send(outcome)
+        on_big_stack(_answer, pipe, Checker(configs), fixes)  # One thread will do for every file.
+
+
+def _answer(pipe: Connection, checker: Checker, fixes: bool) -> None:
+    for outcome in _check_here(iter(pipe.recv, None), checker, fixes):
+        pipe.send(outcome)
 
 
 class _Worker:
