@@ -11,6 +11,8 @@ from jaxlint.analysis.project import Project
 from jaxlint.analysis.syntax.outline import Import, Outline
 from jaxlint.knowledge.libraries import LIBRARIES
 
+MAX_REEXPORTS = 6
+
 _PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", os.path.join(".git", "HEAD"))
 # With no marker above a file, how far up a namespace package or a script's root may begin.
 _UNMARKED_DEPTH = 3

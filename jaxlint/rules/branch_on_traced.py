@@ -5,11 +5,7 @@ from collections.abc import Iterator
 from jaxlint.analysis.queries import needs
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import (
-    fault_notes,
-    finding,
-    trace_site,
-)
+from jaxlint.rules.evidence import fault_notes, finding, trace_site
 
 _ADVICE = {
     "`while`": "use `jax.lax.while_loop`",

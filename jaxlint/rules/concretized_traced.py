@@ -7,11 +7,7 @@ import libcst as cst
 from jaxlint.analysis.queries import needs
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import (
-    fault_notes,
-    finding,
-    trace_site,
-)
+from jaxlint.rules.evidence import fault_notes, finding, trace_site
 
 _ADVICE = {
     "`range`": "use `jax.lax.fori_loop`, or make the count static",

@@ -6,11 +6,7 @@ from jaxlint.analysis.queries import needs
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.findings import Finding
 from jaxlint.knowledge.arrays import SIZED_FUNCTIONS, SIZING_ARGUMENTS
-from jaxlint.rules.evidence import (
-    fault_notes,
-    finding,
-    trace_site,
-)
+from jaxlint.rules.evidence import fault_notes, finding, trace_site
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:

@@ -2,21 +2,11 @@
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.events import (
-    FlowCalled,
-)
+from jaxlint.analysis.model.events import FlowCalled
 from jaxlint.analysis.queries import rebuilding
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.findings import Finding, Site
-from jaxlint.rules.evidence import (
-    callers,
-    finding,
-    how_often,
-    kind_of,
-    remedy,
-    repeat_notes,
-    short,
-)
+from jaxlint.rules.evidence import callers, finding, how_often, kind_of, remedy, repeat_notes, short
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:

@@ -21,6 +21,7 @@ from jaxlint.analysis.model.values import (
     Wrapped,
 )
 from jaxlint.analysis.queries.repetition import Repeat
+from jaxlint.analysis.queries.staleness import Stale
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import dotted
 from jaxlint.catalog import RULES, Severity
@@ -226,3 +227,9 @@ def rebuild_notes(event: WrapperCalled, repeat: Repeat) -> list[Note]:
         *repeat_notes(repeat),
         (event.place, "compiled here"),
     ]
+
+
+def stale_notes(stale: Stale) -> list[Note]:
+    capture = stale.capture
+    changed = (stale.changed_at, "changed here")
+    return [changed, *trace_notes(capture.region), (capture.place, "read here")]

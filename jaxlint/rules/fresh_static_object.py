@@ -2,16 +2,11 @@
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.values import (
-    Instance,
-    Sequence,
-)
+from jaxlint.analysis.model.values import Instance, Sequence
 from jaxlint.analysis.queries import keys
 from jaxlint.analysis.queries.analysis import Analysis
-from jaxlint.analysis.queries.repetition import (
-    new_identity,
-    repetition,
-)
+from jaxlint.analysis.queries.identity import new_identity
+from jaxlint.analysis.queries.repetition import repetition
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import (
     call_site,

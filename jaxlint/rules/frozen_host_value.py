@@ -1,22 +1,13 @@
 """JIT502: the clock or a host random number is read while tracing, and compiled in."""
 
-import re
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.events import (
-    HostValueRead,
-)
+from jaxlint.analysis.model.events import HostValueRead
 from jaxlint.analysis.queries import needs
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import (
-    fault_notes,
-    finding,
-    trace_site,
-    traced_name,
-)
-
-_TIMES_TRACING = re.compile(r"trac(e|ing)|compil", re.IGNORECASE)
+from jaxlint.knowledge.conventions import OBSERVES_TRACING
+from jaxlint.rules.evidence import fault_notes, finding, trace_site, traced_name
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:
@@ -25,7 +16,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
         if place is None or needs.is_deliberately_once(event) or needs.is_a_fallback(event):
             continue
         function = next(r.function for r in event.region.outward() if r.function)
-        if is_clock and _TIMES_TRACING.search(function.definition.code):
+        if is_clock and OBSERVES_TRACING.search(function.definition.code):
             continue
         yield finding(
             "JIT502",

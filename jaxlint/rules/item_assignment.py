@@ -2,23 +2,12 @@
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.events import (
-    ItemAssigned,
-    UpdateDiscarded,
-)
+from jaxlint.analysis.model.events import ItemAssigned, UpdateDiscarded
 from jaxlint.analysis.model.regions import is_in_test
-from jaxlint.analysis.model.values import (
-    Array,
-    Traced,
-)
+from jaxlint.analysis.model.values import Array, Traced
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import (
-    fault_notes,
-    finding,
-    remedy,
-    trace_site,
-)
+from jaxlint.rules.evidence import fault_notes, finding, remedy, trace_site
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:

@@ -5,14 +5,7 @@ from collections.abc import Iterator
 from jaxlint.analysis.queries import rebuilding
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import (
-    call_site,
-    finding,
-    name_of,
-    rebuild_notes,
-    remedy,
-    why_rebuilt,
-)
+from jaxlint.rules.evidence import call_site, finding, name_of, rebuild_notes, remedy, why_rebuilt
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:

@@ -3,20 +3,12 @@
 from collections.abc import Iterator
 
 from jaxlint.analysis.model.calls import Passed
-from jaxlint.analysis.model.events import (
-    WrapperCalled,
-)
+from jaxlint.analysis.model.events import WrapperCalled
 from jaxlint.analysis.model.layouts import layout_of
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.styles import CallStyles, is_written_in_call
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import (
-    Note,
-    call_site,
-    callee,
-    finding,
-    remedy,
-)
+from jaxlint.rules.evidence import Note, call_site, callee, finding, remedy
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:

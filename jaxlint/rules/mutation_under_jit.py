@@ -1,23 +1,14 @@
 """JIT503: traced code changes state that outlives the trace."""
 
-import re
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.events import (
-    Mutated,
-)
+from jaxlint.analysis.model.events import Mutated
 from jaxlint.analysis.model.regions import is_in_test
 from jaxlint.analysis.queries import needs
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import (
-    fault_notes,
-    finding,
-    trace_site,
-    traced_name,
-)
-
-_COUNTS_TRACES = re.compile(r"trac|compil|jit", re.IGNORECASE)
+from jaxlint.knowledge.conventions import OBSERVES_TRACING
+from jaxlint.rules.evidence import fault_notes, finding, trace_site, traced_name
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:
@@ -36,7 +27,9 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             message = f"a tracer leaks out of {function} into `{target}`"
             advice = "return the value, and store it outside jit"
         elif (
-            event.accumulates and not _COUNTS_TRACES.search(target) and not is_in_test(event.region)
+            event.accumulates
+            and not OBSERVES_TRACING.search(target)
+            and not is_in_test(event.region)
         ):
             message = f"`{target}` changes only while {function} is traced, not on every call"
             advice = "pass the state in, and return the new state"

@@ -3,26 +3,13 @@
 from collections.abc import Iterator
 
 from jaxlint.analysis.model.calls import Passed
-from jaxlint.analysis.model.events import (
-    WrapperCalled,
-    WrapperMade,
-)
-from jaxlint.analysis.model.values import (
-    Instance,
-    Wrapped,
-)
+from jaxlint.analysis.model.events import WrapperCalled, WrapperMade
+from jaxlint.analysis.model.values import Instance, Wrapped
 from jaxlint.analysis.queries import keys
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.findings import Finding, Site
-from jaxlint.rules.evidence import (
-    call_site,
-    callee,
-    finding,
-    jit_site,
-    make_static,
-    name_of,
-)
+from jaxlint.rules.evidence import call_site, callee, finding, jit_site, make_static, name_of
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:

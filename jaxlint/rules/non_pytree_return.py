@@ -2,18 +2,11 @@
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.events import (
-    Returned,
-)
+from jaxlint.analysis.model.events import Returned
 from jaxlint.analysis.queries import keys
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import (
-    fault_notes,
-    finding,
-    name_of,
-    trace_site,
-)
+from jaxlint.rules.evidence import fault_notes, finding, name_of, trace_site
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:

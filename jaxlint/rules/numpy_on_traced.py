@@ -6,12 +6,7 @@ from jaxlint.analysis.queries import needs
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.findings import Finding
 from jaxlint.knowledge.host import JAX_EQUIVALENTS
-from jaxlint.rules.evidence import (
-    fault_notes,
-    finding,
-    remedy,
-    trace_site,
-)
+from jaxlint.rules.evidence import fault_notes, finding, remedy, trace_site
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:

@@ -2,20 +2,13 @@
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.events import (
-    Concretized,
-)
+from jaxlint.analysis.model.events import Concretized
 from jaxlint.analysis.model.values import Option
 from jaxlint.analysis.queries import needs
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import (
-    finding,
-    make_static,
-    name_of,
-    trace_site,
-)
+from jaxlint.rules.evidence import finding, make_static, name_of, trace_site
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:

@@ -3,30 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.events import (
-    Printed,
-)
+from jaxlint.analysis.model.events import Printed
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import (
-    fault_notes,
-    finding,
-    remedy,
-    trace_site,
-    traced_name,
-)
-
-_ABOUT_TRACING = re.compile(r"trac(e|ing)|compil|jit|warn|deprecat", re.IGNORECASE)
+from jaxlint.knowledge.conventions import OBSERVES_TRACING
+from jaxlint.rules.evidence import fault_notes, finding, remedy, trace_site, traced_name
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:
     for event in analysis.faults(Printed):
         place = analysis.anchor_under_trace(event)
-        if (
-            place is None
-            or _ABOUT_TRACING.search(event.place.code)
-            or not _is_meant_for_each_call(event)
-        ):
+        if place is None or not _is_meant_for_each_call(event):
             continue
         shows = ", and shows a tracer instead of a value" if event.traced else ""
         yield finding(
@@ -42,9 +29,11 @@ def check(analysis: Analysis) -> Iterator[Finding]:
 
 
 def _is_meant_for_each_call(event: Printed) -> bool:
-    """Shapes, options and a helper's remarks are as useful once as they are every time."""
-    if event.traced:
-        return True
+    """Warnings, shapes and a helper's remarks are as useful once as they are every time."""
+    code = event.place.code
+    if OBSERVES_TRACING.search(code) or re.search("warn|deprecat", code, re.IGNORECASE):
+        return False
     is_in_traced_body = event.region.parent is event.region.staged
-    is_about_structure = re.search(r"shape|dtype|type\(|len\(|ndim", event.place.code)
-    return event.name == "print" and is_in_traced_body and not is_about_structure
+    is_about_structure = re.search(r"shape|dtype|type\(|len\(|ndim", code)
+    is_plain_print = event.name == "print" and is_in_traced_body and not is_about_structure
+    return event.traced is not None or is_plain_print

@@ -3,22 +3,12 @@
 from collections.abc import Iterator
 
 from jaxlint.analysis.model.lattice import children
-from jaxlint.analysis.model.values import (
-    Array,
-    Sequence,
-)
+from jaxlint.analysis.model.values import Array, Sequence
 from jaxlint.analysis.queries import keys
 from jaxlint.analysis.queries.analysis import Analysis
-from jaxlint.analysis.queries.repetition import (
-    running_loop,
-)
+from jaxlint.analysis.queries.repetition import running_loop
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import (
-    call_site,
-    callee,
-    finding,
-    loop_note,
-)
+from jaxlint.rules.evidence import call_site, callee, finding, loop_note
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:

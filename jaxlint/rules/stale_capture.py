@@ -5,28 +5,20 @@ from collections.abc import Iterator
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.staleness import stale_values
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import (
-    finding,
-    trace_notes,
-    trace_site,
-    traced_name,
-)
+from jaxlint.rules.evidence import finding, stale_notes, trace_site, traced_name
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:
-    for capture, place, changed_at, is_static in stale_values(analysis):
-        if not is_static:
+    for stale in stale_values(analysis):
+        capture = stale.capture
+        if not stale.is_static:
             yield finding(
                 "JIT504",
-                place,
+                stale.place,
                 f"{traced_name(capture.region)} keeps the first value of `{capture.place.quote}`, "
                 "which changes between calls",
                 label="read once, while tracing",
-                notes=[
-                    (changed_at, "changed here"),
-                    *trace_notes(capture.region),
-                    (capture.place, "read here"),
-                ],
+                notes=stale_notes(stale),
                 help="pass it as an argument",
                 site=trace_site(capture.region, capture.place, capture.place.code),
             )

@@ -5,28 +5,20 @@ from collections.abc import Iterator
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.staleness import stale_values
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import (
-    finding,
-    trace_notes,
-    trace_site,
-    traced_name,
-)
+from jaxlint.rules.evidence import finding, stale_notes, trace_site, traced_name
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:
-    for capture, place, changed_at, is_static in stale_values(analysis):
-        if is_static:
+    for stale in stale_values(analysis):
+        capture = stale.capture
+        if stale.is_static:
             yield finding(
                 "JIT107",
-                place,
+                stale.place,
                 f"{traced_name(capture.region)} keeps the first value of `{capture.place.quote}`: "
                 "the object is static, and changing it compiles nothing",
                 label="read once, while tracing",
-                notes=[
-                    (changed_at, "assigned again here"),
-                    *trace_notes(capture.region),
-                    (capture.place, "read here"),
-                ],
+                notes=stale_notes(stale),
                 help="pass the value as an argument, or make the class a pytree",
                 site=trace_site(capture.region, capture.place, capture.place.code),
             )

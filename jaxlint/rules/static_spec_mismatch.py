@@ -5,23 +5,14 @@ from difflib import get_close_matches
 
 import libcst as cst
 
-from jaxlint.analysis.model.events import (
-    WrapperMade,
-)
+from jaxlint.analysis.model.events import WrapperMade
 from jaxlint.analysis.model.layouts import function_in, layout_of, listed, misfits
-from jaxlint.analysis.model.values import (
-    Wrapped,
-)
+from jaxlint.analysis.model.values import Wrapped
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import walk
 from jaxlint.findings import Finding, Remedy
-from jaxlint.rules.evidence import (
-    finding,
-    jit_site,
-    name_of,
-    remedy,
-)
+from jaxlint.rules.evidence import finding, jit_site, name_of, remedy
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:

@@ -2,22 +2,12 @@
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.values import (
-    Scalar,
-)
+from jaxlint.analysis.model.values import Scalar
 from jaxlint.analysis.queries import keys
 from jaxlint.analysis.queries.analysis import Analysis
-from jaxlint.analysis.queries.repetition import (
-    running_loop,
-)
+from jaxlint.analysis.queries.repetition import running_loop
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import (
-    call_site,
-    callee,
-    finding,
-    loop_note,
-    static_note,
-)
+from jaxlint.rules.evidence import call_site, callee, finding, loop_note, static_note
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:

@@ -2,14 +2,10 @@
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.events import (
-    Reconverted,
-)
+from jaxlint.analysis.model.events import Reconverted
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.findings import Finding, Site
-from jaxlint.rules.evidence import (
-    finding,
-)
+from jaxlint.rules.evidence import finding
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:

@@ -2,22 +2,11 @@
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.values import (
-    Dict,
-    Instance,
-    Sequence,
-    Value,
-)
+from jaxlint.analysis.model.values import Dict, Instance, Sequence, Value
 from jaxlint.analysis.queries import keys
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import (
-    call_site,
-    callee,
-    finding,
-    remedy,
-    static_note,
-)
+from jaxlint.rules.evidence import call_site, callee, finding, remedy, static_note
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:

@@ -2,23 +2,12 @@
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.events import (
-    WrapperMade,
-)
-from jaxlint.analysis.model.values import (
-    Descriptor,
-    Instance,
-)
+from jaxlint.analysis.model.events import WrapperMade
+from jaxlint.analysis.model.values import Descriptor, Instance
 from jaxlint.analysis.queries import keys
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import (
-    finding,
-    jit_site,
-    name_of,
-    remedy,
-    short,
-)
+from jaxlint.rules.evidence import finding, jit_site, name_of, remedy, short
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:

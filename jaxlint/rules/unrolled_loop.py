@@ -2,17 +2,10 @@
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.events import (
-    Unrolled,
-)
+from jaxlint.analysis.model.events import Unrolled
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import (
-    fault_notes,
-    finding,
-    trace_site,
-    traced_name,
-)
+from jaxlint.rules.evidence import fault_notes, finding, trace_site, traced_name
 
 _MANY_COPIES = 100
 

@@ -2,17 +2,10 @@
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.events import (
-    DonatedUsed,
-)
+from jaxlint.analysis.model.events import DonatedUsed
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import (
-    callers,
-    finding,
-    jit_site,
-    name_of,
-)
+from jaxlint.rules.evidence import callers, finding, jit_site, name_of
 
 
 def check(analysis: Analysis) -> Iterator[Finding]:

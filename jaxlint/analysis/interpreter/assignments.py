@@ -16,12 +16,7 @@ from jaxlint.analysis.interpreter import (
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.events import ItemAssigned
-from jaxlint.analysis.model.lattice import (
-    element_of,
-    forget_contents,
-    keep,
-    traced_among,
-)
+from jaxlint.analysis.model.lattice import element_of, forget_contents, keep, traced_among
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     UNSET,

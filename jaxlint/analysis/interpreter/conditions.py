@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable
 
 import libcst as cst
@@ -31,10 +30,7 @@ from jaxlint.analysis.model.values import (
 )
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import is_only_tested, mentioned, spelling
-
-_ASKS_ABOUT_TRACING = re.compile(
-    r"trac(er|ed|ing)|concrete|jit(?!ter)|eager|compil|disable", re.IGNORECASE
-)
+from jaxlint.knowledge.conventions import ASKS_ABOUT_TRACING
 
 
 def test(frame: Frame, node: cst.BaseExpression, consumer: str) -> bool | None:
@@ -65,7 +61,7 @@ def truth(frame: Frame, value: Value, node: cst.BaseExpression, consumer: str) -
         return bool(value.items)
     if isinstance(value, Function | Bound | Partial | Wrapped | Class):
         return True
-    if frame.region.traced and _ASKS_ABOUT_TRACING.search(spelling(node)):
+    if frame.region.traced and ASKS_ABOUT_TRACING.search(spelling(node)):
         frame.is_guarded = True
     if is_unknown(value) and type(node) is cst.Call:
         _forget_checked_arrays(frame, node)

@@ -8,16 +8,7 @@ from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.events import FlowCalled
 from jaxlint.analysis.model.lattice import children, join_all, keep, traced_among
 from jaxlint.analysis.model.regions import Trace
-from jaxlint.analysis.model.values import (
-    NONE,
-    UNKNOWN,
-    Array,
-    Dict,
-    Sequence,
-    Step,
-    Traced,
-    Value,
-)
+from jaxlint.analysis.model.values import NONE, UNKNOWN, Array, Dict, Sequence, Step, Traced, Value
 from jaxlint.knowledge.wrappers import CONTROL_FLOW, INDEX, OPERANDS, ControlFlow
 
 

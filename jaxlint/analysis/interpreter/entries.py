@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jaxlint.analysis.imports import Importer, ModuleName
+from jaxlint.analysis.imports import Importer
 from jaxlint.analysis.interpreter import instances, modules
 from jaxlint.analysis.interpreter.frame import Session
 from jaxlint.analysis.interpreter.semantics import SEMANTICS, run_section
@@ -20,19 +20,15 @@ from jaxlint.analysis.model.values import (
     Wrapped,
 )
 from jaxlint.analysis.syntax.fragments import Definition
-from jaxlint.analysis.syntax.outline import Outline
 from jaxlint.analysis.triage import Triage
-from jaxlint.knowledge.libraries import LIBRARIES, STRUCTURAL_NAMES
 from jaxlint.knowledge.wrappers import WRAPPERS
-
-_MAX_REEXPORTS = 6
 
 
 def interpret(importer: Importer, triage: Triage) -> Session:
     outline, configured = importer.target, importer.project.jit_wrappers
     wrappers = WRAPPERS | {name: WRAPPERS[like] for name, like in configured.items()}
     session = Session(SEMANTICS, importer, triage, wrappers, outline.filename)
-    session.aliases = _aliases(importer)
+    session.aliases = modules.find_aliases(importer)
     module = modules.load(session, outline)
     sections, binders, _, _ = outline.contents
     for index, section in enumerate(sections):
@@ -42,30 +38,6 @@ def interpret(importer: Importer, triage: Triage) -> Session:
             run_section(session, module, index)
     _Entries(session).run()
     return session
-
-
-def _aliases(importer: Importer) -> dict[tuple[str, str], str]:
-    """Find the definitions of known names whose source is part of the project."""
-    package, roots = importer.home(importer.target.filename)
-    names = list(importer.project.jit_wrappers)
-    if package and package[0] in LIBRARIES:
-        names += sorted(name for name in STRUCTURAL_NAMES if name.startswith(f"{package[0]}."))
-    aliases = {}
-    for name in names:
-        owner, _, member = name.rpartition(".")
-        outline: Outline | None = importer.find(ModuleName(owner, roots))
-        for _ in range(_MAX_REEXPORTS):
-            if outline is None:
-                break
-            item = next(iter(outline.contents.imports.get(member, ())), None)
-            if item is None or item.member is None:
-                aliases[outline.filename, member] = name
-                break
-            outline, member = (
-                importer.find(importer.module_name(outline.filename, item)),
-                item.member,
-            )
-    return aliases
 
 
 class _Entries:
@@ -149,7 +121,7 @@ class _Entries:
 def _may_have_other_callers(jitted: Wrapped) -> bool:
     if jitted.is_meant_to_fail or is_in_test(jitted.born):
         return False
-    return jitted.born.kind == "module" or jitted.is_kept or not jitted.call_sites
+    return jitted.born.kind == "module" or jitted.is_kept or not jitted.is_fully_called
 
 
 def _receiver(method: Function, cls: Class) -> Value | None:

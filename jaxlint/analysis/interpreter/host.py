@@ -47,7 +47,7 @@ def call_host_method(frame: Frame, receiver: Foreign, name: str, call: Call) -> 
 def _output(frame: Frame, name: str, call: Call) -> Value:
     if frame.region.staged:
         values = [argument.value for argument in call.positional]
-        frame.record(Printed(call.place, name, shown_tracer(values), values))
+        frame.record(Printed(call.place, name, shown_tracer(values)))
     return NONE
 
 

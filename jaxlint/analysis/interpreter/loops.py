@@ -6,7 +6,6 @@ for all the later ones.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from math import prod
 
@@ -31,12 +30,10 @@ from jaxlint.analysis.model.values import (
     Zipped,
 )
 from jaxlint.analysis.syntax.names import spelling
+from jaxlint.knowledge.conventions import PARTS_OF_A_MODEL
 
 # A static value that takes no more values than this is a choice among programs, not a counter.
 _FEW_PASSES = 9
-_PARTS_OF_A_MODEL = re.compile(
-    r"layer|block|level|stage|depth|head|\b(n?dims?|axes)\b", re.IGNORECASE
-)
 
 Comprehension = cst.ListComp | cst.SetComp | cst.GeneratorExp | cst.DictComp
 
@@ -92,7 +89,7 @@ def _loop_over(frame: Frame, node: cst.CSTNode, header: cst.CSTNode, iterable: V
             if source is iterable:
                 loop.count = source.count
     if loop.count is None and isinstance(iterable, Zipped | Counting):
-        loop.is_short |= bool(_PARTS_OF_A_MODEL.search(spelling(header)))
+        loop.is_short |= bool(PARTS_OF_A_MODEL.search(spelling(header)))
     elif loop.count is not None:
         loop.is_short, loop.repeats = loop.count <= _FEW_PASSES, loop.count > 1
     return loop

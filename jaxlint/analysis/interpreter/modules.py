@@ -4,15 +4,36 @@ from __future__ import annotations
 
 import builtins
 
-from jaxlint.analysis.imports import ModuleName
+from jaxlint.analysis.imports import MAX_REEXPORTS, Importer, ModuleName
 from jaxlint.analysis.interpreter.frame import Module, Session
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import UNKNOWN, Deferred, Imported, Scalar, Value, constant
 from jaxlint.analysis.syntax.outline import Import, Outline
-from jaxlint.knowledge.libraries import KNOWN_NAMES, NUMERIC_CONSTANTS
+from jaxlint.knowledge.libraries import KNOWN_NAMES, LIBRARIES, NUMERIC_CONSTANTS, STRUCTURAL_NAMES
 
 _BUILTINS = {name: Imported(ModuleName(f"builtins.{name}")) for name in dir(builtins)}
+
+
+def find_aliases(importer: Importer) -> dict[tuple[str, str], str]:
+    """Find the definitions of known names whose source is part of the project."""
+    package, roots = importer.home(importer.target.filename)
+    names = list(importer.project.jit_wrappers)
+    if package and package[0] in LIBRARIES:
+        names += sorted(name for name in STRUCTURAL_NAMES if name.startswith(f"{package[0]}."))
+    aliases = {}
+    for name in names:
+        owner, _, member = name.rpartition(".")
+        module = ModuleName(owner, roots)
+        for _ in range(MAX_REEXPORTS):
+            if (outline := importer.find(module)) is None:
+                break
+            item = next(iter(outline.contents.imports.get(member, ())), None)
+            if item is None or item.member is None:
+                aliases[outline.filename, member] = name
+                break
+            module, member = importer.module_name(outline.filename, item), item.member
+    return aliases
 
 
 def load(session: Session, outline: Outline) -> Module:

@@ -85,6 +85,7 @@ def call_wrapper(frame: Frame, wrapped: Wrapped, call: Call) -> Value:
     passed = divide(wrapped, call)
     options = _options(wrapped, call, passed)
     if not call.is_supposed:
+        wrapped.is_fully_called |= not call.is_open
         wrapped.call_sites.add(call.place.node)
         frame.record(WrapperCalled(call.place, wrapped, call, passed, options))
     if row.traces == "none":

@@ -95,7 +95,6 @@ class DonatedUsed(Event):
 class Printed(Event):
     name: str
     traced: Traced | None
-    values: list[Value]
 
 
 @dataclass(eq=False, slots=True)

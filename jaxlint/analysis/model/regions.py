@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from jaxlint.analysis.syntax.names import assignments, dotted
+from jaxlint.knowledge.conventions import is_test
 
 if TYPE_CHECKING:
     from jaxlint.analysis.model.calls import Call, Passed
@@ -124,6 +125,6 @@ class Region:
 
 def is_in_test(region: Region) -> bool:
     """Whether a function named like a test is running, or made the one that is."""
-    if any(r.function and r.function.definition.name.startswith("test") for r in region.outward()):
+    if any(r.function and is_test(r.function.definition.name) for r in region.outward()):
         return True
     return region.root.enclosing is not None and is_in_test(region.root.enclosing)

@@ -254,6 +254,8 @@ class Wrapped(Object):
     layout: Layout | None = None
     is_meant_to_fail: bool = False
     """Whether it was called where an error is expected."""
+    is_fully_called: bool = False
+    """Whether some call showed all of its arguments."""
     call_sites: set[object] = field(default_factory=set)
     traces: dict[object, tuple[Value, list[Capture]]] = field(default_factory=dict)
     """For each kind of call so far, its result and what it captured: a model of JAX's cache."""

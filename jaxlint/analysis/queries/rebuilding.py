@@ -7,17 +7,14 @@ from collections.abc import Iterator
 from jaxlint.analysis.model.calls import Argument
 from jaxlint.analysis.model.events import FlowCalled, PropertyRead, WrapperCalled
 from jaxlint.analysis.model.layouts import function_in, layers
+from jaxlint.analysis.model.traits import CONSTRUCTORS
 from jaxlint.analysis.model.values import Bound, Foreign, Object, Wrapped
 from jaxlint.analysis.queries.analysis import Analysis
-from jaxlint.analysis.queries.repetition import (
-    Repeat,
-    compiled_identity,
-    is_eager,
-    new_identity,
-    repetition,
-)
+from jaxlint.analysis.queries.identity import compiled_identity, new_identity
+from jaxlint.analysis.queries.repetition import Repeat, is_eager, repetition
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import last_name
+from jaxlint.knowledge import conventions
 
 
 def rebuilt_jits(analysis: Analysis) -> Iterator[tuple[WrapperCalled, Repeat, Place]]:
@@ -45,10 +42,7 @@ def is_per_call(analysis: Analysis, repeat: Repeat) -> bool:
 def is_dropped(event: WrapperCalled, repeat: Repeat) -> bool:
     """Whether the function that made the jit calls it once and lets it go."""
     jitted, function = event.wrapped, repeat.owner.function
-    is_constructor = function is not None and function.definition.name in (
-        "__init__",
-        "__post_init__",
-    )
+    is_constructor = function is not None and function.definition.name in CONSTRUCTORS
     is_shared = len(jitted.call_sites) > 1 and repeat.loop is None
     return not (jitted.is_kept or repeat.is_reused or is_constructor or is_shared)
 
@@ -59,7 +53,7 @@ def _is_initialiser(jitted: Wrapped) -> bool:
     names = [last_name(v.place.node) for v in layers(jitted) if isinstance(v, Bound) and v.place]
     names += [v.name.rpartition(".")[2] for v in layers(jitted) if isinstance(v, Foreign)]
     names.append(function.definition.name if function else "")
-    return any(word.startswith("init") for name in names for word in name.split("_"))
+    return any(map(conventions.is_initialiser, names))
 
 
 def movable(jitted: Wrapped, reported_at: Place) -> Place:

@@ -24,7 +24,7 @@ class Stale(NamedTuple):
 
 
 def stale_values(analysis: Analysis) -> Iterator[Stale]:
-    under_trace = {event.target.node for event in analysis.events(Mutated)}
+    changed_by_trace = {event.target.node for event in analysis.events(Mutated)}
     changes = [(event.capture, event.capture.changed_at) for event in analysis.events(StaleCall)]
     changes += [
         (event.capture, event.rebinding)
@@ -32,24 +32,18 @@ def stale_values(analysis: Analysis) -> Iterator[Stale]:
         if _outlives_change(event.capture)
     ]
     for capture, changed_at in changes:
-        trace = _trace_of(capture)
-        if changed_at is None or changed_at.node in under_trace:
+        if changed_at is None or changed_at.node in changed_by_trace:
             continue
+        trace, holder = _trace_of(capture), capture.holder
         static = [p.argument.value for p in trace.passed if p.role in ("static", "filtered")]
-        objects = [v for v in (*static, capture.holder) if isinstance(v, Instance)]
-        is_static = any(value is capture.holder for value in static)
-        # An object that hashes by value may well give a new key when it changes.
-        keyed = (
-            objects if is_static else objects[:-1] if objects[-1:] == [capture.holder] else objects
-        )
-        if any(traits.hashing(value.cls) != "identity" for value in keyed):
+        # A static object that hashes by value may well give a new key when something changes.
+        if any(isinstance(v, Instance) and traits.hashing(v.cls) != "identity" for v in static):
             continue
-        if any(traits.hashing(value.cls) == "unknown" for value in objects):
+        if isinstance(holder, Instance) and traits.hashing(holder.cls) == "unknown":
             continue
-        if not any(map(analysis.owns, (capture.place, trace.place, changed_at))):
-            continue
-        if place := analysis.anchor(capture.place, capture.region):
-            yield Stale(capture, place, changed_at, is_static)
+        place = analysis.anchor(capture.place, capture.region)
+        if place and any(map(analysis.owns, (capture.place, trace.place, changed_at))):
+            yield Stale(capture, place, changed_at, any(value is holder for value in static))
 
 
 def _trace_of(capture: Capture) -> Trace:

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Set
 from functools import cache
 
 from jaxlint.analysis.syntax.words import Piece
+from jaxlint.knowledge import conventions
 from jaxlint.knowledge.libraries import STRUCTURAL_NAMES
 from jaxlint.knowledge.wrappers import CONTROL_FLOW, WRAPPERS
 
@@ -80,21 +81,21 @@ def is_relevant(piece: Piece, direct: int, reached: int, functions: Set[str]) ->
     """`direct` has the flags of the known names in the piece, and `reached` all that it may do."""
     if not reached:
         return _unflattens(piece)
-    name = piece.hole.name.lstrip("_") if piece.hole else ""
+    name = piece.hole.name if piece.hole else ""
     if reached & JITS or _unflattens(piece) or (reached & COMPILES and reached & LOOPS):
         return True
     if reached & HOLDS_OBJECT and piece.hole is None and "class" in piece.words:
         return True  # An inherited jitted method may call any method that is defined here.
-    is_entry_point = not name or name.startswith(("main", "test"))
+    is_entry_point = not name or conventions.is_entry_point(name)
     repeats_flow = reached & FLOWS and reached & LOOPS
     if repeats_flow and (is_entry_point or _SHOWS_EAGERNESS.search(piece.code)):
         return True
-    if name.startswith("test"):
+    if conventions.is_test(name):
         return False  # What is left would raise, and so fail the test itself.
     return bool(
         reached & COMPILES
         or direct & TRACES
-        or (reached & TRACES and (name == "main" or _passes_function(piece, functions)))
+        or (reached & TRACES and (is_entry_point or _passes_function(piece, functions)))
         or (reached & DIFFERENTIATES and _PASSES_KEYWORD.search(piece.code))
         or (reached & STORES_INTO_ARGUMENT and direct & MAKES_ARRAYS)
         or (reached & STORES and reached & MAKES_ARRAYS and _updates_in_place(piece))

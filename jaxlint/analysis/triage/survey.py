@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from jaxlint.analysis.imports import Importer, ModuleName
+from jaxlint.analysis.imports import MAX_REEXPORTS, Importer, ModuleName
 from jaxlint.analysis.syntax.outline import Import, Outline
 from jaxlint.analysis.syntax.words import Piece
 from jaxlint.analysis.triage import signs
@@ -22,7 +22,6 @@ from jaxlint.analysis.triage.signs import (
 )
 from jaxlint.knowledge.libraries import LIBRARIES
 
-_MAX_REEXPORTS = 6
 _RUNS_WITH_CLASS = frozenset({"__init__", "__post_init__", "__call__", "setup"})
 
 
@@ -150,7 +149,7 @@ class _Surveyor:
             if known := signs.of_known(f"{module.dotted}.{name}", self.wrappers):
                 return Flags(known)
             outline = self.importer.find(module) if module.roots and self.hops else None
-            if outline and outline is not came_from and depth < _MAX_REEXPORTS:
+            if outline and outline is not came_from and depth < MAX_REEXPORTS:
                 found = self._member(outline, path[index:], depth)
                 if found is not None:
                     return found

@@ -1,0 +1,39 @@
+"""Which object gives a callable, or a static value, a cache key of its own."""
+
+from __future__ import annotations
+
+from jaxlint.analysis.model import traits
+from jaxlint.analysis.model.values import (
+    Bound,
+    Foreign,
+    Function,
+    Instance,
+    Object,
+    Partial,
+    Sequence,
+    Value,
+    Wrapped,
+)
+
+
+def new_identity(value: Value, by_equality: bool = False) -> Object | None:
+    """The object whose making gives a callable a cache key of its own."""
+    if isinstance(value, Bound) and by_equality:
+        return new_identity(value.receiver, by_equality)
+    if isinstance(value, Wrapped) and value.wrapper.compares_by_value:
+        return new_identity(value.function, by_equality) if by_equality else None
+    if isinstance(value, Instance):
+        return value if traits.hashing(value.cls) == "identity" else None
+    if isinstance(value, Sequence):
+        return value if value.kind == "generator" and by_equality else None
+    if isinstance(value, Foreign):
+        return value if value.kind in ("callable", "transformation") else None
+    if isinstance(value, Partial) and value.is_pytree and by_equality:
+        return new_identity(value.function)
+    return value if isinstance(value, Function | Bound | Partial | Wrapped) else None
+
+
+def compiled_identity(jitted: Wrapped) -> Object | None:
+    """The object whose making costs `jitted` a compile."""
+    cache = jitted.wrapper.cache
+    return jitted if cache == "none" else new_identity(jitted.function, cache == "equality")
