@@ -3,7 +3,7 @@
     python benchmarks/lint_speed.py CORPUS
 
 CORPUS is a folder of Python packages. It is copied, never changed. Exits 1 if a target is missed,
-or if cold, warm, serial and parallel runs disagree on any finding.
+or if cold, warm, serial, parallel and untriaged runs disagree on any finding.
 """
 
 import argparse
@@ -24,6 +24,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import jaxlint
+from jaxlint.analysis.project import Project
+from jaxlint.engine.workspace import Workspace
+from jaxlint.findings import Finding
+from jaxlint.rules import STATIC_CODES, lint
+from jaxlint.source import on_big_stack
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 JAXLINT = ("jaxlint", "--isolated")
@@ -163,9 +168,23 @@ class Benchmark:
         name = "serial, parallel, warm: findings that differ"
         yield Row(name, f"of {len(serial)}", differing, 0, "")
 
+    def triage(self) -> Iterator[Row]:
+        quick, thorough = (self.findings_in_process(is_thorough) for is_thorough in (False, True))
+        for finding in quick ^ thorough:
+            print(f"differs: {finding.span} {finding.code}", file=sys.stderr)
+        name = "with and without triage: findings that differ"
+        yield Row(name, f"of {len(thorough)}", len(quick ^ thorough), 0, "")
+
+    def findings_in_process(self, is_thorough: bool) -> set[Finding]:
+        read = Workspace().imported_text
+        project = Project(read, {}, is_thorough)
+        texts = ((str(path), read(str(path)) or "") for path in sorted(self.files))
+        checks = (on_big_stack(lint, project, *text, STATIC_CODES) for text in texts)
+        return {finding for check in checks for finding in check.findings}
+
 
 def main() -> int:
-    parts = ["cold", "warm", "single", "scale", "agreement"]
+    parts = ["cold", "warm", "single", "scale", "agreement", "triage"]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)

@@ -173,12 +173,17 @@ def keep(value: Value, depth: int = MAX_NESTING) -> None:
     keep_captured(value)
 
 
-def keep_captured(value: Value) -> None:
-    """A closure that lives on keeps alive the jits that it can call."""
-    if isinstance(value, Function) and value.closure.parent:
-        for name, held in value.closure.variables.items():
-            if isinstance(held, Wrapped) and held.function is not value and not held.is_kept:
-                held.is_kept = name in mentioned(value.definition.node)
+def keep_captured(value: Value, depth: int = MAX_NESTING) -> None:
+    """A closure that lives on keeps alive the jits that it can reach."""
+    if not (isinstance(value, Function) and value.closure.parent and depth):
+        return
+    variables = value.closure.variables
+    if any(isinstance(held, Wrapped) and not held.is_kept for held in variables.values()):
+        for held in map(variables.get, sorted(mentioned(value.definition.node))):
+            if isinstance(held, Wrapped) and held.function is not value:
+                held.is_kept = True
+            elif isinstance(held, Function) and held is not value:
+                keep_captured(held, depth - 1)
 
 
 def give_away(value: Value) -> None:

@@ -19,8 +19,11 @@ from jaxlint.knowledge import conventions
 
 def rebuilt_jits(analysis: Analysis) -> Iterator[tuple[WrapperCalled, Repeat, Place]]:
     """Yield each such call, how it repeats, and the jit or the factory call to report."""
+    looped = {event.wrapped for event in analysis.jit_calls() if _is_looped_over(event)}
     for event in analysis.jit_calls():
         jitted = event.wrapped
+        if jitted in looped and not _is_looped_over(event):
+            continue  # A warm-up. The calls in the loop say whether the compile is wasted.
         fresh = compiled_identity(jitted)
         repeat = repetition(analysis, fresh, event.region) if fresh else None
         if repeat is None or _is_initialiser(jitted):
@@ -31,6 +34,12 @@ def rebuilt_jits(analysis: Analysis) -> Iterator[tuple[WrapperCalled, Repeat, Pl
         factories = [region.place for region in making if not event.region.is_within(region)]
         if place := analysis.anchor(factories[-1] if factories else jitted.place, event.region):
             yield event, repeat, place
+
+
+def _is_looped_over(event: WrapperCalled) -> bool:
+    """Whether the call is in a loop that began after the jit was made."""
+    born = event.wrapped.born
+    return any(region.loop and not born.is_within(region) for region in event.region.outward())
 
 
 def is_per_call(analysis: Analysis, repeat: Repeat) -> bool:

@@ -30,6 +30,9 @@ def repetition(analysis: Analysis, value: Object, use: Region) -> Repeat | None:
     if value.born.root is not use.root or not _pays_each_time(analysis, use):
         return None
     around_use = list(use.outward())
+    # What another file's function does only for some options, this caller may never ask for.
+    if any(region.kind == "branch" and not analysis.owns(region.place) for region in around_use):
+        return None
     common = next(region for region in value.born.outward() if region in around_use)
     between = around_use[: around_use.index(common)]
     if any(map(_happens_once, [*value.born.outward(stop=common), *between])):
