@@ -73,6 +73,8 @@ def _assigned_value(frame: Frame, target: cst.CSTNode, source: cst.BaseExpressio
     value = frame.evaluate(source)
     if isinstance(value, Array) and type(source) is cst.Call:
         return drift.extended(frame, target, source, value) or value
+    if type(source) is cst.Subscript and not frame.region.traced:
+        return drift.shortened(frame, target, source) or value
     if value is UNKNOWN and type(source) is cst.Name and source.value in frame.scope.variables:
         value = frame.scope.variables[source.value] = Value()
     return value

@@ -55,6 +55,17 @@ def extended(frame: Frame, target: cst.CSTNode, call: cst.Call, result: Array) -
     return Array(result.library, frame.at(call), loop) if loop else None
 
 
+def shortened(frame: Frame, target: cst.CSTNode, source: cst.Subscript) -> Array | None:
+    """`x = x[1:]` and `x = x[:-1]`."""
+    part = source.slice[0].slice
+    if not isinstance(part, cst.Slice) or part.step or dotted(source.value) != dotted(target):
+        return None
+    drops_front = type(part.lower) is cst.Integer and part.lower.value != "0" and not part.upper
+    drops_back = type(part.upper) is cst.UnaryOperation and not part.lower
+    loop = _carrying_loop(frame, target) if dotted(target) and (drops_front or drops_back) else None
+    return Array(None, frame.at(source), loop) if loop else None
+
+
 def _carrying_loop(frame: Frame, target: cst.CSTNode) -> Loop | None:
     """The loop that runs this update on every pass, provided that nothing else resets `target`."""
     region, name = frame.region, dotted(target)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import libcst as cst
@@ -94,14 +95,15 @@ def _has_unseen_callers(analysis: Analysis, owner: Region) -> bool:
 
 
 def _happens_once(region: Region) -> bool:
-    if region.kind != "branch" or region.place is None:
-        return region.kind == "once" or region.staged is region
-    # `if cached is None: cached = ...`, and every other branch that undoes its own condition.
-    node = region.place.node
-    if not isinstance(node, cst.If):
-        return False
+    if region.kind == "branch" and region.place and isinstance(region.place.node, cst.If):
+        return _undoes_its_condition(region.place.node)
+    return region.kind == "once" or region.staged is region
+
+
+@lru_cache(maxsize=64)
+def _undoes_its_condition(node: cst.If) -> bool:
+    """`if cached is None: cached = ...`, and the like."""
     tested = {dotted(child) for child in walk(node.test)} - {None, "self"}
-    if "hasattr" in tested:
-        return True
     targets = (target for _, target, _ in assignments(node))
-    return any(dotted(t.value if isinstance(t, cst.Subscript) else t) in tested for t in targets)
+    assigned = (dotted(t.value if isinstance(t, cst.Subscript) else t) for t in targets)
+    return "hasattr" in tested or not tested.isdisjoint(assigned)
