@@ -3,6 +3,9 @@
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning"]
+Certainty = Literal["proven", "latent", "suspect"]
+CERTAINTIES: tuple[Certainty, ...] = ("proven", "latent", "suspect")
+"""From the surest to the least sure. Choosing one includes those before it."""
 
 
 class Rule(NamedTuple):

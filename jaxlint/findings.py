@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from jaxlint.catalog import RULES, Severity
+from jaxlint.catalog import RULES, Certainty, Severity
+from jaxlint.claims import Claim
 
 
 class Position(NamedTuple):
@@ -104,6 +105,7 @@ class Site(NamedTuple):
     """The calls that lead to `call`, outermost first."""
     subject: str = ""
     """The parameter, or the source text of the name or attribute, that the finding is about."""
+    claim: Claim | None = None
 
 
 Verdict = Literal["confirmed", "reproduced", "refuted", "unverified"]
@@ -132,6 +134,9 @@ class Finding:
     fix: Fix | None = None
     site: Site | None = None
     verification: Verification | None = None
+    certainty: Certainty = "proven"
+    cause: Span | None = None
+    """Findings of one code that share a cause are cured there together, and are shown as one."""
 
     @property
     def name(self) -> str:

@@ -8,7 +8,7 @@ PACKAGE = Path(__file__).parents[1] / "jaxlint"
 
 # A module may import from its own row's package and from the rows above it.
 LAYERS = [
-    ["version", "catalog"],
+    ["version", "catalog", "claims"],
     ["findings", "knowledge"],
     ["source"],
     ["config"],

@@ -45,6 +45,11 @@ def lint_parser(prog: str, description: str) -> Parser:
         ("--extend-per-file-ignores", "the same, on top of the config's"),
     ):
         add(flag, type=_items, action="extend", metavar="PATTERN:RULE", help=text)
+    add(
+        "--certainty",
+        metavar="LEVEL",
+        help="report findings down to this level: proven, latent (default) or suspect",
+    )
     add("--ignore-noqa", action="store_true", help="disregard suppression comments")
     add("--baseline", metavar="FILE", help="hide the findings that this file records")
     add("--no-baseline", action="store_true", help="show the findings in the baseline too")

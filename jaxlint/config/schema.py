@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from jaxlint.catalog import CERTAINTIES
 from jaxlint.config.globs import translate
 from jaxlint.config.selection import codes_of, rule_suggestion, suggestion
 
@@ -79,11 +80,14 @@ def _ignores(value: object) -> dict[str, list[str]]:
     return {pattern: _selectors(value[pattern]) for pattern in _patterns(list(value))}
 
 
-def _output_format(value: object) -> str:
-    if value not in OUTPUT_FORMATS:
-        hint = suggestion(str(value), OUTPUT_FORMATS)
-        raise ValueError(f"must be one of {', '.join(OUTPUT_FORMATS)}, not {value!r}{hint}")
-    return str(value)
+def _one_of(choices: tuple[str, ...]) -> Callable[[object], str]:
+    def check(value: object) -> str:
+        if value not in choices:
+            hint = suggestion(str(value), choices)
+            raise ValueError(f"must be one of {', '.join(choices)}, not {value!r}{hint}")
+        return str(value)
+
+    return check
 
 
 def _wrappers(value: object) -> dict[str, str]:
@@ -105,6 +109,7 @@ def _wrappers(value: object) -> dict[str, str]:
 SETTINGS: dict[str, Callable[[object], object]] = {
     "baseline": _path,
     "cache-dir": _path,
+    "certainty": _one_of(CERTAINTIES),
     "exclude": _patterns,
     "extend": _path,
     "extend-exclude": _patterns,
@@ -114,7 +119,7 @@ SETTINGS: dict[str, Callable[[object], object]] = {
     "force-exclude": _switch,
     "ignore": _selectors,
     "jit-wrappers": _wrappers,
-    "output-format": _output_format,
+    "output-format": _one_of(OUTPUT_FORMATS),
     "per-file-ignores": _ignores,
     "respect-gitignore": _switch,
     "select": _selectors,

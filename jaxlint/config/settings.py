@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from jaxlint.catalog import RULES
+from jaxlint.catalog import CERTAINTIES, RULES
 from jaxlint.config.globs import Globs
 from jaxlint.config.schema import Layer
 from jaxlint.config.selection import codes_of, selected
@@ -17,6 +17,7 @@ DEFAULT_EXCLUDES = (
 )
 _DEFAULTS = {
     "cache-dir": ".jaxlint_cache",
+    "certainty": "latent",
     "exclude": DEFAULT_EXCLUDES,
     "fix": False,
     "force-exclude": False,
@@ -39,6 +40,8 @@ class Settings:
         self.respect_gitignore: bool = self._value("respect-gitignore")
         self.output_format: str = self._value("output-format")
         self.jit_wrappers: dict[str, str] = self._value("jit-wrappers")
+        self.certainties = CERTAINTIES[: CERTAINTIES.index(self._value("certainty")) + 1]
+        """The levels that are reported."""
         self.cache_dir = self._path("cache-dir") or root
         self.baseline = self._path("baseline")
         self.exclude = Globs(

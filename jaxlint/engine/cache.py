@@ -88,7 +88,8 @@ class Cache:
         settings = self._configs.settings_for(filename)
         codes = settings.codes_for(filename)
         if (settings, codes) not in self._keys:
-            parts = _program(), sorted(codes), settings.jit_wrappers, self._configs.ignore_noqa
+            chosen = sorted(codes), settings.certainties, self._configs.ignore_noqa
+            parts = _program(), chosen, settings.jit_wrappers
             self._keys[settings, codes] = digest(json.dumps(parts).encode())
         return self._keys[settings, codes]
 

@@ -119,7 +119,8 @@ class Checker:
             findings, dependencies = self._lint_sound_cells(document, codes)
         if not self.configs.ignore_noqa:
             findings = silence(document, findings, codes)
-        findings = [each for each in findings if each.code in codes]
+        certainties = self.configs.settings_for(document.filename).certainties
+        findings = [f for f in findings if f.code in codes and f.certainty in certainties]
         if fixes and any(each.remedy for each in findings):
             from jaxlint.fixes import attach_fixes
 

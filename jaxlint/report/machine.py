@@ -29,6 +29,7 @@ def as_json(finding: Finding) -> dict[str, object]:
         "name": finding.name,
         "message": finding.message,
         "severity": finding.severity,
+        "certainty": finding.certainty,
         "filename": finding.span.filename,
         **_json_span(finding.span),
         "help": finding.help,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.queries import needs
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.claims import Raises
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import fault_notes, finding, trace_site
 
@@ -33,5 +34,6 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                 event.consumer,
                 "use `jnp.where` or `jax.lax.cond`; if it is an option, make it static",
             ),
+            claim=Raises("truth"),
             site=trace_site(event.region, event.place),
         )

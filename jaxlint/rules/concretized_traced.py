@@ -6,6 +6,7 @@ import libcst as cst
 
 from jaxlint.analysis.queries import needs
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.claims import Raises
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import fault_notes, finding, trace_site
 
@@ -30,5 +31,6 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             label="raises while tracing",
             notes=fault_notes(event, place, event.value),
             help=_ADVICE.get(event.consumer, _USUAL_ADVICE),
+            claim=Raises("concrete"),
             site=trace_site(event.region, event.place),
         )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.queries import needs
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.claims import Raises
 from jaxlint.findings import Finding
 from jaxlint.knowledge.arrays import SIZED_FUNCTIONS, SIZING_ARGUMENTS
 from jaxlint.rules.evidence import fault_notes, finding, trace_site
@@ -23,5 +24,6 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             help=f"pass a static `{keyword}=`"
             if keyword
             else "use `jnp.where(mask, x, fill)`, which keeps the shape",
+            claim=Raises("concrete"),
             site=trace_site(event.region, event.place),
         )

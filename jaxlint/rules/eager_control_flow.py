@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from jaxlint.analysis.model.events import FlowCalled
 from jaxlint.analysis.queries import rebuilding
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.claims import Recompiles
 from jaxlint.findings import Finding, Site
 from jaxlint.rules.evidence import callers, finding, how_often, kind_of, remedy, repeat_notes, short
 
@@ -30,6 +31,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             label="compiled on every call",
             notes=[(event.place, "compiled here"), *repeated],
             help=f"put the call inside a jitted function{advice}",
+            claim=Recompiles("body"),
             site=Site(event.place.span, argument.written, callers=callers(event.region)),
             remedy=cure,
         )

@@ -24,7 +24,8 @@ from jaxlint.analysis.queries.repetition import Repeat
 from jaxlint.analysis.queries.staleness import Stale
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import dotted
-from jaxlint.catalog import RULES, Severity
+from jaxlint.catalog import RULES, Certainty, Severity
+from jaxlint.claims import Claim
 from jaxlint.findings import Finding, Related, Remedy, RemedyKind, Site, Span
 
 Note = tuple[Place | None, str]
@@ -37,7 +38,9 @@ def finding(
     message: str,
     *,
     help: str,
+    claim: Claim,
     site: Site,
+    certainty: Certainty = "proven",
     label: str = "",
     notes: Iterable[Note] = (),
     remedy: Remedy | None = None,
@@ -51,8 +54,18 @@ def finding(
     if remedy and remedy.target.filename != span.filename:
         remedy = None
     severity = severity or RULES[code].severity
+    site = site._replace(claim=claim)
     return Finding(
-        code, message, span, severity, help, label, tuple(related.values()), remedy, site=site
+        code,
+        message,
+        span,
+        severity,
+        help,
+        label,
+        tuple(related.values()),
+        remedy,
+        site=site,
+        certainty=certainty,
     )
 
 

@@ -7,6 +7,7 @@ from jaxlint.analysis.queries import keys
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.identity import new_identity
 from jaxlint.analysis.queries.repetition import repetition
+from jaxlint.claims import Recompiles
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import (
     call_site,
@@ -44,6 +45,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             label="a new cache key each time",
             notes=[static_note(event, passed), *notes],
             help="make it once and reuse it; pass what varies as a traced argument",
+            claim=Recompiles("object"),
             site=call_site(event, passed),
             remedy=remedy("hoist", made_at(fresh) if keys.is_made_nearby(fresh, event) else place),
         )

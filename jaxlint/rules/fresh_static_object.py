@@ -7,6 +7,7 @@ from jaxlint.analysis.queries import keys
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.identity import new_identity
 from jaxlint.analysis.queries.repetition import repetition
+from jaxlint.claims import Recompiles
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import (
     call_site,
@@ -39,5 +40,6 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             help="pass a tuple"
             if isinstance(fresh, Sequence)
             else "make one and reuse it, or make the class a frozen dataclass",
+            claim=Recompiles("object"),
             site=call_site(event, passed),
         )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from jaxlint.analysis.model.events import HostValueRead
 from jaxlint.analysis.queries import needs
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.claims import RunsOnce
 from jaxlint.findings import Finding
 from jaxlint.knowledge.conventions import OBSERVES_TRACING
 from jaxlint.rules.evidence import fault_notes, finding, trace_site, traced_name
@@ -28,5 +29,6 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             help="read the clock outside jit"
             if is_clock
             else "pass in a key, and use `jax.random`",
+            claim=RunsOnce("host-value"),
             site=trace_site(event.region, event.place),
         )

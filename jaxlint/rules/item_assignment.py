@@ -6,6 +6,7 @@ from jaxlint.analysis.model.events import ItemAssigned, UpdateDiscarded
 from jaxlint.analysis.model.regions import is_in_test
 from jaxlint.analysis.model.values import Array, Traced
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.claims import Misbehaves, Raises
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import fault_notes, finding, remedy, trace_site
 
@@ -29,6 +30,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                     *fault_notes(event, place, array if isinstance(array, Traced) else None),
                 ],
                 help=f"write `{name} = {name}.at[...].set(...)`",
+                claim=Raises("immutable"),
                 site=trace_site(event.region, event.place, event.array.code),
                 remedy=remedy("functional-update", event.place),
             )
@@ -42,6 +44,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                 "`.at[...]` returns a new array, which is dropped",
                 label="has no effect",
                 help=f"assign the result: `{update.array.quote} = ...`",
+                claim=Misbehaves("drops-update"),
                 site=trace_site(update.region, update.place, update.array.code),
                 remedy=remedy("functional-update", update.place),
             )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.queries import rebuilding
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.claims import Recompiles
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import call_site, finding, name_of, rebuild_notes, remedy, why_rebuilt
 
@@ -23,6 +24,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             label="starts with an empty cache",
             notes=rebuild_notes(event, repeat),
             help="jit once, before the loop, and pass what varies as arguments",
+            claim=Recompiles("function", needs_its_loop=True),
             site=call_site(event),
             remedy=remedy("hoist", rebuilding.movable(jitted, place)),
         )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.queries import rebuilding
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.claims import Recompiles
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import (
     call_site,
@@ -29,6 +30,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                 label="used once, then dropped",
                 notes=rebuild_notes(event, repeat),
                 help="jit once, outside the function, and pass what varies as arguments",
+                claim=Recompiles("function"),
                 site=call_site(event),
                 remedy=remedy("hoist", rebuilding.movable(jitted, place)),
             )
@@ -42,6 +44,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             label="starts with an empty cache",
             notes=[(call.place if call else None, "compiled here")],
             help="use `functools.cached_property`, or jit once in `__init__`",
+            claim=Recompiles("function"),
             site=call_site(call) if call else jit_site(jitted),
             remedy=remedy("hoist", rebuilding.movable(jitted, jitted.place)),
         )

@@ -8,6 +8,7 @@ from jaxlint.analysis.model.events import WrapperCalled
 from jaxlint.analysis.model.layouts import layout_of
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.styles import CallStyles, required_positions
+from jaxlint.claims import Raises
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import call_site, finding, name_of, remedy, short
 
@@ -46,6 +47,7 @@ def _check_keyword(styles: CallStyles, event: WrapperCalled, passed: Passed) -> 
             (styles.needed_at(passed.parameter), "its value is needed here"),
         ],
         help=f"pass `{passed.name}` by position",
+        claim=Raises("needs-position"),
         site=call_site(event, passed),
         remedy=remedy("pass-by-position", event.place, *moved) if is_movable else None,
     )

@@ -7,6 +7,7 @@ from jaxlint.analysis.model.events import WrapperCalled
 from jaxlint.analysis.model.layouts import layout_of
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.styles import CallStyles, is_written_in_call
+from jaxlint.claims import Misbehaves, Raises
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import Note, call_site, callee, finding, remedy
 
@@ -44,6 +45,7 @@ def _keyword_only(event: WrapperCalled, passed: Passed, names: list[str]) -> Fin
         f"{callee(event)} raises: `{names[0]}` is keyword-only, but is passed by position",
         notes=[(event.wrapped.place, "jitted here")],
         help=f"write `{names[0]}=...`",
+        claim=Raises("needs-keyword"),
         site=call_site(event, passed)._replace(subject=names[0]),
         remedy=remedy("name-arguments", event.place, *names),
         severity="error",
@@ -90,7 +92,9 @@ def _cost(styles: CallStyles, event: WrapperCalled, tail: list[Passed]) -> Findi
             *((later.argument.place, f"and this is `{later.name}`") for later in tail[1:]),
         ],
         help=advice,
+        claim=Raises("needs-keyword") if raises else Misbehaves("splits-cache"),
         site=site,
         remedy=remedy("name-arguments", event.place, *(later.name for later in tail)),
         severity="error" if raises else "warning",
+        certainty="proven" if raises or other else "latent",
     )

@@ -6,6 +6,7 @@ from jaxlint.analysis.model.events import Mutated
 from jaxlint.analysis.model.regions import is_in_test
 from jaxlint.analysis.queries import needs
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.claims import Raises, RunsOnce
 from jaxlint.findings import Finding
 from jaxlint.knowledge.conventions import OBSERVES_TRACING
 from jaxlint.rules.evidence import fault_notes, finding, trace_site, traced_name
@@ -42,5 +43,6 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             label="happens once, while tracing",
             notes=fault_notes(event, place, event.traced),
             help=advice,
+            claim=Raises("trace-level") if event.raises else RunsOnce("mutation"),
             site=trace_site(event.region, event.place, event.target.code),
         )

@@ -8,6 +8,7 @@ from jaxlint.analysis.model.values import Instance, Wrapped
 from jaxlint.analysis.queries import keys
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.syntax.fragments import Place
+from jaxlint.claims import Raises
 from jaxlint.findings import Finding, Site
 from jaxlint.rules.evidence import call_site, callee, finding, jit_site, make_static, name_of
 
@@ -49,6 +50,7 @@ def _check_argument(analysis: Analysis, event: WrapperCalled, passed: Passed) ->
         label="not an array",
         notes=[(jitted.place, f"`{passed.name}` is not static here")],
         help=advice,
+        claim=Raises("bad-argument"),
         site=call_site(event, passed),
         remedy=make_static(jitted, passed.name) if is_whole else None,
     )
@@ -60,6 +62,7 @@ def _traced_self(jitted: Wrapped, place: Place, class_name: str, site: Site) -> 
         place,
         f"{name_of(jitted)} raises: `self` is traced, but `{class_name}` is not a pytree",
         help="register the class as a pytree, or make `self` static if it never changes",
+        claim=Raises("bad-argument"),
         site=site,
         remedy=make_static(jitted, "self"),
     )

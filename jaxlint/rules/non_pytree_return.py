@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from jaxlint.analysis.model.events import Returned
 from jaxlint.analysis.queries import keys
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.claims import Raises
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import fault_notes, finding, name_of, trace_site
 
@@ -22,5 +23,6 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                 label="cannot leave a jitted function",
                 notes=fault_notes(event, place),
                 help="return arrays, in tuples, dicts, named tuples or registered pytree classes",
+                claim=Raises("bad-result"),
                 site=trace_site(event.region, event.place),
             )

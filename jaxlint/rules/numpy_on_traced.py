@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.queries import needs
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.claims import Raises
 from jaxlint.findings import Finding
 from jaxlint.knowledge.host import JAX_EQUIVALENTS
 from jaxlint.rules.evidence import fault_notes, finding, remedy, trace_site
@@ -20,6 +21,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             label="raises while tracing",
             notes=fault_notes(event, place, event.value),
             help=f"use `{twin}`" if twin else advice,
+            claim=Raises("concrete"),
             site=trace_site(event.region, event.place),
             remedy=remedy("use-jax-function", event.place, twin) if twin else None,
         )

@@ -7,6 +7,7 @@ from jaxlint.analysis.model.values import Option
 from jaxlint.analysis.queries import needs
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.syntax.fragments import Place
+from jaxlint.claims import Raises
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import finding, make_static, name_of, trace_site
 
@@ -30,6 +31,8 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                 (option.argument.place if option.argument else None, "passed here"),
             ],
             help=f"add it to `{jitted.wrapper.static_names or jitted.wrapper.static_positions}`",
+            claim=Raises("traced-option"),
+            certainty="proven" if option.argument else "latent",
             site=trace_site(event.region, event.place, name),
             remedy=make_static(jitted, name),
         )

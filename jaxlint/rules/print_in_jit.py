@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.model.events import Printed
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.claims import RunsOnce
 from jaxlint.findings import Finding
 from jaxlint.knowledge.conventions import OBSERVES_TRACING
 from jaxlint.rules.evidence import fault_notes, finding, remedy, trace_site, traced_name
@@ -23,6 +24,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             label="silent on later calls",
             notes=fault_notes(event, place, event.traced),
             help="use `jax.debug.print`",
+            claim=RunsOnce("output"),
             site=trace_site(event.region, event.place),
             remedy=remedy("debug-print", event.place if event.name == "print" else None),
         )

@@ -7,6 +7,7 @@ from jaxlint.analysis.model.values import Array, Sequence
 from jaxlint.analysis.queries import keys
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.repetition import running_loop
+from jaxlint.claims import Recompiles
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import call_site, callee, finding, loop_note
 
@@ -35,5 +36,6 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                         (event.wrapped.place, "jitted here"),
                     ],
                     help="pad it to a fixed length, and pass the real length or a mask",
+                    claim=Recompiles("shape", needs_its_loop=True),
                     site=call_site(event, passed),
                 )

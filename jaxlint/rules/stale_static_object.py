@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.staleness import stale_values
+from jaxlint.claims import Misbehaves
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import finding, stale_notes, trace_site, traced_name
 
@@ -20,5 +21,6 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                 label="read once, while tracing",
                 notes=stale_notes(stale),
                 help="pass the value as an argument, or make the class a pytree",
+                claim=Misbehaves("goes-stale"),
                 site=trace_site(capture.region, capture.place, capture.place.code),
             )

@@ -11,6 +11,7 @@ from jaxlint.analysis.model.values import Wrapped
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import walk
+from jaxlint.claims import Raises
 from jaxlint.findings import Finding, Remedy
 from jaxlint.rules.evidence import finding, jit_site, name_of, remedy
 
@@ -70,6 +71,7 @@ def _report(
         message,
         notes=[(function.definition.place if function else None, "defined here")],
         help=advice,
+        claim=Raises("bad-option"),
         site=jit_site(jitted, jitted.place),
         remedy=cure,
     )

@@ -6,6 +6,7 @@ from jaxlint.analysis.model.values import Scalar
 from jaxlint.analysis.queries import keys
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.repetition import running_loop
+from jaxlint.claims import Recompiles
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import call_site, callee, finding, loop_note, static_note
 
@@ -30,5 +31,6 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             help="pass it as an array, such as `jnp.asarray(value)`"
             if passed.role == "filtered"
             else "let it be traced, or pass only what the program's shape depends on",
+            claim=Recompiles("value", needs_its_loop=True),
             site=call_site(event, passed),
         )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.model.events import Reconverted
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.claims import Misbehaves
 from jaxlint.findings import Finding, Site
 from jaxlint.rules.evidence import finding
 
@@ -22,5 +23,6 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             help="convert in a class method that makes the instance"
             if is_dataclass
             else "make the instance with `object.__new__(cls)`, and set its attributes",
+            claim=Misbehaves("reconverts"),
             site=Site(fault=written.span, subject=event.attribute),
         )

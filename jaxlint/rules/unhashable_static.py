@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from jaxlint.analysis.model.values import Dict, Instance, Sequence, Value
 from jaxlint.analysis.queries import keys
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.claims import Raises
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import call_site, callee, finding, remedy, static_note
 
@@ -26,6 +27,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                 label="unhashable",
                 notes=[static_note(event, passed), built, (event.place, "hashed in this call")],
                 help=_advice(part.value),
+                claim=Raises("unhashable"),
                 site=call_site(event, passed),
                 remedy=remedy("use-tuple", keys.written_at(passed) if is_list else None),
             )
@@ -38,6 +40,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                 "raises when it compares two instances",
                 notes=[built, (place, "passed here"), (declared, "declared static here")],
                 help="make it a data field, or store a tuple",
+                claim=Raises("unhashable"),
                 site=call_site(event, passed),
             )
 

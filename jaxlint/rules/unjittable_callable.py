@@ -6,6 +6,7 @@ from jaxlint.analysis.model.events import WrapperMade
 from jaxlint.analysis.model.values import Descriptor, Instance
 from jaxlint.analysis.queries import keys
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.claims import Raises
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import finding, jit_site, name_of, remedy, short
 
@@ -22,6 +23,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                 f"`{short(jitted.name)}` cannot wrap {name_of(jitted)} above `@{function.kind}`",
                 notes=[(function.place, "this must be the outer decorator")],
                 help=f"put `@{function.kind}` first",
+                claim=Raises("unwrappable"),
                 site=jit_site(jitted, event.place),
                 remedy=remedy("swap-decorators", event.place),
             )
@@ -32,5 +34,6 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                 f"`{short(jitted.name)}` needs to hash its function, and {what} cannot be hashed",
                 notes=[(function.cls.place, "it compares by value and has no `__hash__`")],
                 help="make the class frozen, or jit a function that calls the instance",
+                claim=Raises("unwrappable"),
                 site=jit_site(jitted, event.place),
             )

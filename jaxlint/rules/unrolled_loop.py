@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.model.events import Unrolled
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.claims import Misbehaves
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import fault_notes, finding, trace_site, traced_name
 
@@ -26,5 +27,6 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                 label="unrolled while tracing",
                 notes=[*fault_notes(event, place), (called_at, "called here")],
                 help="use `jax.lax.fori_loop` or `jax.lax.scan`",
+                claim=Misbehaves("unrolls"),
                 site=trace_site(event.region, event.place),
             )

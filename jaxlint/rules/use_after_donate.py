@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.model.events import DonatedUsed
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.claims import Raises
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import callers, finding, jit_site, name_of
 
@@ -24,6 +25,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                     (donated.jitted.place, "donation is set up here"),
                 ],
                 help="rebind the name to the result, or do not donate it",
+                claim=Raises("deleted"),
                 site=jit_site(donated.jitted, event.place, event.place.code)._replace(
                     call=donated.call.place.span, callers=callers(event.region)
                 ),

@@ -121,6 +121,7 @@ def test_json_fields(jaxlint, project):
     caller, book, styles = jaxlint.json()
     assert set(caller) == {
         *("code", "name", "message", "severity", "filename", "location", "end_location"),
+        "certainty",
         *("cell", "fix", "help", "related"),
     }
     assert caller["filename"] == str(project / "a b" / "train.py")
