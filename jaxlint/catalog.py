@@ -46,7 +46,11 @@ _TABLE: tuple[tuple[str, str, Severity, str], ...] = (
     ("JIT503", "mutation-under-jit", "error", "Outer state is changed while tracing"),
     ("JIT504", "stale-capture", "error", "A captured value changes after it is compiled in"),
     ("JIT505", "unflatten-repeats-constructor", "error", "Unflattening converts values again"),
+    ("JIT601", "reused-key", "error", "A PRNG key is consumed twice"),
     ("JIT901", "observed-recompile", "warning", "A call kept compiling while the program ran"),
 )
 
 RULES: dict[str, Rule] = {row[0]: Rule(*row) for row in _TABLE}
+
+STATIC_CODES = tuple(code for code in RULES if code[3] not in "09")
+"""The other codes come from reading files and comments, and from the verifier."""

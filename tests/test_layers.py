@@ -1,6 +1,7 @@
 """Imports point one way, and JAX is imported only inside the user's process."""
 
 import ast
+from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -9,17 +10,15 @@ PACKAGE = Path(__file__).parents[1] / "jaxlint"
 # A module may import from its own row's package and from the rows above it.
 LAYERS = [
     ["version", "catalog", "claims"],
-    ["findings", "knowledge"],
+    ["findings", "explanations", "knowledge"],
     ["source"],
     ["config"],
-    ["analysis.syntax.outline", "analysis.syntax.words"],
-    ["analysis.syntax.trees", "analysis.syntax.names"],
-    ["analysis.syntax.fragments"],
-    ["analysis.project"],
-    ["analysis.imports", "analysis.syntax"],
-    ["analysis.triage", "analysis.model"],
+    ["analysis.syntax"],
+    ["analysis.index"],
+    ["analysis.model"],
     ["analysis.interpreter"],
     ["analysis.queries"],
+    ["analysis.silence"],
     ["analysis"],
     ["rules"],
     ["fixes"],
@@ -43,14 +42,14 @@ MODULES = {module_name(path): path for path in PACKAGE.rglob("*.py")}
 
 
 def imports_of(node):
-    """The modules that are imported when the code runs, and so not for annotations alone."""
+    """The modules that it imports, for annotations too."""
     if isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
     elif isinstance(node, ast.ImportFrom) and not node.level:
         for alias in node.names:
             submodule = f"{node.module}.{alias.name}"
             yield submodule if submodule in MODULES else node.module
-    elif not (isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING"):
+    else:
         for child in ast.iter_child_nodes(node):
             yield from imports_of(child)
 
@@ -77,8 +76,15 @@ def test_imports_point_one_way():
 
 
 def test_no_modules_import_each_other():
-    graph = {name: targets & MODULES.keys() - {name} for name, targets in IMPORTS.items()}
-    assert set(TopologicalSorter(graph).static_order()) == MODULES.keys()
+    """The model is one unit: values, regions and events name each other in their annotations."""
+
+    def unit(name):
+        return "model" if name.startswith("jaxlint.analysis.model") else name
+
+    graph = defaultdict(set)
+    for name, targets in IMPORTS.items():
+        graph[unit(name)] |= set(map(unit, targets & MODULES.keys())) - {unit(name)}
+    assert set(TopologicalSorter(graph).static_order()) == set(map(unit, MODULES))
 
 
 def test_only_the_verifier_imports_jax():

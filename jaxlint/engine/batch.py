@@ -18,7 +18,11 @@ def check_files(
     """Return the findings of `files`, in order, before any baseline is applied."""
     if checker.workspace.overlays or checker.workspace.piped:  # Only this process has those.
         jobs, cache = 1, False
-    store = Cache(checker.configs.for_run.cache_dir, checker.configs) if cache else None
+    store = (
+        Cache(checker.configs.for_run.cache_dir, checker.configs, checker.workspace)
+        if cache
+        else None
+    )
     findings: list[Finding] = []
     missed = []
     for filename in files:

@@ -1,7 +1,8 @@
 """Results kept on disk. A cloned repository can hold a cache, so it is read as untrusted data.
 
 Each source folder has one cache file: a checksum, then JSON. An entry holds while jaxlint, the
-settings and the content of every dependency are the same. Any trouble is only a miss.
+settings, the content of every dependency and the result of every search are the same. Any
+trouble is only a miss.
 """
 
 import json
@@ -18,8 +19,9 @@ from jaxlint.engine.checker import may_have_fix
 from jaxlint.engine.faults import is_internal_error
 from jaxlint.engine.plain import from_plain, to_plain
 from jaxlint.engine.workers import Outcome
-from jaxlint.engine.workspace import ABSENT, digest, digest_on_disk
+from jaxlint.engine.workspace import ABSENT, Workspace, digest, digest_of_names, digest_on_disk
 from jaxlint.findings import Finding
+from jaxlint.source.areas import Area, Search
 from jaxlint.source.files import read_bytes, replace_file
 from jaxlint.source.positions import Unreadable
 from jaxlint.version import __version__
@@ -28,43 +30,59 @@ _MARKERS = {".gitignore": b"*\n", "CACHEDIR.TAG": b"Signature: 8a477f597d28d1727
 _DAMAGE = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 
+_Input = tuple[str | None, ...]
+"""A path and its digest; or a search's area and word, and the digests of the area and result."""
+
+
 class _Entry(NamedTuple):
     key: str
     has_fixes: bool
-    dependencies: list[tuple[str, str]]
+    inputs: list[_Input]
     findings: Any
 
 
 class Cache:
-    def __init__(self, folder: str, configs: Configs) -> None:
+    def __init__(self, folder: str, configs: Configs, workspace: Workspace) -> None:
         self._folder = folder
         self._configs = configs
         self._shards: dict[str, dict[str, _Entry]] = {}
         self._changed: set[str] = set()
-        self._on_disk = cache(digest_on_disk)
+        self._workspace = workspace
+        self._holds = cache(self._is_unchanged)
         self._keys: dict[object, str] = {}
 
     def get(self, filename: str, fixes: bool) -> list[Finding] | None:
         entry = self._shard(filename).get(os.path.basename(filename))
         if not entry or entry.key != self._key(filename) or (fixes and not entry.has_fixes):
             return None
-        on_disk = self._on_disk
         with suppress(*_DAMAGE):
-            if (filename, on_disk(filename)) in entry.dependencies and all(
-                on_disk(path) == known for path, known in entry.dependencies
-            ):
+            own = filename, self._workspace.digest(filename)
+            if own in entry.inputs and all(map(self._holds, entry.inputs)):
                 findings = map(from_plain, entry.findings)
                 return [each if fixes else replace(each, fix=None) for each in findings]
         return None
 
+    def _is_unchanged(self, known: _Input) -> bool:
+        workspace = self._workspace
+        match known:
+            case str(path), content:
+                return workspace.digest(path) == content
+            case str(folder), str() | None as tree, str(word), area_digest, found:
+                search = Search(Area(folder, tree), word)
+                is_untouched = workspace.area_digest(search.area) == area_digest
+                return is_untouched or digest_of_names(workspace.search(search)) == found
+        return False
+
     def put(self, outcome: Outcome, fixes: bool) -> None:
-        filename, findings, digests = outcome
+        filename, findings, digests, searches, is_complete = outcome
+        if not is_complete:
+            return  # So that its notice is given again.
         if digests.get(filename, ABSENT) == ABSENT or any(map(is_internal_error, findings)):
             return
         self._shard(filename)[os.path.basename(filename)] = _Entry(
             self._key(filename),
             fixes or not any(map(may_have_fix, findings)),
-            [(sys.intern(path), sys.intern(known)) for path, known in digests.items()],
+            [*digests.items(), *((*s.area, s.word, *known) for s, known in searches.items())],
             [to_plain(each) for each in findings],
         )
         self._changed.add(os.path.dirname(filename))
@@ -107,7 +125,7 @@ class Cache:
 
 def _packed(folder: str, entries: dict[str, _Entry]) -> bytes:
     """Neighbours share most dependencies, so each is written once and then named by number."""
-    numbers: dict[tuple[str, str], int] = {}
+    numbers: dict[_Input, int] = {}
     rows = {
         name: (key, has_fixes, [numbers.setdefault(each, len(numbers)) for each in needs], findings)
         for name, (key, has_fixes, needs, findings) in entries.items()
@@ -122,9 +140,9 @@ def _unpacked(data: bytes) -> dict[str, _Entry]:
     if checksum != digest(body).encode():
         return {}
     table, rows = json.loads(body)
-    pairs = [(sys.intern(path), sys.intern(known)) for path, known in table]
+    inputs = list(map(tuple, table))
     return {
-        name: _Entry(key, has_fixes, [pairs[number] for number in numbers], findings)
+        name: _Entry(key, has_fixes, [inputs[number] for number in numbers], findings)
         for name, (key, has_fixes, numbers, findings) in rows.items()
     }
 

@@ -14,10 +14,11 @@ from jaxlint.engine.silencing import UNUSED, silence
 from jaxlint.engine.spans import in_order, map_spans
 from jaxlint.engine.workspace import Workspace
 from jaxlint.findings import Finding, JitSummary
-from jaxlint.source import Document, Unreadable, on_big_stack
+from jaxlint.source import Document, Suppressions, Unreadable, on_big_stack
+from jaxlint.source.areas import Search
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.project import Project
+    from jaxlint.analysis.index.project import Project
 
 _MAX_FIX_PASSES = 20
 
@@ -26,6 +27,10 @@ class Checked(NamedTuple):
     findings: list[Finding]
     dependencies: frozenset[str]
     """Every path, present or not, that the findings rest on. The file itself is one."""
+    searches: tuple[tuple[Search, list[str]], ...] = ()
+    """The searches for callers that they rest on, each with the files that it found."""
+    is_complete: bool = True
+    """False if the file's budget of work was spent, so that some of it went unchecked."""
 
 
 class Fixed(NamedTuple):
@@ -38,7 +43,7 @@ class Checker:
 
     def __init__(self, configs: Configs | None = None) -> None:
         self.configs = configs or Configs()
-        self.workspace = Workspace()
+        self.workspace = Workspace(self.configs)
         self._projects: dict[frozenset[tuple[str, str]], Project] = {}
 
     def overlay(self, document: Document) -> None:
@@ -63,10 +68,11 @@ class Checker:
     def check(self, filename: str, fixes: bool = False) -> Checked:
         """Return a file's located findings, in order. Only a `ConfigError` is ever raised."""
         codes = self.configs.settings_for(filename).codes_for(filename)
-        dependencies: frozenset[str] = frozenset()
+        checked = Checked([], frozenset())
         try:
             document = self.workspace.parsable(filename)
-            findings, dependencies = on_big_stack(self._flat_findings, document, codes, fixes)
+            checked = on_big_stack(self._flat_findings, document, codes, fixes)
+            findings = checked.findings
             if document.is_notebook:
                 findings = map_spans(findings, document.locate)
         except Unreadable as error:
@@ -76,7 +82,8 @@ class Checker:
         except BaseException as error:  # A panic in libcst's Rust parser is no `Exception`.
             self._projects.clear()  # What it was building may be half made.
             findings = [faults.crashed(filename, error)]
-        return Checked(sorted(findings, key=in_order), dependencies | {filename})
+        dependencies = checked.dependencies | {filename}
+        return checked._replace(findings=sorted(findings, key=in_order), dependencies=dependencies)
 
     def jits(self, filename: str) -> list[JitSummary]:
         """Summarise the jitted functions that a file defines or calls. Raises `Unreadable`."""
@@ -114,9 +121,12 @@ class Checker:
         return Fixed(document, applied)
 
     def _flat_findings(self, document: Document, codes: Collection[str], fixes: bool) -> Checked:
-        findings, dependencies = self._lint(document, document.text, codes)
-        if document.is_notebook and any(each.code == faults.UNREADABLE for each in findings):
-            findings, dependencies = self._lint_sound_cells(document, codes)
+        checked = self._lint(document, document.text, codes)
+        if document.is_notebook and any(
+            each.code == faults.UNREADABLE for each in checked.findings
+        ):
+            checked = self._lint_sound_cells(document, codes)
+        findings = checked.findings
         if not self.configs.ignore_noqa:
             findings = silence(document, findings, codes)
         certainties = self.configs.settings_for(document.filename).certainties
@@ -129,12 +139,21 @@ class Checker:
             replace(each, fix=None) if each.fix and not (fixes and _fits(each, document)) else each
             for each in findings
         ]
-        return Checked(findings, dependencies)
+        return checked._replace(findings=findings)
 
     def _lint(self, document: Document, text: str, codes: Collection[str]) -> Checked:
         from jaxlint.rules import lint
 
-        return Checked(*lint(self._project(document.filename), document.filename, text, codes))
+        filename, project = document.filename, self._project(document.filename)
+        # A comment that silences a finding below the chosen level is not an unused one.
+        has_comments = UNUSED in codes and bool(Suppressions(document).directives)
+        least = "suspect" if has_comments else self.configs.settings_for(filename).certainties[-1]
+        findings, inputs, is_complete = lint(project, filename, text, codes, least)
+        paths = frozenset(each for each in inputs if isinstance(each, str))
+        searches = tuple(
+            (each, project.search(each)) for each in inputs if isinstance(each, Search)
+        )
+        return Checked(findings, paths, searches, is_complete)
 
     def _lint_sound_cells(self, document: Document, codes: Collection[str]) -> Checked:
         """A cell with a syntax error never runs, so the other cells mean the same without it."""
@@ -143,17 +162,17 @@ class Checker:
             for cell in document.sources
         }
         text = document.text_of([cell for cell in errors if not errors[cell]])
-        findings, dependencies = self._lint(document, text, codes)
-        unfixable = [replace(each, remedy=None) for each in findings]  # No result would parse.
-        return Checked([*chain(*errors.values()), *unfixable], dependencies)
+        checked = self._lint(document, text, codes)
+        unfixable = [replace(f, remedy=None) for f in checked.findings]  # No result would parse.
+        return checked._replace(findings=[*chain(*errors.values()), *unfixable])
 
     def _project(self, filename: str) -> Project:
-        from jaxlint.analysis.project import Project
+        from jaxlint.analysis.index.project import Project
 
         wrappers = self.configs.settings_for(filename).jit_wrappers
         key = frozenset(wrappers.items())
         if key not in self._projects:
-            self._projects[key] = Project(self.workspace.imported_text, wrappers)
+            self._projects[key] = Project(self.workspace, wrappers)
         return self._projects[key]
 
 

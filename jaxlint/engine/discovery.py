@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
-from jaxlint.config import Configs
+from jaxlint.config import ConfigError, Configs
 from jaxlint.engine.faults import UNREADABLE, unreadable
 from jaxlint.engine.ignores import Ignores
 from jaxlint.findings import Finding
+from jaxlint.source.areas import Area
 from jaxlint.source.files import reason
 from jaxlint.source.positions import Unreadable
 
@@ -62,3 +64,15 @@ def _walk(root: str, configs: Configs, found: Discovered) -> None:
 def _is_source(entry: os.DirEntry[str]) -> bool:
     named_so = entry.name.lower().endswith(_SUFFIXES) and not entry.name.startswith(_EDITOR_DEBRIS)
     return named_so and not (entry.is_symlink() and os.path.isdir(entry))
+
+
+def python_files(area: Area, configs: Configs) -> list[str] | None:
+    """The files of an area that are not excluded, or None if it is too large to search."""
+    found, files = Discovered([], []), set[str]()
+    with suppress(OSError):
+        files.update(os.path.join(area.folder, name) for name in os.listdir(area.folder))
+    if area.tree:
+        with suppress(ConfigError):
+            _walk(area.tree, configs, found)
+    files = {each for each in (*files, *found.files) if each.endswith(".py")}
+    return sorted(files) if len(files) <= 5000 else None

@@ -12,10 +12,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from jaxlint.config import Configs
-from jaxlint.engine.checker import Checker
+from jaxlint.engine.checker import Checked, Checker
 from jaxlint.engine.faults import internal_error
+from jaxlint.engine.workspace import Workspace, digest_of_names
 from jaxlint.findings import Finding
 from jaxlint.source import on_big_stack
+from jaxlint.source.areas import Search
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -30,6 +32,9 @@ class Outcome(NamedTuple):
     findings: list[Finding]
     digests: dict[str, str]
     """The digest of each dependency, as it was read."""
+    searches: dict[Search, tuple[str, str]]
+    """For each search: the digest of its area, and that of the names that it found."""
+    is_complete: bool = True
 
 
 def usable_cores() -> int:
@@ -60,12 +65,19 @@ def _check_here(files: Iterator[str], checker: Checker, fixes: bool) -> Iterator
                 threshold = max(threshold, sys.getallocatedblocks() * 5 // 4)
             elif index:
                 gc.collect(0)  # What the last file left, while it is still in the CPU's cache.
-            findings, dependencies = checker.check(filename, fixes)
-            digests = {path: checker.workspace.digest(path) for path in dependencies}
-            yield Outcome(filename, findings, digests)
+            yield _outcome(filename, checker.check(filename, fixes), checker.workspace)
     finally:
         if was_enabled:
             gc.enable()
+
+
+def _outcome(filename: str, checked: Checked, workspace: Workspace) -> Outcome:
+    digests = {path: workspace.digest(path) for path in checked.dependencies}
+    searches = {
+        search: (workspace.area_digest(search.area), digest_of_names(found))
+        for search, found in checked.searches
+    }
+    return Outcome(filename, checked.findings, digests, searches, checked.is_complete)
 
 
 def _serve(pipe: Connection, parent_end: Connection, configs: Configs, fixes: bool) -> None:
@@ -114,7 +126,7 @@ class _Worker:
         self.waiting.extendleft(reversed(self.sent))
         how = signal.strsignal(-status) if status < 0 else f"exit code {status}"
         fault = internal_error(filename, f"the process that was checking this file died ({how})")
-        return Outcome(filename, [fault], {})
+        return Outcome(filename, [fault], {}, {})
 
     def stop(self) -> None:
         self.process.kill()

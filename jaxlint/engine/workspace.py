@@ -1,9 +1,14 @@
 """The files as one check sees them: unsaved buffers first, then the disk."""
 
+import os
+from collections.abc import Iterable
 from hashlib import sha256
 
+from jaxlint.config import Configs
+from jaxlint.engine.discovery import python_files
 from jaxlint.findings import Span
 from jaxlint.source import Document, Unreadable, check_limits
+from jaxlint.source.areas import Area, Search
 from jaxlint.source.files import read_bytes
 
 ABSENT = ""
@@ -20,8 +25,16 @@ def digest_on_disk(filename: str) -> str:
         return ABSENT
 
 
+def digest_of_names(names: Iterable[str]) -> str:
+    return digest(os.fsencode("\0".join(names)))
+
+
 class Workspace:
-    def __init__(self) -> None:
+    def __init__(self, configs: Configs) -> None:
+        self._configs = configs
+        self._listings: dict[Area, list[str] | None] = {}
+        self._area_digests: dict[Area, str] = {}
+        self._texts: dict[str, str | None] = {}
         self.overlays: dict[str, Document] = {}
         self.piped: dict[str, bytes] = {}
         """Content from standard input, which may not even decode."""
@@ -30,6 +43,9 @@ class Workspace:
 
     def forget(self, filename: str) -> None:
         self._digests.pop(filename, None)
+        self._texts.pop(filename, None)
+        self._listings.clear()
+        self._area_digests.clear()
 
     def digest(self, filename: str) -> str:
         """The digest of a file as it was first read, so that a later change is a cache miss."""
@@ -63,8 +79,26 @@ class Workspace:
             self._within_limits[filename] = hash(document.text)
         return document
 
-    def imported_text(self, filename: str) -> str | None:
-        try:
-            return self.parsable(filename).text
-        except Unreadable:
-            return None
+    def text(self, filename: str) -> str | None:
+        if filename not in self._texts:
+            try:
+                self._texts[filename] = self.document(filename).text
+            except Unreadable:
+                self._texts[filename] = None
+        return self._texts[filename]
+
+    def listing(self, area: Area) -> list[str] | None:
+        if area not in self._listings:
+            self._listings[area] = python_files(area, self._configs)
+        return self._listings[area]
+
+    def area_digest(self, area: Area) -> str:
+        """While this stays the same, so does the result of every search of the area."""
+        if area not in self._area_digests:
+            files = self.listing(area) or ()
+            self._area_digests[area] = digest_of_names(name + self.digest(name) for name in files)
+        return self._area_digests[area]
+
+    def search(self, search: Search) -> list[str]:
+        files = self.listing(search.area) or ()
+        return [name for name in files if search.matches(self.text(name))]

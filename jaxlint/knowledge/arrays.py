@@ -181,6 +181,9 @@ PRESERVING_FUNCTIONS = (
 )
 """Return a tracer for a tracer, but a NumPy array or a pytree may come back as one."""
 
+IDENTITY_FUNCTIONS = words("jax.device_put jax.lax.stop_gradient")
+"""Those of them that return the same values, in a pytree of the same structure."""
+
 ARRAY_SEQUENCE_FUNCTIONS = (
     within("jax.lax", "sort_key_val top_k")
     | within(
@@ -194,6 +197,15 @@ ARRAY_SEQUENCE_FUNCTIONS = (
     | within("jax.scipy.signal", "csd istft stft welch")
 )
 """Return a tuple or a list of arrays."""
+
+ARRAY_MODULES = tuple(sorted(within("jax", "image. lax. nn. numpy. ops. random. scipy.")))
+"""Any other function in these gives tracers for a tracer, unless it is one of PYTHON_RESULTS."""
+
+PYTHON_RESULTS = (
+    within("jax.numpy", "array_repr array_str dtype einsum_path isdtype save savez")
+    | within("jax.lax", "axis_size broadcast_shapes dtype")
+    | within("jax.random", "key_impl")
+)
 
 METADATA_FUNCTIONS = within(
     "jax.numpy numpy",
@@ -213,6 +225,12 @@ STACKING_FUNCTIONS = within("jax.numpy numpy", "array asarray stack")
 
 SHAPE_CONSTRUCTORS = within("jax.numpy numpy", "arange empty eye full identity ones zeros")
 """The first argument, given alone, is the result's shape or length."""
+
+RANGE_FUNCTIONS = {
+    **dict.fromkeys(within("jax.numpy numpy", "arange"), (0, "stop")),
+    **dict.fromkeys(within("jax.numpy numpy", "geomspace linspace logspace"), (2, "num")),
+}
+"""The result has one axis, whose length this argument gives (`stop` only if it stands alone)."""
 
 SIZED_FUNCTIONS = {
     "jax.numpy.bincount": "length",

@@ -2,8 +2,12 @@
 
 from typing import Literal, NamedTuple
 
+from jaxlint.knowledge.names import within
+from jaxlint.knowledge.objects import TRAIN_STATE, VARIABLE, Maker
+
 Hashing = Literal["identity", "fields", "unhashable", "custom", "unknown"]
-Flattening = Literal["leaf", "fields", "custom", "static", "unknown"]
+Flattening = Literal["leaf", "fields", "attributes", "custom", "static", "unknown"]
+"""`attributes`: those that hold arrays, variables or modules are children, and the rest static."""
 
 
 class Base(NamedTuple):
@@ -14,12 +18,15 @@ class Base(NamedTuple):
     flattening: Flattening | None = None
     has_fields: bool = False
     """Whether annotations in the class body become the constructor's parameters."""
-    static_fields: tuple[str, ...] = ()
+    record: Maker | None = None
+    """The fields that it brings itself, which its `create` fills in."""
     is_enum: bool = False
     runs_call: tuple[str, ...] = ()
     """Methods that pass all their arguments but the first on to `__call__`."""
     guards_state: bool = False
-    """Whether changing a captured instance under jit raises, and changing an argument is fine."""
+    """Whether changing a captured instance under jit raises."""
+    traced_methods: tuple[str, ...] = ()
+    """Methods that are written to run under a trace, whoever calls them."""
 
 
 _NEUTRAL = Base()
@@ -36,14 +43,29 @@ BASES: dict[str, Base] = {
     "enum.Enum": _ENUM,
     "enum.Flag": _ENUM,
     "enum.StrEnum": _ENUM,
-    "equinox.Module": Base("fields", "fields", has_fields=True),
+    "equinox.Module": Base("fields", "fields", has_fields=True, traced_methods=("__call__",)),
     "flax.struct.PyTreeNode": Base("fields", "fields", has_fields=True),
     "flax.training.train_state.TrainState": Base(
-        "fields", "fields", has_fields=True, static_fields=("apply_fn", "tx")
+        "fields", "fields", has_fields=True, record=TRAIN_STATE
     ),
-    "flax.linen.Module": Base("fields", "leaf", has_fields=True, runs_call=("apply", "init")),
-    "flax.nnx.Module": Base("unknown", "unknown", guards_state=True),
+    "flax.linen.Module": Base(
+        "fields", "leaf", has_fields=True, runs_call=("apply", "init"), traced_methods=("__call__",)
+    ),
+    "flax.nnx.Module": Base(
+        "unknown", "attributes", guards_state=True, traced_methods=("__call__",)
+    ),
+    **dict.fromkeys(
+        within("flax.nnx", "BatchStat Param Variable"), Base("unknown", "unknown", record=VARIABLE)
+    ),
+    "haiku.Module": Base("unknown", "leaf", traced_methods=("__call__",)),
 }
+
+NOT_FIELDS = (
+    within("typing typing_extensions", "ClassVar")
+    | within("equinox equinox.internal", "AbstractClassVar AbstractVar")
+    | {"dataclasses.KW_ONLY"}
+)
+"""Annotations that make no field of a name in a class body."""
 
 NEUTRAL_METACLASSES = frozenset({"abc.ABCMeta"})
 
@@ -67,9 +89,12 @@ RECORDS: dict[str, Record] = {
 FIELD_SPECIFIERS: dict[str, tuple[str, bool]] = {
     "dataclasses.field": ("static", True),
     "equinox.field": ("static", True),
+    "jax.tree.static": ("static", True),
     "flax.struct.field": ("pytree_node", False),
 }
 """The option, or key of `metadata`, and the value of it that make a field static."""
+STATIC_SPECIFIERS = frozenset({"jax.tree.static"})
+"""Those that make it static without being told."""
 
 REGISTRATIONS: dict[str, Literal["methods", "functions", "fields", "static"]] = {
     "jax.tree_util.register_pytree_node_class": "methods",
@@ -80,19 +105,17 @@ REGISTRATIONS: dict[str, Literal["methods", "functions", "fields", "static"]] = 
     "jax.tree_util.register_static": "static",
 }
 
-STATIC_HOLDERS: dict[str, dict[str, int | None]] = {
-    "flax.nnx.Optimizer": {"tx": 1},
-    "flax.nnx.ModelAndOptimizer": {"tx": 1},
-    "flax.training.train_state.TrainState.create": {"apply_fn": None, "tx": None},
-}
-"""Constructors of pytrees that keep these parameters, at these positions, in their structure."""
-
 ARRAY_TYPES = frozenset(
     {"jax.Array", "jax.numpy.ndarray", "jax.typing.ArrayLike", "numpy.ndarray"}
     | {"chex.Array", "chex.Numeric", "chex.Scalar", "chex.PRNGKey"}
     | {f"jaxtyping.{name}" for name in ("Array", "Bool", "Float", "Float32", "Int", "Scalar")}
 )
 """Annotations that say a traced value is one array, not a container."""
+
+MAYBE_NUMBER_TYPES = frozenset(
+    {"jax.typing.ArrayLike", "chex.Numeric", "chex.Scalar", "jaxtyping.Scalar"}
+)
+"""Those that a Python number meets too."""
 
 TRANSPARENT_DECORATORS = frozenset(
     {"abc.abstractmethod", "flax.linen.compact", "flax.linen.nowrap"}

@@ -1,34 +1,21 @@
-"""What people mean by the names that they choose. A name can only ever make jaxlint quieter,
-except that `main` and tests are taken to run outside any trace."""
+"""The one guess from names: what a function is for, when nothing in the project calls it."""
 
 import re
+from typing import Literal
 
-_RUNS_ONCE = re.compile(
-    r"_*(main|train|fit|run|post_init)_*$"
-    r"|_*(init|setup|setUp|build|create|make|load|restore|test|bench|profile|demo|example)"
-    r"|.*_(init|main|test|benchmark)$"
-)
+from jaxlint.knowledge.names import words
 
-PARTS_OF_A_MODEL = re.compile(r"layer|block|level|stage|depth|head|\b(n?dims?|axes)\b", re.I)
-"""A loop over these is short."""
-ASKS_ABOUT_TRACING = re.compile(r"trac(er|ed|ing)|concrete|jit(?!ter)|eager|compil|disable", re.I)
-"""A condition with these words may keep tracers from the code that follows it."""
-OBSERVES_TRACING = re.compile(r"trac(e|ing)|compil|jit(?!ter)", re.I)
-"""A message, timer or counter with these words is meant to run only while tracing."""
+Role = Literal["driver", "set-up"]
+
+_DRIVERS = words("main train fit run bench benchmark demo example experiment profile")
+_SETTING_UP = words("init initialize initialise setup build create make load restore compile")
+_STEPS = words("step epoch batch iteration update")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
-def is_test(name: str) -> bool:
-    return name.startswith("test")
-
-
-def is_entry_point(name: str) -> bool:
-    """Whether nothing calls this function but a person or a test runner."""
-    return name.lstrip("_") == "main" or is_test(name)
-
-
-def runs_once(name: str) -> bool:
-    return bool(_RUNS_ONCE.match(name))
-
-
-def is_initialiser(name: str) -> bool:
-    return any(word.startswith("init") for word in name.split("_"))
+def role_by_name(name: str) -> Role | None:
+    """Both roles run once, and a driver does so outside any trace. Only whole words count."""
+    found = {word.lower() for word in _WORD.findall(name)}
+    if found & _STEPS:
+        return None
+    return "set-up" if found & _SETTING_UP else "driver" if found & _DRIVERS else None

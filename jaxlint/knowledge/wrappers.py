@@ -2,33 +2,62 @@
 
 from typing import Literal, NamedTuple
 
+from jaxlint.knowledge.names import within
+
 
 class Wrapper(NamedTuple):
     """A transformation such as `jit`. Fields that hold a string name one of its options."""
 
     cache: Literal["identity", "equality", "none"] | None = None
     """How a new wrapper finds the code compiled for an earlier one. None: it compiles nothing."""
-    traces: Literal["all", "arrays", "mapped", "none"] = "all"
-    """Which arguments lose their value: all but the static, array leaves only, or as `axes` say."""
+    traces: Literal["all", "mapped", "none"] = "all"
+    """Which arguments lose their value: all but the static, or those that `axes` picks."""
+    arrays_only: bool = False
+    """Whether, of those, only the array leaves do, and the other leaves stay as they are."""
     stages: bool = True
     """Whether operations on constants give tracers too, and the body's effects are not repeated."""
     static_positions: str | None = None
     static_names: str | None = None
     donated_positions: str | None = None
     donated_names: str | None = None
+    donation_mode: str | None = None
+    """An option that takes a key of DONATION_MODES."""
     infers: bool = False
     """Whether positions alone imply the names, and names alone the positions."""
     axes: str | None = None
     differentiated: str | None = None
     positional_options: tuple[str, ...] = ()
     """The options that may follow the function by position."""
+    gives: Literal["result", "gradient", "value-and-gradient", "unknown"] = "result"
     keys_on_call_style: bool = False
     """Whether a parameter passed by keyword, and then by position, compiles twice."""
     compares_by_value: bool = False
     """Whether two wrappers of one function are equal."""
     lifted: bool = False
     """Whether it wraps a module class or method, whose `self` is position 0 and is left alone."""
+    updates_arguments: bool = False
+    """Whether it writes new state back into the modules that it is given."""
+    binds_keywords: bool = False
+    """Whether it turns keywords into positions before it counts those."""
+    compiles_eagerly: bool = False
+    """Whether, outside jit, each call with a new function compiles, although it has no cache."""
+    passes_refs: bool = False
+    """Whether the function gets mutable references in place of the arguments."""
+    options_first: bool = False
+    """Whether the first call takes only options, and returns the decorator."""
+    members: tuple[tuple[str, int], ...] = ()
+    """For a result that is a record of functions: how many leading arguments each keeps back."""
+    skips: int = 0
+    """How many leading arguments it keeps back from the function."""
+    rules: tuple[tuple[str, Literal["paired", "plain"]], ...] = ()
+    """Methods that register a derivative rule, which gets (primals, tangents) or the arguments."""
 
+
+DONATION_MODES = {"all": 0, "warn": 0, "all-except-first": 1, "warn-except-first": 1}
+"""The first position that is donated. All later arguments are too."""
+
+FUNCTION_KEYWORDS = ("fun", "f", "fn", "func", "kernel", "pyfunc", "target")
+"""The names under which a wrapper may take its function."""
 
 _JIT = Wrapper(
     cache="identity",
@@ -48,105 +77,88 @@ _PMAP = Wrapper(
     keys_on_call_style=True,
 )
 _VMAP = Wrapper(traces="mapped", stages=False, axes="in_axes", positional_options=("in_axes",))
-_GRAD = Wrapper(
-    traces="none", stages=False, differentiated="argnums", positional_options=("argnums",)
-)
+_SHARD_MAP = Wrapper(traces="mapped", stages=False, axes="in_specs", compiles_eagerly=True)
 _CHECKPOINT = Wrapper(static_positions="static_argnums")
-_PASSES_THROUGH = Wrapper(traces="none", stages=False)
-_FILTERED = _PASSES_THROUGH._replace(compares_by_value=True)
-_FILTERED_JIT = Wrapper(cache="equality", traces="arrays", compares_by_value=True)
+PASSES_THROUGH = Wrapper(traces="none", stages=False)
+_DECORATOR = PASSES_THROUGH._replace(options_first=True)
+_GRAD = PASSES_THROUGH._replace(
+    differentiated="argnums", positional_options=("argnums",), gives="gradient"
+)
+_OTHER_RESULT = PASSES_THROUGH._replace(gives="unknown")
 
-WRAPPERS: dict[str, Wrapper] = {
+_JAX = {
     "jax.jit": _JIT,
     "jax.experimental.pjit.pjit": _JIT,
     "jax.pmap": _PMAP,
     "jax.vmap": _VMAP,
-    "jax.grad": _GRAD,
-    "jax.value_and_grad": _GRAD,
-    "jax.jacfwd": _GRAD,
-    "jax.jacrev": _GRAD,
-    "jax.jacobian": _GRAD,
-    "jax.hessian": _GRAD,
-    "jax.checkpoint": _CHECKPOINT,
-    "jax.remat": _CHECKPOINT,
-    "jax.ad_checkpoint.checkpoint": _CHECKPOINT,
-    "jax.shard_map": Wrapper(stages=False),
-    "jax.experimental.shard_map.shard_map": Wrapper(stages=False),
-    "jax.custom_jvp": _PASSES_THROUGH,
-    "jax.custom_vjp": _PASSES_THROUGH,
-    "jax.named_call": _PASSES_THROUGH,
-    "equinox.filter_jit": _FILTERED_JIT,
-    "equinox.filter_pmap": _FILTERED_JIT,
-    "equinox.filter_grad": _FILTERED,
-    "equinox.filter_jacfwd": _FILTERED,
-    "equinox.filter_jacrev": _FILTERED,
-    "equinox.filter_hessian": _FILTERED,
-    "equinox.filter_value_and_grad": _FILTERED,
-    "equinox.filter_vmap": _FILTERED,
-    "equinox.filter_checkpoint": _FILTERED._replace(traces="arrays"),
+    **dict.fromkeys(within("jax", "grad hessian jacfwd jacobian jacrev"), _GRAD),
+    "jax.value_and_grad": _GRAD._replace(gives="value-and-gradient"),
+    **dict.fromkeys(("jax.checkpoint", "jax.remat", "jax.ad_checkpoint.checkpoint"), _CHECKPOINT),
+    "jax.shard_map": _SHARD_MAP,
+    "jax.experimental.shard_map.shard_map": _SHARD_MAP._replace(
+        positional_options=("mesh", "in_specs", "out_specs")
+    ),
+    "jax.custom_jvp": PASSES_THROUGH._replace(rules=(("defjvp", "paired"),)),
+    "jax.custom_vjp": PASSES_THROUGH._replace(rules=(("defvjp", "plain"),)),
+    "jax.named_call": PASSES_THROUGH,
+    "jax.named_scope": _DECORATOR,
+    "jax.numpy.vectorize": Wrapper(traces="mapped", stages=False, axes="excluded"),
+    "jax.experimental.checkify.checkify": Wrapper(gives="unknown", positional_options=("errors",)),
+    "jax.experimental.pallas.pallas_call": Wrapper(
+        gives="unknown", passes_refs=True, positional_options=("out_shape",)
+    ),
+}
+
+_FILTERED = _OTHER_RESULT._replace(compares_by_value=True)
+_FILTERED_JIT = Wrapper(
+    cache="equality", arrays_only=True, compares_by_value=True, donation_mode="donate"
+)
+_EQUINOX = {
+    **dict.fromkeys(within("equinox", "filter_jit filter_pmap"), _FILTERED_JIT),
+    **dict.fromkeys(within("equinox", "filter_hessian filter_jacfwd filter_jacrev"), _FILTERED),
+    "equinox.filter_grad": _FILTERED._replace(gives="gradient"),
+    "equinox.filter_value_and_grad": _FILTERED._replace(gives="value-and-gradient"),
+    "equinox.filter_vmap": _VMAP._replace(
+        arrays_only=True, compares_by_value=True, positional_options=()
+    ),
+    "equinox.filter_checkpoint": Wrapper(arrays_only=True, stages=False, compares_by_value=True),
+}
+
+_NNX = {
     "flax.nnx.jit": _JIT._replace(cache="none"),
-    "flax.nnx.grad": _PASSES_THROUGH,
-    "flax.nnx.value_and_grad": _PASSES_THROUGH,
-    "flax.nnx.vmap": _PASSES_THROUGH,
+    "flax.nnx.grad": PASSES_THROUGH._replace(gives="gradient"),
+    "flax.nnx.value_and_grad": PASSES_THROUGH._replace(gives="value-and-gradient"),
+    "flax.nnx.vmap": _VMAP._replace(positional_options=()),
+    "flax.nnx.scan": Wrapper(traces="mapped", axes="in_axes"),
     "flax.nnx.remat": _CHECKPOINT._replace(infers=True),
-    "flax.linen.jit": Wrapper(
-        static_positions="static_argnums", static_names="static_argnames", lifted=True
-    ),
-    "flax.linen.remat": _CHECKPOINT._replace(lifted=True),
-    "flax.linen.checkpoint": _CHECKPOINT._replace(lifted=True),
 }
 
-INDEX = "<index>"
-"""In `ControlFlow.bodies`: an array that the primitive makes itself, such as a loop counter."""
-OPERANDS = "<operands>"
-"""In `ControlFlow.bodies`: every positional argument after the named parameters."""
-
-
-class ControlFlow(NamedTuple):
-    """A function that traces the callables given to it, with or without a jit around it."""
-
-    parameters: tuple[str, ...]
-    bodies: dict[str, tuple[str, ...]]
-    """For each parameter that takes a callable, or a list of them: what they are called with."""
-    recompiles: Literal["fresh", "always", "never"] = "fresh"
-    """Outside a trace: for a new callable, for any callable, or not at all."""
-    stages: bool = True
-    compares_by_value: bool = False
-    """Whether an equal callable, such as the same method bound anew, finds the cache."""
-
-
-_LINEAR_SOLVER = ControlFlow(("A", "b"), {"A": ("b",)}, recompiles="always")
-
-CONTROL_FLOW: dict[str, ControlFlow] = {
-    "jax.lax.scan": ControlFlow(("f", "init", "xs"), {"f": ("init", "xs")}),
-    "jax.lax.cond": ControlFlow(
-        ("pred", "true_fun", "false_fun"), {"true_fun": (OPERANDS,), "false_fun": (OPERANDS,)}
-    ),
-    "jax.lax.switch": ControlFlow(("index", "branches"), {"branches": (OPERANDS,)}),
-    "jax.lax.while_loop": ControlFlow(
-        ("cond_fun", "body_fun", "init_val"), {"cond_fun": ("init_val",), "body_fun": ("init_val",)}
-    ),
-    "jax.lax.fori_loop": ControlFlow(
-        ("lower", "upper", "body_fun", "init_val"), {"body_fun": (INDEX, "init_val")}
-    ),
-    "jax.lax.map": ControlFlow(("f", "xs"), {"f": ("xs",)}, recompiles="always"),
-    "jax.numpy.piecewise": ControlFlow(
-        ("x", "condlist", "funclist"), {"funclist": ("x", OPERANDS)}, compares_by_value=True
-    ),
-    "jax.experimental.ode.odeint": ControlFlow(
-        ("func", "y0", "t"), {"func": ("y0", INDEX, OPERANDS)}, compares_by_value=True
-    ),
-    "jax.scipy.sparse.linalg.cg": _LINEAR_SOLVER,
-    "jax.scipy.sparse.linalg.bicgstab": _LINEAR_SOLVER,
-    "jax.scipy.sparse.linalg.gmres": _LINEAR_SOLVER,
-    "jax.scipy.optimize.minimize": ControlFlow(
-        ("fun", "x0"), {"fun": ("x0",)}, recompiles="always"
-    ),
-    "jax.eval_shape": ControlFlow(("fun",), {"fun": (OPERANDS,)}, recompiles="never"),
+_LINEN = {
+    "flax.linen.jit": Wrapper(static_positions="static_argnums", static_names="static_argnames"),
+    **dict.fromkeys(within("flax.linen", "checkpoint remat"), _CHECKPOINT),
+    "flax.linen.scan": Wrapper(traces="mapped", axes="in_axes"),
+    "flax.linen.vmap": _VMAP._replace(positional_options=()),
 }
 
-TREE_MAPS = frozenset({"jax.tree.map", "jax.tree_util.tree_map", "jax.tree_map"})
-TREE_LEAVES = frozenset({"jax.tree.leaves", "jax.tree_util.tree_leaves", "jax.tree_leaves"})
+_OTHERS = {
+    "haiku.transform": PASSES_THROUGH._replace(members=(("apply", 2), ("init", 1))),
+    "haiku.without_apply_rng": PASSES_THROUGH._replace(members=(("apply", 1), ("init", 1))),
+    "jaxtyping.jaxtyped": PASSES_THROUGH,
+    "beartype.beartype": PASSES_THROUGH,
+}
+
+WRAPPERS: dict[str, Wrapper] = {
+    **_JAX,
+    **_EQUINOX,
+    **{
+        name: row._replace(updates_arguments=True, binds_keywords=row.cache is None)
+        for name, row in _NNX.items()
+    },
+    **{name: row._replace(lifted=True) for name, row in _LINEN.items()},
+    **_OTHERS,
+}
+
+PARTIALS = frozenset({"functools.partial", "flax.nnx.cached_partial"})
 PYTREE_PARTIALS = frozenset({"jax.tree_util.Partial"})
 
 EAGER_BLOCKS = frozenset({"jax.ensure_compile_time_eval", "jax.core.eval_context"})

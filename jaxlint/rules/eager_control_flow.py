@@ -5,18 +5,23 @@ from collections.abc import Iterator
 from jaxlint.analysis.model.events import FlowCalled
 from jaxlint.analysis.queries import rebuilding
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.silence.repeats import about_repetition
 from jaxlint.claims import Recompiles
 from jaxlint.findings import Finding, Site
-from jaxlint.rules.evidence import callers, finding, how_often, kind_of, remedy, repeat_notes, short
+from jaxlint.rules.evidence import callers, finding, remedy, repeat_notes
+from jaxlint.rules.judging import Weigh
+from jaxlint.rules.wording import how_often, kind_of, short
 
 
-def check(analysis: Analysis) -> Iterator[Finding]:
+def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
     for event in analysis.events(FlowCalled):
         place = analysis.anchor(event.place, event.region)
         found = rebuilding.rebuilt_body(analysis, event)
         if place is None or found is None:
             continue
         argument, repeat = found
+        if not (certainty := weigh(place, about_repetition(analysis, repeat))):
+            continue
         made, *repeated = repeat_notes(repeat)
         if event.flow.recompiles == "always":
             cause, advice, cure = "wraps its function anew", "", None
@@ -31,7 +36,9 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             label="compiled on every call",
             notes=[(event.place, "compiled here"), *repeated],
             help=f"put the call inside a jitted function{advice}",
+            certainty=certainty,
             claim=Recompiles("body"),
             site=Site(event.place.span, argument.written, callers=callers(event.region)),
             remedy=cure,
+            cause=event.place,
         )

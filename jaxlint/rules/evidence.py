@@ -1,35 +1,32 @@
-"""The wording and the evidence that findings share: names, related spans, and verifier sites."""
+"""The evidence that findings share: related spans, and sites for the verifier."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 
+from jaxlint.analysis.index.contexts import Path, repeating_loop, unseen_trace
 from jaxlint.analysis.model.calls import Passed
-from jaxlint.analysis.model.events import Event, WrapperCalled
-from jaxlint.analysis.model.layouts import function_in, layers, layout_of
+from jaxlint.analysis.model.events import Escaped, Event, WrapperCalled
+from jaxlint.analysis.model.layouts import function_in, layout_of
 from jaxlint.analysis.model.regions import Loop, Region
-from jaxlint.analysis.model.values import (
-    Bound,
-    Foreign,
-    Function,
-    Imported,
-    Instance,
-    Object,
-    Partial,
-    Traced,
-    Value,
-    Wrapped,
-)
+from jaxlint.analysis.model.values import Array, Function, Object, Value, Wrapped
+from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.repetition import Repeat
 from jaxlint.analysis.queries.staleness import Stale
 from jaxlint.analysis.syntax.fragments import Place
-from jaxlint.analysis.syntax.names import dotted
 from jaxlint.catalog import RULES, Certainty, Severity
 from jaxlint.claims import Claim
 from jaxlint.findings import Finding, Related, Remedy, RemedyKind, Site, Span
+from jaxlint.rules.wording import kind_of, name_of
 
-Note = tuple[Place | None, str]
+Note = tuple[Place | Span | None, str]
 _MOST_STEPS = 5
+_VERBS = {
+    "looped": "called again and again",
+    "hosted": "called again and again",
+    "handed": "handed to other code",
+}
+_LOOP = "this loop repeats it"
 
 
 def finding(
@@ -38,34 +35,32 @@ def finding(
     message: str,
     *,
     help: str,
+    certainty: Certainty,
     claim: Claim,
     site: Site,
-    certainty: Certainty = "proven",
     label: str = "",
     notes: Iterable[Note] = (),
     remedy: Remedy | None = None,
     severity: Severity | None = None,
+    cause: Place | None = None,
 ) -> Finding:
     span = place.span
     related: dict[Span, Related] = {}
     for where, text in notes:
-        if where and where.span != span:
-            related.setdefault(where.span, Related(where.span, text))
-    if remedy and remedy.target.filename != span.filename:
-        remedy = None
-    severity = severity or RULES[code].severity
-    site = site._replace(claim=claim)
+        if (at := where.span if isinstance(where, Place) else where) and at != span:
+            related.setdefault(at, Related(at, text))
     return Finding(
         code,
         message,
         span,
-        severity,
+        severity or RULES[code].severity,
         help,
         label,
         tuple(related.values()),
-        remedy,
-        site=site,
+        remedy if remedy and remedy.target.filename == span.filename else None,
+        site=site._replace(claim=claim),
         certainty=certainty,
+        cause=_span(cause),
     )
 
 
@@ -80,66 +75,44 @@ def make_static(jitted: Wrapped, name: str) -> Remedy | None:
     return Remedy("make-static", jitted.place.span, (name,), signature.position(name))
 
 
-def name_of(value: Value) -> str:
-    """The user's name for a callable, in backticks, or else a few words for it."""
-    function, innermost = function_in(value), layers(value)[-1]
-    if function and function.definition.name == "__call__" and function.owner:
-        return f"`{function.owner.name}.__call__`"
-    if function and function.definition.name:
-        return f"`{function.definition.name}`"
-    if isinstance(innermost, Imported):
-        return f"`{short(innermost.name.dotted)}`"
-    method = next((layer for layer in layers(value) if isinstance(layer, Bound)), None)
-    if method and method.place and not function:
-        return f"`{method.place.quote}`"
-    return "the lambda" if function else "the function"
-
-
-def callee(event: WrapperCalled) -> str:
-    """What a call calls, as the call spells it."""
-    written = dotted(getattr(event.place.node, "func", None))
-    return f"`{written}`" if written else name_of(event.wrapped)
-
-
-def kind_of(value: Object) -> str:
-    """What was made anew, as in "a new ..."."""
-    if isinstance(value, Function):
-        name = value.definition.name
-        return f"`{name}` function" if name else "lambda"
-    if isinstance(value, Bound):
-        return "bound method"
-    if isinstance(value, Partial):
-        return "`Partial`" if value.is_pytree else "`partial`"
-    if isinstance(value, Wrapped):
-        return f"`{short(value.name)}` wrapper"
-    if isinstance(value, Instance):
-        return f"`{value.cls.name}`"
-    return f"`{value.name}`" if isinstance(value, Foreign) else "generator"
-
-
-def short(dotted: str) -> str:
-    return dotted.rpartition(".")[2]
-
-
 def made_at(value: Object) -> Place | None:
     return value.definition.place if isinstance(value, Function) else value.place
 
 
-def how_often(repeat: Repeat) -> str:
-    if repeat.owner.function:
-        return f"on every call of {name_of(repeat.owner.function)}"
-    return "on every pass of the loop"
-
-
 def loop_note(loop: Loop | None) -> Note:
-    return loop.header if loop else None, "this loop repeats it"
+    return loop.header if loop else None, _LOOP
 
 
 def repeat_notes(repeat: Repeat) -> list[Note]:
-    notes = [(made_at(repeat.value), f"a new {kind_of(repeat.value)} is made here")]
-    if repeat.loop and repeat.owner.function:
-        notes.append((repeat.owner.place, f"{name_of(repeat.owner.function)} is called here"))
+    notes: list[Note] = [(made_at(repeat.value), f"a new {kind_of(repeat.value)} is made here")]
+    path = None if repeat.loop else repeat.path
+    if repeat.loop or (path and path.repeater):
+        around = repeat.owner.outward(stop=repeat.owner.pass_of(repeat.loop))
+        calls = [r for r in around if r.function and r.call and not r.call.is_supposed]
+        notes += [(r.place, f"{name_of(r.function)} is called here") for r in calls if r.function]
+    function = repeat.owner.root.function
+    if path and path.repeater and function:
+        notes += path_notes(repeat.analysis, path, name_of(function))
     return [*notes, loop_note(repeat.loop)]
+
+
+def path_notes(analysis: Analysis, path: Path, name: str, to_the_end: bool = False) -> list[Note]:
+    """The calls that lead to the function `name`, as far as what repeats or traces them."""
+    notes: list[Note] = []
+    for caller in path.calls:
+        notes.append(
+            (
+                analysis.span_in(caller.block, caller.extent),
+                f"{name} is {_VERBS.get(caller.how, caller.how)} here",
+            )
+        )
+        if caller is path.repeater:
+            if loop := repeating_loop(analysis.project, caller):
+                notes.append((analysis.span_in(caller.block, loop.header), _LOOP))
+            if not to_the_end:
+                break
+        name = f"`{caller.block.name}`" if caller.block.name else "the lambda"
+    return notes
 
 
 def static_note(event: WrapperCalled, passed: Passed) -> Note:
@@ -150,14 +123,14 @@ def static_note(event: WrapperCalled, passed: Passed) -> Note:
     return event.wrapped.place, "the structure of a pytree is part of this cache key"
 
 
-def trace_notes(region: Region, value: Traced | None = None) -> list[Note]:
+def trace_notes(region: Region, value: Array | None = None) -> list[Note]:
     """The path from the jit to a fault: how the value got there, or failing that, the calls."""
-    steps = value.origin.path if value else []
+    steps = value.origin.path if value and value.origin else []
     notes: list[Note] = [(s.place, s.note) for s in steps[:1] + steps[1:][1 - _MOST_STEPS :]]
-    if region.traced and (trace := region.traced.trace):
+    if region.traced and (trace := region.traced.trace) and not trace.is_supposed:
         notes.append((trace.place, f"{name_of(trace.function)} is traced here"))
         calls = [r for r in region.outward(stop=region.traced) if r.function][-2::-1]
-        passed_on = {s.place.fragment for s in steps if s.note.startswith("passed on")}
+        passed_on = {s.place.fragment for s in steps if s.is_argument}
         notes += [
             (call.place, f"{name_of(call.function)} is called while tracing")
             for call in calls[:_MOST_STEPS]
@@ -217,29 +190,30 @@ def trace_site(region: Region, fault: Place, subject: str = "") -> Site:
     )
 
 
-def fault_notes(event: Event, reported_at: Place, value: Traced | None = None) -> list[Note]:
+def fault_notes(
+    analysis: Analysis, event: Event, reported_at: Place, value: Array | None = None
+) -> list[Note]:
     """The path to a fault, and the fault itself where it lies in another file."""
-    notes = trace_notes(event.region, value)
+    notes, root = trace_notes(event.region, value), event.region.root
+    if any(r.trace and r.trace.is_supposed for r in event.region.outward()) and root.function:
+        block, name = analysis.block_of(root.function), name_of(root.function)
+        path = unseen_trace(analysis.project, block) if block else None
+        notes += path_notes(analysis, path, name) if path and path.calls else []
+        notes.append((root.function.definition.place, f"{name} is written to run under jit"))
     return notes if reported_at == event.place else [*notes, (event.place, "it happens here")]
 
 
-def traced_name(region: Region) -> str:
-    traced = region.compiled or region.staged or region.traced
-    return name_of(traced.trace.function) if traced and traced.trace else "the function"
+def rebuild_notes(jitted: Wrapped, repeat: Repeat) -> list[Note]:
+    is_handed = isinstance(repeat.use, Escaped)
+    used = (repeat.use.place, "handed on here" if is_handed else "compiled here")
+    return [(jitted.place, "jitted here"), *repeat_notes(repeat), used]
 
 
-def why_rebuilt(jitted: Wrapped, fresh: Object) -> str:
-    if fresh is jitted:
-        return f"`{jitted.name.partition('.')[2]}` keeps no cache from one wrapping to the next"
-    return f"`{short(jitted.name)}` gets a new {kind_of(fresh)} each time"
-
-
-def rebuild_notes(event: WrapperCalled, repeat: Repeat) -> list[Note]:
-    return [
-        (event.wrapped.place, "jitted here"),
-        *repeat_notes(repeat),
-        (event.place, "compiled here"),
-    ]
+def rebuild_site(jitted: Wrapped, repeat: Repeat) -> Site:
+    use = repeat.use
+    if isinstance(use, WrapperCalled):
+        return call_site(use)
+    return jit_site(jitted)._replace(call=use.place.span, callers=callers(use.region))
 
 
 def stale_notes(stale: Stale) -> list[Note]:

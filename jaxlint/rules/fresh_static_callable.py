@@ -2,50 +2,45 @@
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.values import Bound, Instance, Wrapped
-from jaxlint.analysis.queries import keys
+from jaxlint.analysis.model.classes import Instance
+from jaxlint.analysis.model.values import Bound, Wrapped
+from jaxlint.analysis.queries import cache_keys
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.identity import new_identity
 from jaxlint.analysis.queries.repetition import repetition
+from jaxlint.analysis.silence.repeats import about_repetition
 from jaxlint.claims import Recompiles
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import (
-    call_site,
-    callee,
-    finding,
-    how_often,
-    kind_of,
-    made_at,
-    remedy,
-    repeat_notes,
-    static_note,
-)
+from jaxlint.rules.evidence import call_site, finding, made_at, remedy, repeat_notes, static_note
+from jaxlint.rules.judging import Weigh
+from jaxlint.rules.wording import callee, how_often, kind_of
 
 
-def check(analysis: Analysis) -> Iterator[Finding]:
-    for event, passed, part in keys.key_parts(analysis):
+def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
+    for event, passed, part in cache_keys.key_parts(analysis):
         # A static `Partial` is compared as an object, not as a pytree.
         fresh = new_identity(part.value, by_equality=isinstance(part.value, Bound | Wrapped))
-        place = keys.origin_of(analysis, event, passed)
+        place = cache_keys.origin_of(analysis, event, passed)
         if fresh is None or isinstance(fresh, Instance) or place is None:
             continue
-        repeat = repetition(analysis, fresh, event.region)
-        if repeat and (repeat.owner.loop or not repeat.is_reused):
-            when, notes = how_often(repeat), repeat_notes(repeat)
-        elif keys.is_written_lambda(analysis, event, passed, fresh):
-            when, notes = "each time this runs", []
-        else:
+        repeat = repetition(analysis, fresh, event)
+        certainty = repeat and weigh(place, about_repetition(analysis, repeat))
+        if not (repeat and certainty):
             continue
         holds = "is" if fresh is passed.argument.value else "holds"
         yield finding(
             "JIT101",
             place,
-            f"{callee(event)} compiles again {when}: "
+            f"{callee(event)} compiles again {how_often(repeat)}: "
             f"`{passed.name}` {holds} a new {kind_of(fresh)}, which is static",
             label="a new cache key each time",
-            notes=[static_note(event, passed), *notes],
+            notes=[static_note(event, passed), *repeat_notes(repeat)],
             help="make it once and reuse it; pass what varies as a traced argument",
+            certainty=certainty,
             claim=Recompiles("object"),
             site=call_site(event, passed),
-            remedy=remedy("hoist", made_at(fresh) if keys.is_made_nearby(fresh, event) else place),
+            remedy=remedy(
+                "hoist", made_at(fresh) if cache_keys.is_made_nearby(fresh, event) else place
+            ),
+            cause=event.wrapped.place,
         )

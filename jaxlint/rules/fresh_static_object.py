@@ -2,32 +2,29 @@
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.values import Instance, Sequence
-from jaxlint.analysis.queries import keys
+from jaxlint.analysis.model.classes import Instance
+from jaxlint.analysis.model.values import Sequence
+from jaxlint.analysis.queries import cache_keys
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.identity import new_identity
 from jaxlint.analysis.queries.repetition import repetition
+from jaxlint.analysis.silence.repeats import about_repetition
 from jaxlint.claims import Recompiles
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import (
-    call_site,
-    callee,
-    finding,
-    how_often,
-    kind_of,
-    repeat_notes,
-    static_note,
-)
+from jaxlint.rules.evidence import call_site, finding, repeat_notes, static_note
+from jaxlint.rules.judging import Weigh
+from jaxlint.rules.wording import callee, how_often, kind_of
 
 
-def check(analysis: Analysis) -> Iterator[Finding]:
-    for event, passed, part in keys.key_parts(analysis):
+def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
+    for event, passed, part in cache_keys.key_parts(analysis):
         fresh = new_identity(part.value, by_equality=True)
         if not isinstance(fresh, Instance | Sequence):
             continue
-        repeat = repetition(analysis, fresh, event.region)
-        place = keys.origin_of(analysis, event, passed)
-        if repeat is None or repeat.loop is None or place is None:
+        repeat = repetition(analysis, fresh, event)
+        place = cache_keys.origin_of(analysis, event, passed)
+        certainty = repeat and place and weigh(place, about_repetition(analysis, repeat))
+        if not (repeat and place and certainty):
             continue
         holds = "is" if fresh is passed.argument.value else "holds"
         yield finding(
@@ -40,6 +37,8 @@ def check(analysis: Analysis) -> Iterator[Finding]:
             help="pass a tuple"
             if isinstance(fresh, Sequence)
             else "make one and reuse it, or make the class a frozen dataclass",
+            certainty=certainty,
             claim=Recompiles("object"),
             site=call_site(event, passed),
+            cause=event.wrapped.place,
         )

@@ -3,23 +3,23 @@
 from collections.abc import Iterator
 
 from jaxlint.analysis.model.events import ItemAssigned, UpdateDiscarded
-from jaxlint.analysis.model.regions import is_in_test
-from jaxlint.analysis.model.values import Array, Traced
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.silence.traces import about_dropped_update, about_traced_code
 from jaxlint.claims import Misbehaves, Raises
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import fault_notes, finding, remedy, trace_site
+from jaxlint.rules.judging import Weigh
 
 
-def check(analysis: Analysis) -> Iterator[Finding]:
-    for event in analysis.faults(ItemAssigned):
+def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
+    for event in analysis.events(ItemAssigned):
         array, name = event.value, event.array.quote
-        made = array.place if isinstance(array, Array) else None
+        made = None if array.origin else array.place
         # If another file both makes the array and assigns into it, the finding is that file's.
-        source = array.origin.path[0].place if isinstance(array, Traced) else made
+        source = array.origin.path[0].place if array.origin else made
         is_ours = analysis.owns(event.place) or analysis.owns(source)
         place = analysis.anchor_under_trace(event, or_called_here=True) if is_ours else None
-        if place:
+        if place and (certainty := weigh(place, about_traced_code(analysis, event))):
             yield finding(
                 "JIT405",
                 place,
@@ -27,16 +27,17 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                 label="raises TypeError",
                 notes=[
                     (made, "it is made here"),
-                    *fault_notes(event, place, array if isinstance(array, Traced) else None),
+                    *fault_notes(analysis, event, place, array),
                 ],
                 help=f"write `{name} = {name}.at[...].set(...)`",
+                certainty=certainty,
                 claim=Raises("immutable"),
                 site=trace_site(event.region, event.place, event.array.code),
                 remedy=remedy("functional-update", event.place),
             )
-    for update in analysis.faults(UpdateDiscarded):
-        # A test may run an update only to see that it does not raise.
-        if analysis.owns(update.place) and not is_in_test(update.region):
+    for update in analysis.events(UpdateDiscarded):
+        reasons = about_dropped_update(analysis, update)
+        if analysis.owns(update.place) and (certainty := weigh(update.place, reasons)):
             yield finding(
                 "JIT405",
                 update.place,
@@ -44,6 +45,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                 "`.at[...]` returns a new array, which is dropped",
                 label="has no effect",
                 help=f"assign the result: `{update.array.quote} = ...`",
+                certainty=certainty,
                 claim=Misbehaves("drops-update"),
                 site=trace_site(update.region, update.place, update.array.code),
                 remedy=remedy("functional-update", update.place),

@@ -4,27 +4,30 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.queries import rebuilding
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.silence.repeats import about_rebuilt_jit
 from jaxlint.claims import Recompiles
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import call_site, finding, name_of, rebuild_notes, remedy, why_rebuilt
+from jaxlint.rules.evidence import finding, rebuild_notes, rebuild_site, remedy
+from jaxlint.rules.judging import Weigh
+from jaxlint.rules.wording import name_of, why_rebuilt
 
 
-def check(analysis: Analysis) -> Iterator[Finding]:
-    for event, repeat, place in rebuilding.rebuilt_jits(analysis):
-        if repeat.loop is None or rebuilding.is_per_call(analysis, repeat):
+def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
+    for jitted, repeat, place, is_per_call in rebuilding.rebuilt_jits(analysis):
+        reasons = about_rebuilt_jit(analysis, jitted, repeat)
+        if is_per_call or not (certainty := weigh(place, reasons)):
             continue
-        if repeat.owner.function and not rebuilding.is_dropped(event, repeat):
-            continue
-        jitted = event.wrapped
         yield finding(
             "JIT301",
             place,
             f"{name_of(jitted)} is compiled again on every pass of the loop: "
             f"{why_rebuilt(jitted, repeat.value)}",
             label="starts with an empty cache",
-            notes=rebuild_notes(event, repeat),
+            notes=rebuild_notes(jitted, repeat),
             help="jit once, before the loop, and pass what varies as arguments",
+            certainty=certainty,
             claim=Recompiles("function", needs_its_loop=True),
-            site=call_site(event),
+            site=rebuild_site(jitted, repeat),
             remedy=remedy("hoist", rebuilding.movable(jitted, place)),
+            cause=jitted.place,
         )

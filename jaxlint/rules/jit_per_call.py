@@ -1,50 +1,49 @@
-"""JIT302: a function jits a new callable, calls it once and drops it; or a property returns one."""
+"""JIT302: each call of a function jits a new callable and drops it; or a property returns one."""
 
 from collections.abc import Iterator
 
 from jaxlint.analysis.queries import rebuilding
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.silence.repeats import about_property, about_rebuilt_jit
 from jaxlint.claims import Recompiles
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import (
-    call_site,
-    finding,
-    how_often,
-    jit_site,
-    name_of,
-    rebuild_notes,
-    remedy,
-    why_rebuilt,
-)
+from jaxlint.rules.evidence import call_site, finding, jit_site, rebuild_notes, rebuild_site, remedy
+from jaxlint.rules.judging import Weigh
+from jaxlint.rules.wording import how_often, name_of, why_rebuilt
 
 
-def check(analysis: Analysis) -> Iterator[Finding]:
-    for event, repeat, place in rebuilding.rebuilt_jits(analysis):
-        if rebuilding.is_per_call(analysis, repeat) and rebuilding.is_dropped(event, repeat):
-            jitted = event.wrapped
+def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
+    for jitted, repeat, place, is_per_call in rebuilding.rebuilt_jits(analysis):
+        reasons = about_rebuilt_jit(analysis, jitted, repeat)
+        if is_per_call and (certainty := weigh(place, reasons)):
             yield finding(
                 "JIT302",
                 place,
                 f"{name_of(jitted)} is compiled again {how_often(repeat)}: "
                 f"{why_rebuilt(jitted, repeat.value)}",
-                label="used once, then dropped",
-                notes=rebuild_notes(event, repeat),
+                label="starts with an empty cache",
+                notes=rebuild_notes(jitted, repeat),
                 help="jit once, outside the function, and pass what varies as arguments",
+                certainty=certainty,
                 claim=Recompiles("function"),
-                site=call_site(event),
+                site=rebuild_site(jitted, repeat),
                 remedy=remedy("hoist", rebuilding.movable(jitted, place)),
+                cause=jitted.place,
             )
-    for jitted, fresh in rebuilding.fresh_properties(analysis):
-        call = next((e for e in analysis.jit_calls() if e.wrapped is jitted), None)
-        yield finding(
-            "JIT302",
-            jitted.place,
-            f"{name_of(jitted)} is compiled again each time the property is read: "
-            f"{why_rebuilt(jitted, fresh)}",
-            label="starts with an empty cache",
-            notes=[(call.place if call else None, "compiled here")],
-            help="use `functools.cached_property`, or jit once in `__init__`",
-            claim=Recompiles("function"),
-            site=call_site(call) if call else jit_site(jitted),
-            remedy=remedy("hoist", rebuilding.movable(jitted, jitted.place)),
-        )
+    for event, fresh in rebuilding.fresh_properties(analysis):
+        jitted = event.value
+        if certainty := weigh(jitted.place, about_property(analysis, event, fresh)):
+            call = next(iter(analysis.calls_of(jitted)), None)
+            yield finding(
+                "JIT302",
+                jitted.place,
+                f"{name_of(jitted)} is compiled again each time the property is read: "
+                f"{why_rebuilt(jitted, fresh)}",
+                label="starts with an empty cache",
+                notes=[(call.place if call else None, "compiled here")],
+                help="use `functools.cached_property`, or jit once in `__init__`",
+                certainty=certainty,
+                claim=Recompiles("function"),
+                site=call_site(call) if call else jit_site(jitted),
+                remedy=remedy("hoist", rebuilding.movable(jitted, jitted.place)),
+            )

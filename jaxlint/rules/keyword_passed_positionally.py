@@ -7,12 +7,16 @@ from jaxlint.analysis.model.events import WrapperCalled
 from jaxlint.analysis.model.layouts import layout_of
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.styles import CallStyles, is_written_in_call
+from jaxlint.analysis.silence.repeats import about_call_style
+from jaxlint.analysis.silence.traces import about_error
 from jaxlint.claims import Misbehaves, Raises
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import Note, call_site, callee, finding, remedy
+from jaxlint.rules.evidence import Note, call_site, finding, remedy
+from jaxlint.rules.judging import Weigh
+from jaxlint.rules.wording import callee
 
 
-def check(analysis: Analysis) -> Iterator[Finding]:
+def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
     styles = CallStyles(analysis)
     for event in analysis.jit_calls():
         signature = layout_of(event.wrapped).signature
@@ -24,27 +28,29 @@ def check(analysis: Analysis) -> Iterator[Finding]:
         extra = len(event.call.positional) - len(signature.positional)
         if extra > 0:
             names = [p.name for p in signature.keyword_only if p.name not in event.call.keywords]
-            if (
-                not signature.rest
-                and extra <= min(len(names), len(written))
-                and not event.is_guarded
-            ):
-                yield _keyword_only(event, written[-extra], names[:extra])
+            if not signature.rest and extra <= min(len(names), len(written)):
+                yield from _keyword_only(weigh, event, written[-extra], names[:extra])
             continue
         nameable = styles.nameable_tail(event, written)
-        found = (_cost(styles, event, nameable[index:]) for index in range(len(nameable)))
+        found = (_cost(styles, weigh, event, nameable[index:]) for index in range(len(nameable)))
         costs = [cost for cost in found if cost]
         if costs:
             yield max(costs, key=lambda cost: cost.severity == "error")
 
 
-def _keyword_only(event: WrapperCalled, passed: Passed, names: list[str]) -> Finding:
-    return finding(
+def _keyword_only(
+    weigh: Weigh, event: WrapperCalled, passed: Passed, names: list[str]
+) -> Iterator[Finding]:
+    place = passed.argument.place or event.place
+    if not (certainty := weigh(place, about_error(event))):
+        return
+    yield finding(
         "JIT201",
-        passed.argument.place or event.place,
+        place,
         f"{callee(event)} raises: `{names[0]}` is keyword-only, but is passed by position",
         notes=[(event.wrapped.place, "jitted here")],
         help=f"write `{names[0]}=...`",
+        certainty=certainty,
         claim=Raises("needs-keyword"),
         site=call_site(event, passed)._replace(subject=names[0]),
         remedy=remedy("name-arguments", event.place, *names),
@@ -52,7 +58,9 @@ def _keyword_only(event: WrapperCalled, passed: Passed, names: list[str]) -> Fin
     )
 
 
-def _cost(styles: CallStyles, event: WrapperCalled, tail: list[Passed]) -> Finding | None:
+def _cost(
+    styles: CallStyles, weigh: Weigh, event: WrapperCalled, tail: list[Passed]
+) -> Finding | None:
     """What it costs that the first of `tail` is passed by position, if anything."""
     passed, jitted = tail[0], event.wrapped
     name, function = passed.name, callee(event)
@@ -61,7 +69,7 @@ def _cost(styles: CallStyles, event: WrapperCalled, tail: list[Passed]) -> Findi
     raises = styles.raises_when_traced(passed) if passed.misses_spec else has_default and needed_at
     site, advice = call_site(event, passed), f"write `{name}=...`"
     notes: list[Note] = [(jitted.place, "jitted here")]
-    if raises and passed.role == "traced" and not event.is_guarded:
+    if raises and passed.role == "traced" and not event.guard:
         reason = "is static only when passed by keyword" if passed.misses_spec else "is not static"
         message = f"{function} raises: `{name}` {reason}, and is passed by position"
         advice = advice if passed.misses_spec else f"make `{name}` static, and {advice}"
@@ -74,7 +82,7 @@ def _cost(styles: CallStyles, event: WrapperCalled, tail: list[Passed]) -> Findi
         )
         notes.append((other.place, f"this call names `{name}`"))
         site, raises = site._replace(other_calls=(other.place.span,)), False
-    elif has_default and styles.may_get_other_callers(event):
+    elif has_default:
         message = (
             f"{function} will compile twice once any caller names `{name}`, "
             "which goes by position here"
@@ -82,9 +90,13 @@ def _cost(styles: CallStyles, event: WrapperCalled, tail: list[Passed]) -> Findi
         raises = False
     else:
         return None
+    place = passed.argument.place or event.place
+    reasons = () if raises else about_call_style(styles.analysis, event, other is not None)
+    if not (certainty := weigh(place, reasons)):
+        return None
     return finding(
         "JIT201",
-        passed.argument.place or event.place,
+        place,
         message,
         label=f"this is `{name}`",
         notes=[
@@ -92,9 +104,10 @@ def _cost(styles: CallStyles, event: WrapperCalled, tail: list[Passed]) -> Findi
             *((later.argument.place, f"and this is `{later.name}`") for later in tail[1:]),
         ],
         help=advice,
+        certainty=certainty,
         claim=Raises("needs-keyword") if raises else Misbehaves("splits-cache"),
         site=site,
         remedy=remedy("name-arguments", event.place, *(later.name for later in tail)),
         severity="error" if raises else "warning",
-        certainty="proven" if raises or other else "latent",
+        cause=passed.parameter.place if passed.parameter else None,
     )

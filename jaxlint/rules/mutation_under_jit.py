@@ -3,46 +3,45 @@
 from collections.abc import Iterator
 
 from jaxlint.analysis.model.events import Mutated
-from jaxlint.analysis.model.regions import is_in_test
-from jaxlint.analysis.queries import needs
 from jaxlint.analysis.queries.analysis import Analysis
-from jaxlint.claims import Raises, RunsOnce
+from jaxlint.analysis.silence.effects import about_mutation
+from jaxlint.claims import Claim, Misbehaves, Raises, RunsOnce
 from jaxlint.findings import Finding
-from jaxlint.knowledge.conventions import OBSERVES_TRACING
-from jaxlint.rules.evidence import fault_notes, finding, trace_site, traced_name
+from jaxlint.rules.evidence import fault_notes, finding, trace_site
+from jaxlint.rules.judging import Weigh
+from jaxlint.rules.wording import traced_name
 
 
-def check(analysis: Analysis) -> Iterator[Finding]:
-    for event in analysis.faults(Mutated):
-        place, target, function = (
-            analysis.anchor_under_trace(event),
-            event.target.quote,
-            traced_name(event.region),
-        )
-        if place is None or needs.is_deliberately_once(event):
+def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
+    for event in analysis.events(Mutated):
+        place = analysis.anchor_under_trace(event)
+        if not (place and (certainty := weigh(place, about_mutation(analysis, event)))):
             continue
-        if event.raises:
+        target, function = event.target.quote, traced_name(event.region)
+        claim: Claim = RunsOnce("mutation")
+        label = "happens once, while tracing"
+        if event.effect == "raises":
             message = f"{function} raises: it changes `{target}` of a module that it only captured"
-            advice = "pass the module as an argument"
-        elif event.traced and not needs.is_undone(analysis, event):
+            advice, claim = "pass the module as an argument", Raises("trace-level")
+        elif event.effect == "lost":
+            message = f"the change to `{target}` is lost: {function} works on a copy of the module"
+            advice, claim = "use `nnx.jit`, or return the module", Misbehaves("loses-state")
+            label = "the caller never sees this"
+        elif event.traced:
             message = f"a tracer leaks out of {function} into `{target}`"
-            advice = "return the value, and store it outside jit"
-        elif (
-            event.accumulates
-            and not OBSERVES_TRACING.search(target)
-            and not is_in_test(event.region)
-        ):
+            advice = "return the value, and store it outside the trace"
+        else:
             message = f"`{target}` changes only while {function} is traced, not on every call"
             advice = "pass the state in, and return the new state"
-        else:
-            continue
         yield finding(
             "JIT503",
             place,
             message,
-            label="happens once, while tracing",
-            notes=fault_notes(event, place, event.traced),
+            label=label,
+            notes=fault_notes(analysis, event, place, event.traced),
             help=advice,
-            claim=Raises("trace-level") if event.raises else RunsOnce("mutation"),
+            certainty=certainty,
+            claim=claim,
             site=trace_site(event.region, event.place, event.target.code),
+            cause=event.place,
         )

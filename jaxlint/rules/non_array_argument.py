@@ -3,39 +3,48 @@
 from collections.abc import Iterator
 
 from jaxlint.analysis.model.calls import Passed
+from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import WrapperCalled, WrapperMade
-from jaxlint.analysis.model.values import Instance, Wrapped
-from jaxlint.analysis.queries import keys
+from jaxlint.analysis.model.values import Wrapped
+from jaxlint.analysis.queries import cache_keys
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.silence.traces import about_call, about_error
 from jaxlint.analysis.syntax.fragments import Place
+from jaxlint.catalog import Certainty
 from jaxlint.claims import Raises
 from jaxlint.findings import Finding, Site
-from jaxlint.rules.evidence import call_site, callee, finding, jit_site, make_static, name_of
+from jaxlint.rules.evidence import call_site, finding, jit_site, make_static
+from jaxlint.rules.judging import Weigh
+from jaxlint.rules.wording import callee, name_of
 
 
-def check(analysis: Analysis) -> Iterator[Finding]:
+def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
     for event in analysis.jit_calls():
         traced = (p for p in event.passed if p.role == "traced" and not p.misses_spec)
-        if not event.is_guarded:
-            yield from filter(None, (_check_argument(analysis, event, p) for p in traced))
-    for made in analysis.faults(WrapperMade):
-        if analysis.owns(made.place) and (cls := keys.traced_plain_self(analysis, made.wrapped)):
+        yield from filter(None, (_check_argument(analysis, weigh, event, p) for p in traced))
+    for made in analysis.events(WrapperMade):
+        cls = analysis.owns(made.place) and cache_keys.traced_plain_self(analysis, made.wrapped)
+        if cls and (certainty := weigh(made.place, about_error(made))):
             site = jit_site(made.wrapped, subject="self")
-            yield _traced_self(made.wrapped, made.place, cls.name, site)
+            yield _traced_self(made.wrapped, made.place, cls.name, site, certainty)
 
 
-def _check_argument(analysis: Analysis, event: WrapperCalled, passed: Passed) -> Finding | None:
-    jitted, place = event.wrapped, keys.origin_of(analysis, event, passed)
-    found = keys.untraceable_leaf(analysis, passed.argument.value)
+def _check_argument(
+    analysis: Analysis, weigh: Weigh, event: WrapperCalled, passed: Passed
+) -> Finding | None:
+    jitted, place = event.wrapped, cache_keys.origin_of(analysis, event, passed)
+    found = cache_keys.untraceable_leaf(analysis, passed.argument.value)
     if found is None or place is None:
+        return None
+    if not (certainty := weigh(place, about_call(analysis, event))):
         return None
     part, what = found
     is_whole = part.value is passed.argument.value
     if isinstance(part.value, Instance) and is_whole and passed.name == "self":
-        if part.value.is_specimen:
+        if part.value.is_stand_in:
             return None
         place = jitted.place if analysis.owns(jitted.place) else place
-        return _traced_self(jitted, place, part.value.cls.name, call_site(event, passed))
+        return _traced_self(jitted, place, part.value.cls.name, call_site(event, passed), certainty)
     if is_whole:
         problem, advice = f"`{passed.name}` is traced, but is", f"make `{passed.name}` static"
     elif part.attribute:
@@ -50,18 +59,22 @@ def _check_argument(analysis: Analysis, event: WrapperCalled, passed: Passed) ->
         label="not an array",
         notes=[(jitted.place, f"`{passed.name}` is not static here")],
         help=advice,
+        certainty=certainty,
         claim=Raises("bad-argument"),
         site=call_site(event, passed),
         remedy=make_static(jitted, passed.name) if is_whole else None,
     )
 
 
-def _traced_self(jitted: Wrapped, place: Place, class_name: str, site: Site) -> Finding:
+def _traced_self(
+    jitted: Wrapped, place: Place, class_name: str, site: Site, certainty: Certainty
+) -> Finding:
     return finding(
         "JIT106",
         place,
         f"{name_of(jitted)} raises: `self` is traced, but `{class_name}` is not a pytree",
         help="register the class as a pytree, or make `self` static if it never changes",
+        certainty=certainty,
         claim=Raises("bad-argument"),
         site=site,
         remedy=make_static(jitted, "self"),

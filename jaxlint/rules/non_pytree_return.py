@@ -3,26 +3,31 @@
 from collections.abc import Iterator
 
 from jaxlint.analysis.model.events import Returned
-from jaxlint.analysis.queries import keys
+from jaxlint.analysis.queries import cache_keys
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.silence.traces import about_traced_code
 from jaxlint.claims import Raises
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import fault_notes, finding, name_of, trace_site
+from jaxlint.rules.evidence import fault_notes, finding, trace_site
+from jaxlint.rules.judging import Weigh
+from jaxlint.rules.wording import name_of
 
 
-def check(analysis: Analysis) -> Iterator[Finding]:
-    for event in analysis.faults(Returned):
+def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
+    for event in analysis.events(Returned):
         place = analysis.anchor_under_trace(event)
-        if place is None or event.wrapped.wrapper.traces != "all":
+        if place is None or event.wrapped.wrapper.arrays_only:
             continue
-        if found := keys.untraceable_leaf(analysis, event.value):
+        found = cache_keys.untraceable_leaf(analysis, event.value)
+        if found and (certainty := weigh(place, about_traced_code(analysis, event))):
             yield finding(
                 "JIT108",
                 place,
                 f"{name_of(event.wrapped)} raises: it returns {found[1]}, which is not an array",
                 label="cannot leave a jitted function",
-                notes=fault_notes(event, place),
+                notes=fault_notes(analysis, event, place),
                 help="return arrays, in tuples, dicts, named tuples or registered pytree classes",
+                certainty=certainty,
                 claim=Raises("bad-result"),
                 site=trace_site(event.region, event.place),
             )

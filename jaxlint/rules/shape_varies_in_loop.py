@@ -4,26 +4,30 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.model.lattice import children
 from jaxlint.analysis.model.values import Array, Sequence
-from jaxlint.analysis.queries import keys
+from jaxlint.analysis.queries import cache_keys
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.repetition import running_loop
+from jaxlint.analysis.silence.repeats import about_changing_key
 from jaxlint.claims import Recompiles
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import call_site, callee, finding, loop_note
+from jaxlint.rules.evidence import call_site, finding, loop_note
+from jaxlint.rules.judging import Weigh
+from jaxlint.rules.wording import callee
 
 
-def check(analysis: Analysis) -> Iterator[Finding]:
+def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
     for event in analysis.jit_calls():
         for passed in event.passed:
             value = passed.argument.value
             if passed.role not in ("traced", "filtered"):
                 continue
             sized = (v for v in (value, *children(value)) if isinstance(v, Array | Sequence))
-            growing = next(
-                (v for v in sized if running_loop(analysis, v.drift, event.region)), None
-            )
-            place = keys.origin_of(analysis, event, passed) if growing else None
-            if growing and place and not event.wrapped.born.pass_of(growing.drift):
+            growing = next((v for v in sized if running_loop(v.drift, event.region)), None)
+            loop = growing.drift if growing else None
+            place = cache_keys.origin_of(analysis, event, passed) if loop else None
+            if not (growing and loop and place) or event.wrapped.born.pass_of(loop):
+                continue
+            if certainty := weigh(place, about_changing_key(analysis, event, loop)):
                 yield finding(
                     "JIT304",
                     place,
@@ -32,10 +36,11 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                     label="a new cache key each time",
                     notes=[
                         (growing.place, "its length changes here"),
-                        loop_note(growing.drift),
+                        loop_note(loop),
                         (event.wrapped.place, "jitted here"),
                     ],
                     help="pad it to a fixed length, and pass the real length or a mask",
+                    certainty=certainty,
                     claim=Recompiles("shape", needs_its_loop=True),
                     site=call_site(event, passed),
                 )

@@ -4,15 +4,19 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.staleness import stale_values
+from jaxlint.analysis.silence.effects import about_stale_value
 from jaxlint.claims import Misbehaves
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import finding, stale_notes, trace_site, traced_name
+from jaxlint.rules.evidence import finding, stale_notes, trace_site
+from jaxlint.rules.judging import Weigh
+from jaxlint.rules.wording import traced_name
 
 
-def check(analysis: Analysis) -> Iterator[Finding]:
+def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
     for stale in stale_values(analysis):
         capture = stale.capture
-        if stale.is_static:
+        reasons = about_stale_value(analysis, stale)
+        if stale.is_static and (certainty := weigh(stale.place, reasons)):
             yield finding(
                 "JIT107",
                 stale.place,
@@ -21,6 +25,7 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                 label="read once, while tracing",
                 notes=stale_notes(stale),
                 help="pass the value as an argument, or make the class a pytree",
+                certainty=certainty,
                 claim=Misbehaves("goes-stale"),
                 site=trace_site(capture.region, capture.place, capture.place.code),
             )

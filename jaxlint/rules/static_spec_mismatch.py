@@ -9,32 +9,39 @@ from jaxlint.analysis.model.events import WrapperMade
 from jaxlint.analysis.model.layouts import function_in, layout_of, listed, misfits
 from jaxlint.analysis.model.values import Wrapped
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.silence.traces import about_error
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import walk
 from jaxlint.claims import Raises
 from jaxlint.findings import Finding, Remedy
-from jaxlint.rules.evidence import finding, jit_site, name_of, remedy
+from jaxlint.rules.evidence import finding, jit_site, remedy
+from jaxlint.rules.judging import Weigh
+from jaxlint.rules.wording import name_of
 
 
-def check(analysis: Analysis) -> Iterator[Finding]:
-    for event in analysis.faults(WrapperMade):
-        jitted, row = event.wrapped, event.wrapped.wrapper
-        if row.lifted or not analysis.owns(event.place):
-            continue
-        numbers = (row.static_positions, row.donated_positions)
-        for keyword, option in (jitted.options or {}).items():
-            if keyword in (*numbers, row.static_names, row.donated_names):
-                place = (
-                    option.place if option.place and analysis.owns(option.place) else event.place
-                )
-                for item in listed(option.value) or ():
-                    yield from _check_item(jitted, keyword, item, place, keyword in numbers)
-        _, visible, static, donated = layout_of(jitted)
-        for position in sorted(static.positions & donated.positions) if static and donated else ():
-            parameter = visible.parameter(position) if visible else None
-            subject = f"`{parameter.name}`" if parameter else f"argument {position}"
-            message = f"{subject} is both static and donated"
-            yield _report(jitted, event.place, message, "take it out of one of the two options")
+def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
+    for event in analysis.events(WrapperMade):
+        for found in _mismatches(analysis, event):
+            if weigh(event.place, about_error(event)):
+                yield found
+
+
+def _mismatches(analysis: Analysis, event: WrapperMade) -> Iterator[Finding]:
+    jitted, row = event.wrapped, event.wrapped.wrapper
+    if row.lifted or not analysis.owns(event.place):
+        return
+    numbers = (row.static_positions, row.donated_positions)
+    for keyword, option in (jitted.options or {}).items():
+        if keyword in (*numbers, row.static_names, row.donated_names):
+            place = option.place if option.place and analysis.owns(option.place) else event.place
+            for item in listed(option.value) or ():
+                yield from _check_item(jitted, keyword, item, place, keyword in numbers)
+    _, visible, static, donated = layout_of(jitted)
+    for position in sorted(static.positions & donated.positions) if static and donated else ():
+        parameter = visible.parameter(position) if visible else None
+        subject = f"`{parameter.name}`" if parameter else f"argument {position}"
+        message = f"{subject} is both static and donated"
+        yield _report(jitted, event.place, message, "take it out of one of the two options")
 
 
 def _check_item(
@@ -71,6 +78,7 @@ def _report(
         message,
         notes=[(function.definition.place if function else None, "defined here")],
         help=advice,
+        certainty="proven",
         claim=Raises("bad-option"),
         site=jit_site(jitted, jitted.place),
         remedy=cure,

@@ -3,34 +3,50 @@
 from collections.abc import Iterator
 
 from jaxlint.analysis.model.values import Scalar
-from jaxlint.analysis.queries import keys
+from jaxlint.analysis.queries import cache_keys, needs
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.repetition import running_loop
+from jaxlint.analysis.silence.repeats import about_changing_number
 from jaxlint.claims import Recompiles
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import call_site, callee, finding, loop_note, static_note
+from jaxlint.rules.evidence import call_site, finding, loop_note, static_note
+from jaxlint.rules.judging import Weigh
+from jaxlint.rules.wording import callee
 
 
-def check(analysis: Analysis) -> Iterator[Finding]:
-    for event, passed, part in keys.key_parts(analysis):
+def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
+    for event, passed, part in cache_keys.key_parts(analysis):
         value = part.value
         # A value of unknown type may be an array, which `filter_jit` would trace.
         if not isinstance(value, Scalar) or (passed.role == "filtered" and value.kind is None):
             continue
-        loop = running_loop(analysis, value.drift, event.region)
-        place = keys.origin_of(analysis, event, passed)
+        loop = running_loop(value.drift, event.region)
+        place = cache_keys.origin_of(analysis, event, passed)
         if loop is None or place is None or event.wrapped.born.pass_of(loop):
             continue
+        needed = needs.of_static_value(analysis, event, loop)
+        if not (certainty := weigh(place, about_changing_number(analysis, event, loop, needed))):
+            continue
+        if needed:
+            advice = "the function needs its value, so round it to a few values, or pad and mask"
+        elif passed.role == "filtered":
+            advice = "pass it as an array, such as `jnp.asarray(value)`"
+        else:
+            advice = "let it be traced, or pass only what the program's shape depends on"
         yield finding(
             "JIT104",
             place,
             f"{callee(event)} compiles again on every pass of the loop: "
             f"`{passed.name}` is static and keeps changing",
             label="a new cache key each time",
-            notes=[static_note(event, passed), loop_note(loop)],
-            help="pass it as an array, such as `jnp.asarray(value)`"
-            if passed.role == "filtered"
-            else "let it be traced, or pass only what the program's shape depends on",
+            notes=[
+                static_note(event, passed),
+                loop_note(loop),
+                (needed.subject if needed else None, "its value is needed here"),
+            ],
+            help=advice,
+            certainty=certainty,
             claim=Recompiles("value", needs_its_loop=True),
             site=call_site(event, passed),
+            cause=event.wrapped.place,
         )

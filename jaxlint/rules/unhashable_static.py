@@ -2,21 +2,30 @@
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.values import Dict, Instance, Sequence, Value
-from jaxlint.analysis.queries import keys
+from jaxlint.analysis.model.classes import Instance
+from jaxlint.analysis.model.values import Dict, Sequence, Value
+from jaxlint.analysis.queries import cache_keys
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.silence.traces import about_call, about_static_array
 from jaxlint.claims import Raises
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import call_site, callee, finding, remedy, static_note
+from jaxlint.rules.evidence import call_site, finding, remedy, static_note
+from jaxlint.rules.judging import Weigh
+from jaxlint.rules.wording import callee
 
 
-def check(analysis: Analysis) -> Iterator[Finding]:
-    for event, passed, part in keys.key_parts(analysis):
-        what, place = keys.unhashable(part.value), keys.origin_of(analysis, event, passed)
-        if what is None or place is None or event.is_guarded:
+def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
+    for event, passed, part in cache_keys.key_parts(analysis):
+        what, place = (
+            cache_keys.unhashable(part.value),
+            cache_keys.origin_of(analysis, event, passed),
+        )
+        if what is None or place is None:
             continue
         built = (getattr(part.value, "place", None), f"{what} is made here")
         if part.role == "hashed":
+            if not (certainty := weigh(place, about_call(analysis, event))):
+                continue
             holds = "is" if part.value is passed.argument.value else "holds"
             is_list = isinstance(part.value, Sequence) and part.value.kind == "list"
             yield finding(
@@ -27,12 +36,16 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                 label="unhashable",
                 notes=[static_note(event, passed), built, (event.place, "hashed in this call")],
                 help=_advice(part.value),
+                certainty=certainty,
                 claim=Raises("unhashable"),
                 site=call_site(event, passed),
-                remedy=remedy("use-tuple", keys.written_at(passed) if is_list else None),
+                remedy=remedy("use-tuple", cache_keys.written_at(passed) if is_list else None),
             )
-        elif keys.is_array(part.value):
-            declared = part.field.static_at if part.field else None
+        elif cache_keys.is_array(part.value):
+            reasons = about_static_array(analysis, event, part.value)
+            if not (certainty := weigh(place, reasons)):
+                continue
+            declared = part.declared_at
             yield finding(
                 "JIT102",
                 declared if declared and analysis.owns(declared) else place,
@@ -40,13 +53,14 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                 "raises when it compares two instances",
                 notes=[built, (place, "passed here"), (declared, "declared static here")],
                 help="make it a data field, or store a tuple",
+                certainty=certainty,
                 claim=Raises("unhashable"),
                 site=call_site(event, passed),
             )
 
 
 def _advice(value: Value) -> str:
-    if keys.is_array(value):
+    if cache_keys.is_array(value):
         return "let it be traced, or pass a tuple"
     if isinstance(value, Instance):
         return "use `@dataclass(frozen=True)`, or define `__hash__` beside `__eq__`"

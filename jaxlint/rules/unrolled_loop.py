@@ -4,19 +4,23 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.model.events import Unrolled
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.silence.traces import about_traced_code
 from jaxlint.claims import Misbehaves
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import fault_notes, finding, trace_site, traced_name
+from jaxlint.rules.evidence import fault_notes, finding, trace_site
+from jaxlint.rules.judging import Weigh
+from jaxlint.rules.wording import traced_name
 
 _MANY_COPIES = 100
 
 
-def check(analysis: Analysis) -> Iterator[Finding]:
-    for event in analysis.faults(Unrolled):
+def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
+    for event in analysis.events(Unrolled):
         copies = event.passes * event.times
         place = analysis.anchor_under_trace(event, or_called_here=True)
         # Of nested loops, report the one that takes the count over the limit.
-        if place and event.times < _MANY_COPIES <= copies:
+        is_over = event.times < _MANY_COPIES <= copies
+        if place and is_over and (certainty := weigh(place, about_traced_code(analysis, event))):
             trace = event.region.compiled.trace if event.region.compiled else None
             called_at = trace.call.place if trace and not trace.call.is_supposed else None
             yield finding(
@@ -25,8 +29,9 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                 f"{traced_name(event.region)} is slow to compile: "
                 f"it holds {copies:,} copies of this loop's body",
                 label="unrolled while tracing",
-                notes=[*fault_notes(event, place), (called_at, "called here")],
+                notes=[*fault_notes(analysis, event, place), (called_at, "called here")],
                 help="use `jax.lax.fori_loop` or `jax.lax.scan`",
+                certainty=certainty,
                 claim=Misbehaves("unrolls"),
                 site=trace_site(event.region, event.place),
             )

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.events import DonatedUsed
+from jaxlint.analysis.model.events import DonatedTwice, DonatedUsed
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.silence.repeats import about_donation
 from jaxlint.claims import Raises
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import callers, finding, jit_site, name_of
+from jaxlint.rules.evidence import call_site, callers, finding, jit_site
+from jaxlint.rules.judging import Weigh
+from jaxlint.rules.wording import callee, name_of
 
 
-def check(analysis: Analysis) -> Iterator[Finding]:
-    for event in analysis.faults(DonatedUsed):
+def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
+    for event in analysis.events(DonatedUsed):
         donated = event.donated
-        if analysis.owns(event.place) and not analysis.is_always_traced(event.region):
+        reasons = about_donation(analysis, event)
+        if analysis.owns(event.place) and (certainty := weigh(event.place, reasons)):
             again = " on an earlier pass" if donated.argument == event.place else ""
             yield finding(
                 "JIT406",
@@ -25,8 +29,24 @@ def check(analysis: Analysis) -> Iterator[Finding]:
                     (donated.jitted.place, "donation is set up here"),
                 ],
                 help="rebind the name to the result, or do not donate it",
+                certainty=certainty,
                 claim=Raises("deleted"),
                 site=jit_site(donated.jitted, event.place, event.place.code)._replace(
                     call=donated.call.place.span, callers=callers(event.region)
                 ),
+            )
+    for twice in analysis.events(DonatedTwice):
+        reasons = about_donation(analysis, twice)
+        if analysis.owns(twice.place) and (certainty := weigh(twice.place, reasons)):
+            names = " and ".join(dict.fromkeys(f"`{p.name}`" for p in (twice.first, twice.second)))
+            yield finding(
+                "JIT406",
+                twice.place,
+                f"{callee(twice.call)} raises: one buffer is donated twice, in {names}",
+                label="donates one buffer twice",
+                notes=[(twice.call.wrapped.place, "donation is set up here")],
+                help="give one of them a copy, made with `jnp.copy`",
+                certainty=certainty,
+                claim=Raises("deleted"),
+                site=call_site(twice.call)._replace(fault=twice.place.span),
             )

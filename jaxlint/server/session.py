@@ -113,7 +113,7 @@ class Session:
         try:
             if self.checker.configs.excludes(file.filename):
                 return []
-            findings, dependencies = self.checker.check(file.filename, fixes)
+            findings, dependencies, *_ = self.checker.check(file.filename, fixes)
             # A half-typed file imports nothing, and will soon want its imports again.
             is_broken = any(finding.code == UNREADABLE for finding in findings)
             file.dependencies = dependencies | file.dependencies if is_broken else dependencies

@@ -4,8 +4,9 @@ import re
 import textwrap
 from pathlib import Path
 
-from jaxlint.analysis.project import Project
-from jaxlint.rules import STATIC_CODES, lint
+from jaxlint.analysis.index.project import Project
+from jaxlint.catalog import STATIC_CODES
+from jaxlint.rules import lint
 
 CASES = Path(__file__).parents[1] / "cases"
 ROOT = "/project"
@@ -19,9 +20,33 @@ def files_of(sources):
     return {f"{ROOT}/{name}": textwrap.dedent(text) for name, text in sources.items()}
 
 
-def findings_in(files, filename, project=None):
-    project = project or Project(files.get, {})
-    return lint(project, filename, files[filename], STATIC_CODES).findings
+class InMemory:
+    """A dict of texts, as the files that a project reads."""
+
+    def __init__(self, files):
+        self.text = files.get
+        self.files = files
+
+    def listing(self, area):
+        return [
+            name
+            for name in sorted(self.files)
+            if name.endswith(".py") and self.files[name] is not None
+            if name.rpartition("/")[0] == area.folder
+            or (area.tree and name.startswith(f"{area.tree}/"))
+        ]
+
+    def search(self, search):
+        return [name for name in self.listing(search.area) if search.matches(self.text(name))]
+
+
+def project_of(files, **options):
+    return Project(InMemory(files), **options)
+
+
+def findings_in(files, filename, project=None, certainty="latent"):
+    project = project or project_of(files)
+    return lint(project, filename, files[filename], certainty=certainty).findings
 
 
 def marks_in(text):
@@ -37,7 +62,7 @@ def marks_in(text):
 def assert_marks_are_met(sources, jit_wrappers=None):
     """Each marked line must have its finding, and no other line may have any."""
     files = files_of(sources)
-    project = Project(files.get, jit_wrappers or {})
+    project = project_of(files, jit_wrappers=jit_wrappers)
     for filename, text in files.items():
         if filename.endswith(".py"):
             found = {(f.span.start.row, f.code) for f in findings_in(files, filename, project)}

@@ -2,8 +2,7 @@
 
 import pytest
 
-from jaxlint.analysis.project import Project
-from tests.analysis.linting import case_files, findings_in, marks_in
+from tests.analysis.linting import case_files, findings_in, marks_in, project_of
 
 FILES = case_files()
 
@@ -33,5 +32,5 @@ def test_every_finding_has_help_and_a_site():
 
 def test_the_order_of_files_and_the_shortcuts_change_nothing():
     alone = {name: findings_in(FILES, name) for name in FILES}
-    for project in (Project(FILES.get, {}), Project(FILES.get, {}, is_thorough=True)):
+    for project in (project_of(FILES), project_of(FILES, is_thorough=True)):
         assert {name: findings_in(FILES, name, project) for name in reversed(FILES)} == alone

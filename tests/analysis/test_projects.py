@@ -2,9 +2,8 @@
 
 import pytest
 
-from jaxlint.analysis.project import Project
-from jaxlint.rules import STATIC_CODES, describe_jits, lint
-from tests.analysis.linting import assert_marks_are_met, files_of, findings_in
+from jaxlint.rules import describe_jits, lint
+from tests.analysis.linting import assert_marks_are_met, files_of, findings_in, project_of
 
 KERNEL = """
     import functools, jax
@@ -217,7 +216,7 @@ def test_the_setting_names_a_wrapper_that_cannot_be_seen_through(library):
 
 def test_a_project_that_is_kept_sees_files_change_appear_and_vanish():
     files = files_of({"api.py": "from k import scale", "run.py": caller("import api", "api.scale")})
-    project, run = Project(files.get, {}), "/project/run.py"
+    project, run = project_of(files), "/project/run.py"
     kernel = files_of({"k.py": KERNEL})["/project/k.py"]
     for text, count in [
         (None, 0),
@@ -228,7 +227,7 @@ def test_a_project_that_is_kept_sees_files_change_appear_and_vanish():
     ]:
         files["/project/k.py"] = text
         project.forget("/project/k.py")
-        findings, dependencies = lint(project, run, files[run], STATIC_CODES)
+        findings, dependencies, _ = lint(project, run, files[run])
         assert len(findings) == count
         assert "/project/k.py" in dependencies
 
@@ -240,7 +239,7 @@ def test_a_jit_is_described_where_it_is_defined_and_called():
         "fast = jax.jit(step, static_argnums=2, donate_argnames='state')\n"
         "fast(1, 2, 3)\n"
     )
-    (summary,) = describe_jits(Project({}.get, {}), "/project/a.py", text)
+    (summary,) = describe_jits(project_of({}), "/project/a.py", text)
     assert (summary.static, summary.traced, summary.donated) == (
         ("mode",),
         ("state", "batch"),

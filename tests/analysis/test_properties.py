@@ -7,8 +7,7 @@ import re
 
 import pytest
 
-from jaxlint.analysis.project import Project
-from tests.analysis.linting import case_files, findings_in
+from tests.analysis.linting import case_files, findings_in, project_of
 
 FILES = case_files()
 
@@ -101,7 +100,7 @@ def test_no_mutated_program_crashes_the_analysis():
     analysed = 0
     for name, tree in [*trees.items()] * 4:
         files = FILES | {name: mutated(tree, donors, rng)}
-        findings = findings_in(files, name, Project(files.get, {}, is_thorough=True))
+        findings = findings_in(files, name, project_of(files, is_thorough=True))
         analysed += all(finding.code != "JIT001" for finding in findings)
     assert analysed > 400
 

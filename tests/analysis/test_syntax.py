@@ -4,10 +4,9 @@ import libcst as cst
 import pytest
 from libcst.metadata import MetadataWrapper, PositionProvider
 
-from jaxlint.analysis.project import Project
 from jaxlint.analysis.syntax.trees import Tree
-from jaxlint.rules import STATIC_CODES, lint
-from tests.analysis.linting import case_files, findings_in
+from jaxlint.rules import lint
+from tests.analysis.linting import case_files, findings_in, project_of
 
 
 def test_positions_are_those_of_libcst():
@@ -30,7 +29,7 @@ SHAPES = {
     f"  @staticmethod\n  @jax.jit\n  def f(x):\n   {BODY}",
     "in a branch": f"if a:\n    def g(): ...\nelse:\n    @jax.jit\n    def f(x):\n        {BODY}",
     "after an outdented string": f'class A:\n def g(s):\n  """\ndef h():\n"""\n'
-    f" @jax.jit\n def f(x):\n  {BODY}",
+    f" @staticmethod\n @jax.jit\n def f(x):\n  {BODY}",
     "after form feeds": f" \f@jax.jit\n\fdef f(x):\n \f    {BODY}",
     "after wide characters": f"@jax.jit\ndef f(x):\n    s = 'é😀'; {BODY}",
     "beside refused code": f"def g():\n    (y): int = jax.jit\n@jax.jit\ndef f(x): {BODY}",
@@ -47,10 +46,10 @@ def test_a_span_is_exactly_the_expression(shape):
 
 def test_reused_trees_follow_their_lines_and_twins_stay_apart():
     twin = f"class {{}}:\n    @staticmethod\n    @jax.jit\n    def f(x):\n        {BODY}\n"
-    project = Project({}.get, {})
+    project = project_of({})
     for blank_lines in (0, 3, 1):
         text = "import jax\n" + "\n" * blank_lines + twin.format("A") + twin.format("B")
-        findings = lint(project, "/a.py", text, STATIC_CODES).findings
+        findings = lint(project, "/a.py", text).findings
         assert [f.span.start.row - blank_lines for f in findings] == [6, 11]
 
 

@@ -4,66 +4,86 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from jaxlint.analysis.interpreter import tracers
+from jaxlint.analysis.interpreter import escapes, keys, shapes, tracers
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Argument, Call
-from jaxlint.analysis.model.lattice import children, traced_among
-from jaxlint.analysis.model.regions import Loop
+from jaxlint.analysis.model.events import Consumer
+from jaxlint.analysis.model.lattice import leaves, traced_among
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     Array,
     Counting,
     Indexer,
-    Leaf,
+    Marker,
     Scalar,
     Sequence,
-    Traced,
     Value,
-    constant_of,
+    is_traced,
 )
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.knowledge import arrays, host
 from jaxlint.knowledge.classes import NOT_IDEMPOTENT
+from jaxlint.knowledge.contracts import MODEL_PRIMITIVES
+from jaxlint.knowledge.keys import KEY_CONSUMERS
 from jaxlint.knowledge.libraries import NUMBER_RANGES
-from jaxlint.knowledge.objects import COLLECTIVES
+from jaxlint.knowledge.objects import NEED_A_TRACE
 
 
 def call_array_function(frame: Frame, name: str, call: Call) -> Value | None:
     """None if the tables do not know the function."""
     first = call.value(0)
-    if isinstance(first, Leaf):
+    if isinstance(first, Marker):
         if name in NOT_IDEMPOTENT:
-            return Leaf(first.name, call.place)
+            return Marker(first.name, call.place)
         return first if name in arrays.STACKING_FUNCTIONS else UNKNOWN
-    if name in COLLECTIVES:
-        frame.region.root.uses_mapped_axis |= not frame.region.traced
-    source = traced_among([argument.value for argument in call.arguments])
-    if source and frame.region.traced and _needs_traced_value(frame, name, call):
+    if name in KEY_CONSUMERS:
+        keys.consume(frame, name, call)
+    if check_concrete_parameters(frame, name, call) or _reads_a_tracer(frame, name, call):
         return UNKNOWN
+    source = traced_among([argument.value for argument in call.arguments])
     if name in arrays.METADATA_FUNCTIONS:
         return shape_at(frame, call.place) if name.endswith("shape") else Scalar(int)
     if name in host.NUMPY_ARRAY_FUNCTIONS:
-        counts = Counting(_length(name, call), None) if name in NUMBER_RANGES else None
-        return UNKNOWN if source else Array("numpy", call.place, _drift(name, call), counts)
+        return UNKNOWN if source else _numpy_array(name, call)
     if name in arrays.PRESERVING_FUNCTIONS:
-        return first if isinstance(first, Traced) else UNKNOWN
+        is_same = name in arrays.IDENTITY_FUNCTIONS
+        return (
+            (first if is_same else tracers.derived(frame, first)) if is_traced(first) else UNKNOWN
+        )
     if _returns_several(name, call):
-        return Sequence(call.place, frame.region, "tuple", None)
+        part = tracers.derived(frame, source) if source else UNKNOWN
+        return Sequence(call.place, frame.region, "tuple", None, part)
     if name in arrays.ARRAY_FUNCTIONS:
-        result = tracers.computed(frame, source, call.place, name in arrays.BOOLEAN_FUNCTIONS)
+        result = tracers.computed(frame, source, call.place)
+        result.dtype = "bool" if name in arrays.BOOLEAN_FUNCTIONS else None
     elif name not in arrays.CONVERSION_FUNCTIONS:
-        return None
+        return _by_default(frame, name, source, call)
     elif source and (frame.region.staged or not name.endswith("_like")):
         result = tracers.derived(frame, source)
     else:
         result = Array("jax", call.place)
-    if isinstance(result, Array):
-        result.drift = _drift(name, call)
+    result.shape = shapes.of_result(name, call)
+    result.drift = None if result.origin else shapes.drift(name, call)
     return result
 
 
+def _numpy_array(name: str, call: Call) -> Array:
+    shape = shapes.of_result(name, call)
+    counts = Counting(shape[0] if shape else None, None) if name in NUMBER_RANGES else None
+    return Array("numpy", call.place, shape=shape, drift=shapes.drift(name, call), counts=counts)
+
+
+def _by_default(frame: Frame, name: str, source: Array | None, call: Call) -> Value | None:
+    if name in MODEL_PRIMITIVES or name in NEED_A_TRACE:
+        is_observed = "obs" in call.keywords or name.startswith("jax.lax.p")
+        if frame.region.staged and not is_observed:
+            return tracers.computed(frame, source, call.place)
+    is_jax = name.startswith(arrays.ARRAY_MODULES) and name not in arrays.PYTHON_RESULTS
+    return tracers.derived(frame, source, is_single=False) if source and is_jax else None
+
+
 def shape_at(frame: Frame, place: Place) -> Sequence:
-    return Sequence(place, frame.region, "tuple", None, Scalar(int))
+    return Sequence(place, frame.region, "tuple", None, Scalar(int), is_shape=True)
 
 
 def _returns_several(name: str, call: Call) -> bool:
@@ -73,33 +93,27 @@ def _returns_several(name: str, call: Call) -> bool:
     return name in arrays.ARRAY_SEQUENCE_FUNCTIONS or not call.keywords.keys().isdisjoint(options)
 
 
-def _needs_traced_value(frame: Frame, name: str, call: Call) -> bool:
-    consumer = f"`{name.replace('jax.numpy.', 'jnp.').replace('numpy.', 'np.')}`"
-    if _check_concrete(frame, call, arrays.CONCRETE_PARAMETERS.get(name, {}), consumer):
-        return True
-    read, sizing = _read_by_host(name, call), _sizing(name, call)
-    argument = read or sizing
-    source = traced_among([argument.value]) if argument else None
-    if argument and source:
-        subject = argument.place or call.place
-        tracers.concretize(
-            frame, source, "host" if read else "shape", consumer, subject, call.place, name
-        )
-    return source is not None
-
-
-def _read_by_host(name: str, call: Call) -> Argument | None:
-    for argument in call.positional[: None if name in host.HOST_READERS_OF_ANY else 1]:
-        if isinstance(argument.value, Traced) and name in host.HOST_READERS:
-            return argument
-        is_sequence = isinstance(argument.value, Sequence) and traced_among([argument.value])
-        if is_sequence and name in host.HOST_READERS_OF_SEQUENCES:
-            return argument
-    return None
+def _reads_a_tracer(frame: Frame, name: str, call: Call) -> bool:
+    consumer = Consumer("function", name)
+    if name in host.HOST_READERS or name in host.HOST_READERS_OF_SEQUENCES:
+        for argument in call.positional[: None if name in host.HOST_READERS_OF_ANY else 1]:
+            value = argument.value
+            if isinstance(value, Sequence) and name in host.HOST_READERS_OF_SEQUENCES:
+                value = traced_among([value]) or UNKNOWN
+            elif name not in host.HOST_READERS or isinstance(value, Scalar):
+                frame.may_wait()
+                continue
+            subject = argument.place or call.place
+            if tracers.need_value(frame, value, "host", consumer, subject, call.place):
+                return True
+    elif (sizing := _sizing(name, call)) and is_traced(sizing.value):
+        subject = sizing.place or call.place
+        return tracers.need_value(frame, sizing.value, "shape", consumer, subject, call.place)
+    return False
 
 
 def _sizing(name: str, call: Call) -> Argument | None:
-    """The tracer whose values decide the result's shape, where no option fixes that."""
+    """The argument whose values decide the result's shape, where no option fixes that."""
     if name in arrays.SIZING_ARGUMENTS:
         position, parameter, option, option_position = arrays.SIZING_ARGUMENTS[name]
         argument, is_fixed = (
@@ -110,75 +124,57 @@ def _sizing(name: str, call: Call) -> Argument | None:
         argument, is_fixed = call.argument(0), call.keywords.get(arrays.SIZED_FUNCTIONS[name])
     else:
         return None
-    is_traced = argument is not None and isinstance(argument.value, Traced)
-    return argument if is_traced and not (is_fixed or call.is_open) else None
+    return None if is_fixed or call.is_open else argument
 
 
-def _check_concrete(
-    frame: Frame, call: Call, parameters: Mapping[str, int | None], consumer: str
+def check_concrete_parameters(frame: Frame, name: str, call: Call) -> bool:
+    """Say whether a parameter that must be concrete gets a tracer."""
+    parameters = arrays.CONCRETE_PARAMETERS.get(name) if frame.region.traced else None
+    return bool(parameters) and _check(frame, call, parameters or {}, Consumer("function", name))
+
+
+def _check(
+    frame: Frame, call: Call, parameters: Mapping[str, int | None], consumer: Consumer
 ) -> bool:
     found = False
     for keyword, position in parameters.items():
         if argument := call.argument(position, keyword):
-            found |= _demand_concrete(frame, call, argument, f"`{keyword}` of {consumer}")
+            found |= _need_numbers(frame, call, argument, consumer._replace(parameter=keyword))
     return found
 
 
-def _demand_concrete(frame: Frame, call: Call, argument: Argument, consumer: str) -> bool:
-    source = traced_among([argument.value])
-    if source:
-        tracers.concretize(frame, source, "number", consumer, argument.place or call.place)
-    return source is not None
+def _need_numbers(frame: Frame, call: Call, argument: Argument, consumer: Consumer) -> bool:
+    value = argument.value
+    changing = (leaf for leaf in leaves(value) if isinstance(leaf, Scalar) and leaf.drift)
+    source = traced_among([value]) or next(changing, None)
+    subject = argument.place or call.place
+    return source is not None and tracers.need_value(frame, source, "number", consumer, subject)
 
 
-def _drift(name: str, call: Call) -> Loop | None:
-    """The loop in which the result's shape keeps changing."""
-    first = call.value(0)
-    if name in arrays.STACKING_FUNCTIONS and isinstance(first, Array | Sequence):
-        return first.drift
-    if name in arrays.JOINING_FUNCTIONS and isinstance(first, Sequence):
-        return first.drift
-    is_one_extent = len(call.positional) == 1 or not name.endswith("arange")
-    if name in arrays.SHAPE_CONSTRUCTORS and is_one_extent:
-        extents = (e for e in (first, *children(first)) if isinstance(e, Scalar) and e.drift)
-        return next((extent.drift for extent in extents), None)
-    return None
-
-
-def _length(name: str, call: Call) -> int | None:
-    if name.endswith("arange"):
-        length = constant_of(call.value(0)) if len(call.arguments) == 1 else None
-    else:
-        length = constant_of(call.value(2, "num"))
-    return length if isinstance(length, int) else None
-
-
-def call_array_method(frame: Frame, receiver: Traced | Array, name: str, call: Call) -> Value:
-    source = traced_among([receiver, *(argument.value for argument in call.arguments)])
+def call_array_method(frame: Frame, receiver: Array, name: str, call: Call) -> Value:
+    consumer = Consumer("method", name)
     if name in arrays.CONCRETIZING_METHODS:
-        if isinstance(receiver, Traced):
-            tracers.concretize(frame, receiver, "number", f"`.{name}()`", call.receiver, call.place)
+        tracers.need_value(frame, receiver, "number", consumer, call.receiver, call.place)
         return UNKNOWN
-    if name == "nonzero" and isinstance(receiver, Traced):
-        _needs_traced_value(
-            frame, "jax.numpy.nonzero", call.after(Argument(receiver, call.receiver))
-        )
+    if name == "nonzero":
+        _reads_a_tracer(frame, "jax.numpy.nonzero", call.after(Argument(receiver, call.receiver)))
     if name not in arrays.ARRAY_METHODS:
-        return receiver if name == "copy" and isinstance(receiver, Traced) else UNKNOWN
-    parameters = arrays.CONCRETE_METHOD_PARAMETERS.get(name, {})
-    if isinstance(receiver, Traced) or receiver.library:
-        _check_concrete(frame, call, parameters, f"`.{name}()`")
+        is_copy = name == "copy" and receiver.origin
+        return (
+            tracers.derived(frame, receiver, receiver.is_single)
+            if is_copy
+            else escapes.call_unknown(frame, call)
+        )
+    if receiver.library and frame.region.traced:
+        _check(frame, call, arrays.CONCRETE_METHOD_PARAMETERS.get(name, {}), consumer)
         for argument in call.positional if name in arrays.VARIADIC_SHAPE_METHODS else ():
-            _demand_concrete(frame, call, argument, f"`.{name}()`")
-    if isinstance(receiver, Traced) and source:
-        return tracers.derived(frame, source, is_boolean=name in arrays.BOOLEAN_METHODS)
-    assert isinstance(receiver, Array)
+            _need_numbers(frame, call, argument, consumer)
+    if receiver.origin:
+        source = traced_among([receiver, *(argument.value for argument in call.arguments)])
+        return tracers.derived(frame, source or receiver, is_boolean=name in arrays.BOOLEAN_METHODS)
     drift = receiver.drift if name == "astype" else None
-    return (
-        Array(receiver.library, call.place, drift)
-        if drift or receiver.library == "jax"
-        else UNKNOWN
-    )
+    is_array = drift or receiver.library == "jax"
+    return Array(receiver.library, call.place, drift=drift) if is_array else UNKNOWN
 
 
 def call_indexed_update(frame: Frame, indexer: Indexer, name: str, call: Call) -> Value:

@@ -8,26 +8,33 @@ from jaxlint.analysis.interpreter import (
     attributes,
     drift,
     effects,
+    escapes,
     operators,
     subscripts,
     tracers,
     variables,
 )
 from jaxlint.analysis.interpreter.frame import Frame
-from jaxlint.analysis.model import traits
-from jaxlint.analysis.model.events import ItemAssigned
-from jaxlint.analysis.model.lattice import element_of, forget_contents, keep, traced_among
+from jaxlint.analysis.model.events import Consumer, ItemAssigned
+from jaxlint.analysis.model.lattice import (
+    element_of,
+    forget_contents,
+    hashable_key,
+    named,
+    part_of,
+    traced_among,
+)
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     UNSET,
     Array,
     Dict,
-    Instance,
+    LibraryObject,
     Sequence,
-    Traced,
     Value,
     Wrapped,
-    constant_of,
+    identity_of,
+    is_traced,
 )
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import dotted
@@ -50,7 +57,7 @@ def execute_augmented(frame: Frame, node: cst.AugAssign) -> bool:
     statement, operation = frame.at(node), operators.operation_name(node.operator)
     old, operand = frame.evaluate(node.target), frame.evaluate(node.value)
     if isinstance(old, Dict) or (isinstance(old, Sequence) and old.kind != "tuple"):
-        keep(operand)
+        escapes.escape(frame, operand, statement, "item", old.born)
         effects.note_mutation(frame, old.born, statement, frame.at(node.target), operand, False)
         forget_contents(old)
         return True
@@ -71,19 +78,17 @@ def _assigned_value(frame: Frame, target: cst.CSTNode, source: cst.BaseExpressio
             step = drift.stepped(frame, target, operation, right, left)
         return step or operators.combine(frame, operation, left, right, frame.at(source))
     value = frame.evaluate(source)
-    if isinstance(value, Array) and type(source) is cst.Call:
+    if isinstance(value, Array) and not value.origin and type(source) is cst.Call:
         return drift.extended(frame, target, source, value) or value
     if type(source) is cst.Subscript and not frame.region.traced:
         return drift.shortened(frame, target, source) or value
-    if value is UNKNOWN and type(source) is cst.Name and source.value in frame.scope.variables:
-        value = frame.scope.variables[source.value] = Value()
     return value
 
 
 def assign(frame: Frame, target: cst.CSTNode, value: Value, statement: Place) -> None:
     if type(target) is cst.Name:
         outer = (frame.scope.outer_names or {}).get(target.value)
-        if outer and frame.region.staged:
+        if outer and frame.region.traced:
             place = frame.at(target)
             updates = effects.reads_own_target(statement, place)
             effects.note_mutation(frame, outer.born, statement, place, value, updates)
@@ -92,7 +97,6 @@ def assign(frame: Frame, target: cst.CSTNode, value: Value, statement: Place) ->
         _hold_path(frame, target, value)
         owner = variables.peek(frame, target.value)
         attributes.store(frame, owner, target.attr.value, value, frame.at(target), statement)
-        _note_variable_update(frame, target.value, statement)
     elif type(target) is cst.Subscript:
         _store_item(frame, target, value, statement)
     elif isinstance(target, cst.Tuple | cst.List):
@@ -120,47 +124,54 @@ def _unpack(frame: Frame, target: cst.Tuple | cst.List, value: Value) -> list[Va
             end = len(items) - (count - stars[0] - 1)
             rest = Sequence(None, frame.region, "list", items[stars[0] : end])
             return [*items[: stars[0]], rest, *items[end:]]
-    element = value if isinstance(value, Traced) else element_of(value)
-    rest = Sequence(None, frame.region, "list", None, element)
-    return [rest if index in stars else element for index in range(count)]
+    rest = Sequence(None, frame.region, "list", None, _item_at(frame, value, None))
+    first_star = stars[0] if stars else count
+    return [
+        rest if index in stars else _item_at(frame, value, index if index < first_star else None)
+        for index in range(count)
+    ]
+
+
+def _item_at(frame: Frame, value: Value, index: int | None) -> Value:
+    if not isinstance(value, Array) or value.library != "jax":
+        return element_of(value)
+    part = part_of(value, value.is_single)
+    return part if index is None else tracers.as_part(frame, value, index, part)
 
 
 def _store_item(frame: Frame, target: cst.Subscript, value: Value, statement: Place) -> None:
     owner, key = variables.peek(frame, target.value), subscripts.evaluate_key(frame, target)
     owner_place = frame.at(target.value)
-    keep(value)
-    if isinstance(owner, Traced) and not key.is_text:
-        is_indexed_as_array = key.fits_only_arrays or isinstance(key.single, Traced)
-        # A `Ref` is indexed like an array, and can be assigned into.
-        may_be_ref = frame.module.syntax.outline.has_any(("new_ref", "Ref", "_ref["))
-        if owner.is_array or (is_indexed_as_array and not may_be_ref):
-            frame.record(ItemAssigned(statement, owner_place, owner))
-    elif isinstance(owner, Array) and not key.is_text:
-        if owner.library == "jax":
-            frame.record(ItemAssigned(statement, owner_place, owner))
-        elif owner.library and (traced := traced_among([value])) and traced.is_array:
-            consumer = "storing into a NumPy array"
-            subject = statement.at(getattr(statement.node, "value", target))
-            tracers.concretize(frame, traced, "host", consumer, subject, statement)
+    escapes.escape(frame, value, statement, "item", getattr(owner, "born", None))
+    if isinstance(owner, Array) and not key.is_text:
+        _store_into_array(frame, owner, key, value, statement, owner_place)
     elif isinstance(owner, Sequence | Dict):
         updates = type(statement.node) is cst.AugAssign
         effects.note_mutation(frame, owner.born, statement, owner_place, value, updates)
-        name = constant_of(key.single)
+        name = hashable_key(key.whole)
         if isinstance(owner, Dict) and name is not UNSET:
             effects.note_write(frame, owner, name, value, frame.at(target))
         if isinstance(owner, Dict) and owner.items is not None and name is not UNSET:
-            owner.items[name] = value if frame.region is owner.born else UNKNOWN
-            owner.arguments = None
+            is_sure = not frame.region.may_be_skipped(owner.born) and frame.region.is_within(
+                owner.born
+            )
+            owner.items[name], owner.arguments = named(value) if is_sure else UNKNOWN, None
         else:
             forget_contents(owner)
-    _note_variable_update(frame, target.value, statement)
+    elif isinstance(owner, LibraryObject) and owner.kind == "variable":
+        effects.note_variable_change(frame, owner, statement, owner_place)
+    elif identity := identity_of(owner):
+        frame.session.parts.pop((identity, hashable_key(key.whole)), None)
 
 
-def _note_variable_update(frame: Frame, variable: cst.CSTNode, statement: Place) -> None:
-    """`module.total[...] = value`, where the module guards its state."""
-    if frame.region.staged and type(variable) is cst.Attribute and type(variable.value) is cst.Name:
-        owner = variables.look_up(frame, variable.value)
-        if isinstance(owner, Instance) and any(b.guards_state for b in owner.cls.library_bases):
-            is_plain = isinstance(owner.attributes.get(variable.attr.value), Sequence | Dict)
-            if not is_plain and not traits.is_opaque(owner.cls):
-                attributes.note_guarded_state(frame, owner, frame.at(variable), statement)
+def _store_into_array(
+    frame: Frame, owner: Array, key: subscripts.Key, value: Value, statement: Place, place: Place
+) -> None:
+    if owner.library == "jax":
+        if owner.is_single or key.fits_only_arrays or is_traced(key.single):
+            frame.record(ItemAssigned(statement, place, owner))
+    elif owner.library and (traced := traced_among([value])) and traced.is_single:
+        subject = statement.at(getattr(statement.node, "value", place.node))
+        tracers.need_value(frame, traced, "host", Consumer("numpy-store"), subject, statement)
+    else:
+        frame.may_wait()

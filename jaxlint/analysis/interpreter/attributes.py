@@ -6,37 +6,36 @@ import libcst as cst
 
 from jaxlint.analysis.interpreter import (
     arrays,
+    declared,
     effects,
-    following,
+    escapes,
     instances,
     modules,
+    pytrees,
     tracers,
     variables,
+    wrappers,
 )
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import call_with
-from jaxlint.analysis.model.events import Mutated
-from jaxlint.analysis.model.lattice import join, keep
+from jaxlint.analysis.model.classes import Class, Instance, Super
+from jaxlint.analysis.model.lattice import join, named
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     Array,
     Bound,
-    Class,
     Descriptor,
     Dict,
     Donated,
-    Foreign,
     Function,
     Imported,
     Indexer,
-    Instance,
-    Leaf,
+    LibraryObject,
+    Marker,
     Scalar,
     Sequence,
-    Step,
-    Super,
-    Traced,
+    Unknown,
     Value,
     Wrapped,
     is_unknown,
@@ -49,9 +48,11 @@ from jaxlint.knowledge.arrays import (
     ARRAY_VIEWS,
     CONCRETIZING_METHODS,
 )
-from jaxlint.knowledge.objects import HOLDER_LEAVES, HOLDER_STATICS
+from jaxlint.knowledge.objects import ARRAY_PARTS, STATIC_PARTS, Maker
 
 _READS_DATA = ARRAY_METHODS | ARRAY_VIEWS | CONCRETIZING_METHODS | {"at"}
+_METHODS_OF_MODULES = ("apply", "init")
+_CALLABLE = Maker("callable")
 
 
 def evaluate_attribute(frame: Frame, node: cst.Attribute) -> Value:
@@ -66,7 +67,7 @@ def held_path(frame: Frame, node: cst.Attribute) -> Value | None:
     return variables.use_donated(frame, node, held) if isinstance(held, Donated) else held
 
 
-def evaluate_owner(frame: Frame, node: cst.Attribute, is_called: bool = False) -> Value:
+def evaluate_owner(frame: Frame, node: cst.Attribute) -> Value:
     """The `x` of `x.name`. Reading metadata, a static field or a method leaves its data alone."""
     name = node.attr.value
     donated = variables.donated_at(frame, node.value) if frame.session.has_donated else None
@@ -75,49 +76,65 @@ def evaluate_owner(frame: Frame, node: cst.Attribute, is_called: bool = False) -
     elif donated:
         value = donated.value
         reads_data = isinstance(value, Instance) and name in traits.leaf_fields(value.cls)
-        reads_data |= isinstance(value, Foreign) and name in HOLDER_LEAVES
+        reads_data |= isinstance(value, LibraryObject) and name in ARRAY_PARTS
     else:
-        reads_data = not (is_called or name in ARRAY_METADATA or name in HOLDER_STATICS)
+        reads_data = not (name in ARRAY_METADATA or name in STATIC_PARTS)
     return frame.evaluate(node.value) if reads_data else variables.peek(frame, node.value)
 
 
 def attribute(frame: Frame, owner: Value, name: str, place: Place) -> Value:
-    if isinstance(owner, Imported):
+    if type(owner) is Imported:
         return modules.imported_member(frame.session, owner.name, name)
-    if isinstance(owner, Instance):
-        return _of_instance(frame, owner, name, place)
-    if name in ARRAY_METADATA and not isinstance(owner, Class):
-        if isinstance(owner, Traced) or (isinstance(owner, Array) and owner.library):
-            return _metadata(frame, name, place)
-        return UNKNOWN
-    if isinstance(owner, Traced | Array):
-        if name == "at" and (isinstance(owner, Traced) or owner.library == "jax"):
-            return Indexer(owner)
-        is_view = name in ARRAY_VIEWS and (
-            isinstance(owner, Array) or owner.is_array or name == "T"
-        )
-        return owner if is_view else UNKNOWN
-    if isinstance(owner, Class):
-        return _of_class(frame, owner, name, place)
-    if isinstance(owner, Super):
-        receiver = owner.receiver
-        cls = receiver.cls if isinstance(receiver, Instance) else receiver
-        found = traits.member(cls, name, owner.after) if isinstance(cls, Class) else None
-        return _bind(frame, found, receiver, place) if found else UNKNOWN
-    if isinstance(owner, Foreign) and owner.kind == "transformation":
-        return Foreign(owner.place, owner.born, "callable", f"{owner.name}(...).{name}")
-    if isinstance(owner, Foreign) and owner.traced and name in HOLDER_LEAVES:
-        return Traced(owner.traced, is_array=HOLDER_LEAVES[name])
-    if isinstance(owner, Wrapped):  # `.lower`, `.clear_cache`: its owner manages the compiling.
-        keep(owner)
-        frame.session.cache_clearings += 1
+    if type(owner) is Unknown and (owner.annotation or name in _METHODS_OF_MODULES):
+        owner = declared.typed(frame, owner)
+    match owner:
+        case Instance():
+            return _of_instance(frame, owner, name, place)
+        case Array():
+            return _of_array(frame, owner, name, place)
+        case Class():
+            return _of_class(frame, owner, name, place)
+        case Super(receiver=receiver):
+            cls = receiver.cls if isinstance(receiver, Instance) else receiver
+            found = traits.member(cls, name, owner.after) if isinstance(cls, Class) else None
+            return _bind(frame, found, receiver, place) if found else UNKNOWN
+        case LibraryObject():
+            return _of_library_object(frame, owner, name, place)
+        case Wrapped():
+            return wrappers.attribute(frame, owner, name, place)
+        case Descriptor(kind="property") if name == "setter":
+            return Descriptor(place, frame.region, "setter", owner)
+        case Unknown() if name == "ndim":
+            return Scalar(int, is_rank=True)
+        case Unknown() if name == "shape":
+            return arrays.shape_at(frame, place)
     return Indexer(UNKNOWN) if name == "at" and is_unknown(owner) else UNKNOWN
 
 
-def _metadata(frame: Frame, name: str, place: Place) -> Value:
+def _of_array(frame: Frame, array: Array, name: str, place: Place) -> Value:
+    if array.library is None:
+        return array if name in ARRAY_VIEWS else UNKNOWN
     if name == "shape":
         return arrays.shape_at(frame, place)
-    return Scalar(int) if name in ("ndim", "size") else UNKNOWN
+    if name in ARRAY_METADATA:
+        return Scalar(int, is_rank=name == "ndim") if name in ("ndim", "size") else UNKNOWN
+    if name == "at":
+        return Indexer(array) if array.library == "jax" else UNKNOWN
+    if name in ARRAY_VIEWS and (array.is_single or name == "T"):
+        return Array(array.library, place, array.origin, array.is_single, option=array.option)
+    return UNKNOWN if array.is_single else pytrees.field_of(frame, array, name, place)
+
+
+def _of_library_object(frame: Frame, owner: LibraryObject, name: str, place: Place) -> Value:
+    if owner.kind == "transformation":
+        return LibraryObject(owner.place, owner.born, _CALLABLE, f"{owner.name}(...).{name}")
+    if owner.kind in ("layer", "module") and name in _METHODS_OF_MODULES:
+        return Bound(place, frame.region, LibraryObject(None, owner.born, _CALLABLE, name), owner)
+    if owner.traced and name in owner.maker.arrays:
+        return tracers.tracer(owner.traced, owner.maker.arrays[name])
+    if owner.traced and owner.kind == "variable" and name == "value":
+        return tracers.tracer(owner.traced, is_single=False)
+    return owner.parts.get(name, UNKNOWN) if name in owner.maker.static else UNKNOWN
 
 
 def _of_class(frame: Frame, cls: Class, name: str, place: Place) -> Value:
@@ -132,7 +149,7 @@ def _of_class(frame: Frame, cls: Class, name: str, place: Place) -> Value:
 def _bind(frame: Frame, found: Value, receiver: Value, place: Place) -> Value:
     """Python's descriptor protocol."""
     is_instance = isinstance(receiver, Instance)
-    if isinstance(found, Descriptor) and found.kind != "cache":
+    if isinstance(found, Descriptor) and found.kind not in ("cache", "contextmanager"):
         if found.kind == "staticmethod":
             return found.function
         if found.kind == "classmethod":
@@ -148,11 +165,8 @@ def _of_instance(frame: Frame, instance: Instance, name: str, place: Place) -> V
     cls = instance.cls
     if name == "__class__":
         return cls
-    is_stored = name in traits.fields(cls) or (
-        instance.is_specimen
-        and any(name in method.definition.stored_attributes for method in traits.methods(cls))
-    )
-    if instance.state == "unbuilt" and is_stored and following.wants_values(frame):
+    ever, later = instances.assigned_attributes(frame.session, cls)
+    if instance.state == "unbuilt" and (name in ever or name in traits.fields(cls)):
         instances.build(frame, instance)
     value = instance.attributes.get(name)
     if value is None:
@@ -160,73 +174,71 @@ def _of_instance(frame: Frame, instance: Instance, name: str, place: Place) -> V
         if isinstance(found, Function | Wrapped | Descriptor):
             return _bind(frame, found, instance, place)
         if instance.state == "probe":
-            return Leaf(name)
+            return Marker(name, read_at=place)
         if any(name in base.runs_call for base in cls.library_bases):
-            return Bound(place, frame.region, Foreign(None, cls.born, "callable", name), instance)
-        value = found or UNKNOWN
-        if isinstance(value, Scalar) and instance.is_specimen:  # A subclass may override it.
+            hook = LibraryObject(None, cls.born, _CALLABLE, name)
+            return Bound(place, frame.region, hook, instance)
+        is_descriptor = isinstance(found, Instance) and traits.member(found.cls, "__get__")
+        value = UNKNOWN if is_descriptor or found is None else found
+        if isinstance(value, Scalar) and instance.is_stand_in:  # A subclass may override it.
             value = Scalar(value.kind) if value.constant is not None else UNKNOWN
     if instance.state == "building":
         return value
-    if frame.region.compiled:
+    if frame.region.compiled and (name in later or not instance.is_stand_in):
         effects.note_read(frame, instance, name, value, place)
-    is_fragile = instance.is_specimen or isinstance(value, Scalar)
-    if is_fragile and traits.is_assigned_later(cls, name):
+    if name in later and (instance.is_stand_in or isinstance(value, Scalar)):
         is_container = isinstance(value, Sequence | Dict) and not value.items
-        value = value if is_container else UNKNOWN
-    if instance.is_specimen and isinstance(value, Scalar) and value.kind in (bool, type(None)):
+        value = (
+            value if is_container else Unknown(value.annotation) if is_unknown(value) else UNKNOWN
+        )
+    if instance.is_stand_in and isinstance(value, Scalar) and value.kind in (bool, type(None)):
         value = UNKNOWN  # A flag or a placeholder, which code elsewhere may well set.
-    return _as_part_of_pytree(frame, instance, name, value, place) if instance.traced else value
-
-
-def _as_part_of_pytree(
-    frame: Frame, instance: Instance, name: str, value: Value, place: Place
-) -> Value:
-    cls, arrays_only = instance.cls, instance.traces_arrays_only
-    origin = Step(place, f"`{name}` is a leaf of a traced `{cls.name}`", instance.traced)
-    field = traits.fields(cls).get(name)
-    if name in HOLDER_LEAVES and not field and any(b.static_fields for b in cls.library_bases):
-        return Traced(origin, is_array=HOLDER_LEAVES[name])
-    if name not in instances.split(frame, cls)[0]:
-        return value
-    if field and is_unknown(value):
-        return tracers.as_annotated(frame, field.annotation, field.scope, origin, arrays_only)
-    return tracers.as_traced(frame, value, origin, arrays_only)
+    return pytrees.attribute_of(frame, instance, name, value, place) if instance.traced else value
 
 
 def store(
     frame: Frame, owner: Value, name: str, value: Value, target: Place, statement: Place
 ) -> None:
     """`owner.name = value`."""
+    if is_unknown(owner) and (owner.annotation or frame.region.traced):
+        owner = declared.typed(frame, owner)
+    if isinstance(owner, Instance):
+        _store_on_instance(frame, owner, name, named(value), target, statement)
+        return
+    frame.session.tally.effects += 1
+    escapes.escape(frame, value, statement, "attribute")
     if isinstance(owner, Function) and name == "__signature__":
         owner.advertises = UNKNOWN
-    if not isinstance(owner, Instance):
-        keep(value)
-        if isinstance(owner, Class):
-            owner.members[name] = UNKNOWN
+    elif isinstance(owner, Class):
+        owner.members[name] = UNKNOWN
+    elif isinstance(owner, LibraryObject) and owner.kind == "variable" and name == "value":
+        effects.note_variable_change(frame, owner, statement, target)
+
+
+def _store_on_instance(
+    frame: Frame, owner: Instance, name: str, value: Value, target: Place, statement: Place
+) -> None:
+    found = traits.member(owner.cls, name)
+    if isinstance(found, Descriptor) and found.setter:
+        frame.call(found.setter, call_with(statement, owner, value))
         return
+    escapes.escape(frame, value, statement, "attribute", owner.born)
     if owner.state != "building":
-        keep(value)
         effects.note_write(frame, owner, name, value, target)
-        if any(base.guards_state for base in owner.cls.library_bases):
-            note_guarded_state(frame, owner, target, statement)
+        if traits.guards_state(owner.cls):
+            effects.note_variable_change(frame, owner, statement, target)
         elif traits.hashing(owner.cls) != "unknown":
             updates = effects.reads_own_target(statement, target)
             effects.note_mutation(frame, owner.born, statement, target, value, updates)
-        if owner is owner.cls.specimen:
+        if owner is owner.cls.stand_in:
             return
     # The heap is not saved around branches, so an assignment that may be skipped only widens.
-    if name in owner.attributes and _may_be_skipped(frame, owner):
-        value = join(owner.attributes[name], value)
+    overwrites = owner.last_stores.get(name) is frame.region
+    owner.last_stores[name] = frame.region
+    if (
+        name in owner.attributes
+        and not overwrites
+        and frame.region.may_be_skipped(owner.born, value)
+    ):
+        value = named(join(owner.attributes[name], value))
     owner.attributes[name] = value
-
-
-def note_guarded_state(frame: Frame, owner: Instance, target: Place, statement: Place) -> None:
-    """A module that refuses changes from another trace level is changed."""
-    if effects.is_outside_trace(frame, owner.born):
-        frame.record(Mutated(statement, target, None, accumulates=False, raises=True))
-
-
-def _may_be_skipped(frame: Frame, owner: Instance) -> bool:
-    around = frame.region.outward(stop=owner.born)
-    return any(region.kind in ("branch", "loop", "once") and region.place for region in around)

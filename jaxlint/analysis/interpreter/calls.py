@@ -9,8 +9,10 @@ from jaxlint.analysis.interpreter import (
     attributes,
     classes,
     containers,
-    control_flow,
+    declared,
+    escapes,
     functions,
+    higher_order,
     host,
     instances,
     libraries,
@@ -21,65 +23,68 @@ from jaxlint.analysis.interpreter import (
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call
+from jaxlint.analysis.model.classes import Class, Instance
 from jaxlint.analysis.model.events import PropertyRead
-from jaxlint.analysis.model.lattice import give_away, keep
+from jaxlint.analysis.model.lattice import join_all
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     Array,
     Bound,
-    Class,
+    Choice,
+    Context,
     Descriptor,
     Dict,
-    Foreign,
     Function,
     Imported,
     Indexer,
-    Instance,
+    LibraryObject,
+    Lowered,
     Partial,
+    Routine,
     Scalar,
     Sequence,
-    Traced,
     Value,
     Wrapped,
+    is_unknown,
 )
-from jaxlint.analysis.syntax.names import last_name
+from jaxlint.knowledge.arrays import ARRAY_METHODS
+from jaxlint.knowledge.higher_order import HIGHER_ORDER, TREE_LEAVES, TREE_MAPS
 from jaxlint.knowledge.objects import READS_ONLY_STRUCTURE
-from jaxlint.knowledge.wrappers import CONTROL_FLOW, TREE_LEAVES, TREE_MAPS
+from jaxlint.knowledge.python import COMMON_METHODS
 
 # Callable objects can call one another in a ring without any function in between.
 _MAX_INDIRECTIONS = 200
+_OF_BUILT_IN_TYPES = COMMON_METHODS | ARRAY_METHODS
+_HAVE_KNOWN_METHODS = (Array, Indexer, Sequence, Dict, Scalar, LibraryObject, Lowered)
 
 
 def evaluate_call(frame: Frame, node: cst.Call) -> Value:
     func = node.func
     if type(func) is not cst.Attribute:
         callee = frame.evaluate(func)
-        return call_value(frame, callee, _gather(frame, node))
+        return call_value(frame, callee, _gather(frame, node, callee))
     if isinstance(held := attributes.held_path(frame, func), Wrapped):
         return call_value(frame, held, _gather(frame, node))
-    owner, name = attributes.evaluate_owner(frame, func, is_called=True), func.attr.value
-    if isinstance(owner, Traced | Array | Indexer | Sequence | Dict | Scalar | Foreign):
+    owner, name = attributes.evaluate_owner(frame, func), func.attr.value
+    if is_unknown(owner) and (owner.annotation or name not in _OF_BUILT_IN_TYPES):
+        owner = declared.typed(frame, owner)
+    if isinstance(owner, _HAVE_KNOWN_METHODS):
         return _call_method(frame, owner, name, _gather(frame, node))
     callee = attributes.attribute(frame, owner, name, frame.at(func))
-    call = _gather(frame, node)
+    call = _gather(frame, node, callee)
     if callee is UNKNOWN:
         if name in ("replace", "_replace"):
             return standard.replaced(frame, owner, call)
-        if name in ("item", "block_until_ready"):
-            frame.note_eager()
         if name == "create" and isinstance(owner, Class):
-            return libraries.create_holder(frame, owner, call)
+            return libraries.create_record(frame, owner, call)
+        host.note_waiting_method(frame, owner, name, call)
     return call_value(frame, callee, call)
 
 
-def _gather(frame: Frame, node: cst.Call) -> Call:
+def _gather(frame: Frame, node: cst.Call, callee: Value = UNKNOWN) -> Call:
     call = Call(frame.at(node), [], {})
-    name = last_name(node)
-    # An assertion about a captured flag is how tests see whether a function was traced again.
-    is_harmless = name in READS_ONLY_STRUCTURE or (
-        frame.region.compiled and name.startswith("assert")
-    )
+    is_harmless = isinstance(callee, Imported) and callee.name.dotted in READS_ONLY_STRUCTURE
     for position, written in enumerate(node.args):
         expression = written.value
         value = variables.peek(frame, expression) if is_harmless else frame.evaluate(expression)
@@ -91,7 +96,7 @@ def _gather(frame: Frame, node: cst.Call) -> Call:
         elif written.star:
             _unpack_positional(call, value)
         elif call.more_positional:
-            give_away(value)
+            escapes.hand_over(frame, value, call.place)
         else:
             call.positional.append(Argument(value, frame.at(expression), None, position))
     return call
@@ -114,29 +119,48 @@ def _unpack_keywords(call: Call, value: Value) -> None:
 
 
 def call_value(frame: Frame, callee: Value, call: Call) -> Value:
-    if isinstance(callee, Imported):
+    if type(callee) is Imported:
         return _call_imported(frame, callee, call)
-    if isinstance(callee, Function):
+    if type(callee) is Function:
         return functions.call_function(frame, callee, call)
+    if is_unknown(callee):
+        callee = declared.typed(frame, callee) if callee.annotation else UNKNOWN
     if callee is UNKNOWN or len(call.positional) > _MAX_INDIRECTIONS:
-        return functions.call_unknown(call)
-    if isinstance(callee, Wrapped):
-        return wrappers.call_wrapper(frame, callee, call)
-    if isinstance(callee, Bound):
-        if isinstance(callee.function, Foreign):
-            return _apply_module(frame, callee.function, callee.receiver, call)
-        return call_value(frame, callee.function, call.after(Argument(callee.receiver)))
-    if isinstance(callee, Partial):
-        return call_value(frame, callee.function, _completed(callee.call, call))
-    if isinstance(callee, Foreign) and callee.kind == "layer":
-        return libraries.call_layer(frame, call)
-    if isinstance(callee, Class):
-        return instances.construct(frame, callee, call)
-    if isinstance(callee, Descriptor):
-        return _call_descriptor(frame, callee, call)
-    if isinstance(callee, Instance) and (method := traits.member(callee.cls, "__call__")):
-        return call_value(frame, method, call.after(Argument(callee)))
-    return functions.call_unknown(call)
+        return escapes.call_unknown(frame, call)
+    match callee:
+        case Wrapped():
+            return wrappers.call_wrapper(frame, callee, call)
+        case Bound(function=LibraryObject() as hook, receiver=Wrapped() as wrapped):
+            return wrappers.register_rule(wrapped, hook.name, call)
+        case Bound(function=LibraryObject() as hook):
+            return libraries.apply_module(frame, hook.name, callee.receiver, call)
+        case Bound():
+            return call_value(frame, callee.function, call.after(Argument(callee.receiver)))
+        case Partial():
+            return call_value(frame, callee.function, _completed(callee.call, call))
+        case Class():
+            return instances.construct(frame, callee, call)
+        case Descriptor():
+            return _call_descriptor(frame, callee, call)
+        case Instance() if method := traits.member(callee.cls, "__call__"):
+            return call_value(frame, method, call.after(Argument(callee)))
+        case LibraryObject(kind="layer"):
+            return libraries.call_layer(frame, callee, call)
+        case Routine():
+            return higher_order.call_routine(frame, callee, call)
+        case Lowered(call=None):
+            return wrappers.call_wrapper(frame, callee.jitted, call, lowers=True)
+        case Choice():
+            return _call_each(frame, callee, call)
+    return escapes.call_unknown(frame, call)
+
+
+def _call_each(frame: Frame, choice: Choice, call: Call) -> Value:
+    results = []
+    for arm, option in enumerate(choice.options):
+        with frame.inside(frame.region.branch(call.place, arm, is_speculative=True)):
+            results.append(call_value(frame, option, call))
+    return join_all(results)
 
 
 def _completed(bound: Call, call: Call) -> Call:
@@ -152,69 +176,61 @@ def _completed(bound: Call, call: Call) -> Call:
 
 
 def _call_descriptor(frame: Frame, descriptor: Descriptor, call: Call) -> Value:
-    if descriptor.kind in ("staticmethod", "classmethod"):
+    kind = descriptor.kind
+    if kind == "setter" and isinstance(descriptor.function, Descriptor):
+        getter = descriptor.function.function
+        return Descriptor(call.place, frame.region, "property", getter, call.value(0))
+    if kind == "contextmanager" and not call.is_supposed:
+        return Context(descriptor.function, call)
+    if kind in ("staticmethod", "classmethod", "contextmanager"):
         return call_value(frame, descriptor.function, call)
-    region = Region(
-        "property" if descriptor.kind == "property" else "once", frame.region, call.place
-    )
+    region = Region("property" if kind == "property" else "once", frame.region, call.place)
     with frame.inside(region):
         result = call_value(frame, descriptor.function, call)
     if region.kind == "property" and isinstance(result, Wrapped):
         frame.record(PropertyRead(call.place, result, region))
     elif region.kind == "once":
-        keep(result)
+        escapes.escape(frame, result, call.place, "item")
     return result
 
 
-def _apply_module(frame: Frame, hook: Foreign, module: Value, call: Call) -> Value:
-    """`module.apply(variables, *inputs)`, which runs `module(*inputs)`."""
-    if "method" in call.keywords or not call.positional:
-        return UNKNOWN
-    result = call_value(frame, module, call.having(call.positional[1:], call.keywords))
-    is_plain = hook.name == "apply" and not call.keywords and not call.is_open
-    return result if is_plain else UNKNOWN
-
-
 def _call_method(frame: Frame, owner: Value, name: str, call: Call) -> Value:
-    if isinstance(owner, Traced) and (
-        view := containers.call_tree_method(frame, owner, name, call)
-    ):
-        return view
-    if isinstance(owner, Traced | Array):
-        if name in ("item", "block_until_ready") and isinstance(owner, Array):
-            frame.note_eager()
-        functions.call_unknown(call)
+    if isinstance(owner, Array):
+        if view := containers.call_tree_method(frame, owner, name, call):
+            return view
+        host.note_waiting_method(frame, owner, name, call)
         return arrays.call_array_method(frame, owner, name, call)
     if isinstance(owner, Indexer):
         return arrays.call_indexed_update(frame, owner, name, call)
     if isinstance(owner, Sequence | Dict):
         return containers.call_container_method(frame, owner, name, call)
     if isinstance(owner, Scalar) and owner.kind is str and name == "format":
-        return Scalar(str, shows=host.shown_tracer([a.value for a in call.arguments]))
-    if isinstance(owner, Foreign) and owner.kind == "parser" and name == "parse_args":
-        return Foreign(call.place, frame.region, "namespace", "argparse.Namespace")
-    if isinstance(owner, Foreign) and owner.kind in ("logger", "generator"):
-        return host.call_host_method(frame, owner, name, call)
-    return functions.call_unknown(call)
+        return host.formatted(frame, [argument.value for argument in call.arguments])
+    if isinstance(owner, Lowered) and owner.call and name in ("lower", "compile"):
+        owner.call.stage = "compiled" if name == "compile" else owner.call.stage
+        return owner
+    if isinstance(owner, LibraryObject):
+        return libraries.call_method(frame, owner, name, call)
+    return escapes.call_unknown(frame, call)
 
 
 def _call_imported(frame: Frame, callee: Imported, call: Call) -> Value:
     name = callee.name.dotted
-    if name in frame.session.wrappers:
+    if name in frame.session.project.wrappers:
         return wrappers.make_wrapper(frame, callee, call)
     if handler := standard.HANDLERS.get(name):
         return handler(frame, callee, call)
-    if name in CONTROL_FLOW:
-        arrays.call_array_function(frame, name, call)
-        return control_flow.call_control_flow(frame, name, call)
+    if row := HIGHER_ORDER.get(name):
+        arrays.check_concrete_parameters(frame, name, call)
+        return higher_order.call_library(frame, name, row, None, call)
     if name in TREE_MAPS:
-        return control_flow.call_tree_map(frame, call)
+        return higher_order.call_tree_map(frame, call)
     if name in TREE_LEAVES:
-        return control_flow.call_tree_leaves(frame, call)
+        return higher_order.call_tree_leaves(frame, call)
     return (
         arrays.call_array_function(frame, name, call)
         or host.call_host_function(frame, name, call)
         or classes.call_class_tool(frame, callee, call)
         or libraries.make_object(frame, name, call)
-        or functions.call_unknown(call)
+        or escapes.call_unknown(frame, call)
     )

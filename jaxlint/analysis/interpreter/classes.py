@@ -8,32 +8,34 @@ from jaxlint.analysis.interpreter import functions, variables
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Call
+from jaxlint.analysis.model.classes import Class, Field
 from jaxlint.analysis.model.layouts import listed
 from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     UNSET,
-    Class,
     Dict,
-    Field,
-    Foreign,
     Imported,
+    LibraryObject,
     Partial,
     Sequence,
     Value,
     constant_of,
     is_unknown,
 )
-from jaxlint.analysis.syntax.names import last_name
+from jaxlint.analysis.syntax.names import dotted
 from jaxlint.knowledge.classes import (
     BASES,
     FIELD_SPECIFIERS,
     NEUTRAL_METACLASSES,
+    NOT_FIELDS,
     RECORDS,
     REGISTRATIONS,
+    STATIC_SPECIFIERS,
     TRANSPARENT_DECORATORS,
     Record,
 )
+from jaxlint.knowledge.objects import Maker
 
 
 def execute_class(frame: Frame, node: cst.ClassDef) -> bool:
@@ -76,7 +78,7 @@ def _inherit(frame: Frame, cls: Class, node: cst.ClassDef) -> None:
     for keyword in node.keywords:
         value = frame.evaluate(keyword.value)
         is_neutral = isinstance(value, Imported) and value.name.dotted in NEUTRAL_METACLASSES
-        if last_name(keyword.keyword) != "kw_only" and not is_neutral:
+        if dotted(keyword.keyword) != "kw_only" and not is_neutral:
             cls.is_opaque = True
 
 
@@ -86,7 +88,8 @@ def _read_annotations(frame: Frame, cls: Class, node: cst.ClassDef) -> None:
             if isinstance(statement, cst.AnnAssign) and isinstance(statement.target, cst.Name):
                 annotation = statement.annotation.annotation
                 head = annotation.value if isinstance(annotation, cst.Subscript) else annotation
-                if last_name(head) in ("ClassVar", "KW_ONLY", "AbstractVar", "AbstractClassVar"):
+                declared = frame.evaluate(head) if _may_be_imported(frame, head) else UNKNOWN
+                if isinstance(declared, Imported) and declared.name.dotted in NOT_FIELDS:
                     continue
                 name = statement.target.value
                 field = Field(frame.at(statement.target), frame.at(annotation), frame.scope)
@@ -94,8 +97,16 @@ def _read_annotations(frame: Frame, cls: Class, node: cst.ClassDef) -> None:
                 cls.annotated[name] = field
 
 
+def _may_be_imported(frame: Frame, node: cst.BaseExpression) -> bool:
+    """So that reading a field's annotation does not run the definition of its class."""
+    items = frame.module.file.outline.imports.get((dotted(node) or "").partition(".")[0], ())
+    return any(
+        name.startswith(item.module.partition(".")[0]) for item in items for name in NOT_FIELDS
+    )
+
+
 def _read_default(field: Field, default: Value | None, source: cst.CSTNode | None) -> None:
-    if not (isinstance(default, Foreign) and default.kind == "field"):
+    if not (isinstance(default, LibraryObject) and default.kind == "field"):
         field.default = default
         # An unknown call may well be a field specifier.
         field.is_plain = not (default and is_unknown(default) and isinstance(source, cst.Call))
@@ -105,7 +116,11 @@ def _read_default(field: Field, default: Value | None, source: cst.CSTNode | Non
     if isinstance(metadata, Dict) and metadata.items is not None:
         options |= metadata.items
     key, static_value = FIELD_SPECIFIERS[default.name]
-    setting = constant_of(options[key]) if key in options else not static_value
+    setting = (
+        constant_of(options[key])
+        if key in options
+        else (default.name in STATIC_SPECIFIERS) is static_value
+    )
     field.default = options.get("default", UNKNOWN)
     factory = options.get("default_factory")
     if isinstance(factory, Imported) and factory.name.dotted == "builtins.list":
@@ -188,7 +203,7 @@ def call_class_tool(frame: Frame, callee: Imported, call: Call) -> Value | None:
         options = {key: argument.value for key, argument in call.keywords.items()}
         if call.positional:
             options[FIELD_SPECIFIERS[name][0]] = subject
-        return Foreign(call.place, frame.region, "field", name, options)
+        return LibraryObject(call.place, frame.region, Maker("field"), name, options)
     if name not in RECORDS and name not in REGISTRATIONS:
         return None
     if not isinstance(subject, Class):

@@ -8,8 +8,9 @@ import libcst as cst
 
 from jaxlint.analysis.interpreter import tracers, variables
 from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.model.classes import Class
+from jaxlint.analysis.model.events import Consumer, Syntax
 from jaxlint.analysis.model.lattice import join, merge
-from jaxlint.analysis.model.regions import Kind, Region
 from jaxlint.analysis.model.values import (
     FALSE,
     SOME_BOOL,
@@ -18,22 +19,22 @@ from jaxlint.analysis.model.values import (
     UNSET,
     Array,
     Bound,
-    Class,
+    Dict,
     Function,
     Partial,
     Scalar,
     Sequence,
-    Traced,
+    Unknown,
     Value,
     Wrapped,
+    is_traced,
     is_unknown,
 )
 from jaxlint.analysis.syntax.fragments import Place
-from jaxlint.analysis.syntax.names import is_only_tested, mentioned, spelling
-from jaxlint.knowledge.conventions import ASKS_ABOUT_TRACING
+from jaxlint.analysis.syntax.names import dotted, is_only_tested, mentioned
 
 
-def test(frame: Frame, node: cst.BaseExpression, consumer: str) -> bool | None:
+def test(frame: Frame, node: cst.BaseExpression, consumer: Syntax) -> bool | None:
     """The truth of `node`, if it is known."""
     if type(node) is cst.BooleanOperation:
         deciding = type(node.operator) is cst.Or
@@ -45,24 +46,26 @@ def test(frame: Frame, node: cst.BaseExpression, consumer: str) -> bool | None:
     if type(node) is cst.UnaryOperation and type(node.operator) is cst.Not:
         inner = test(frame, node.expression, consumer)
         return None if inner is None else not inner
+    tally = frame.session.tally
+    checks = tally.tracer_checks
     known = truth(frame, frame.evaluate(node), node, consumer)
-    frame.session.decided_tests += known is not None
+    if tally.tracer_checks > checks:
+        frame.guard = frame.guard or "checks-for-tracers"
+    tally.decided_tests += known is not None
     return known
 
 
-def truth(frame: Frame, value: Value, node: cst.BaseExpression, consumer: str) -> bool | None:
+def truth(frame: Frame, value: Value, node: cst.BaseExpression, consumer: Syntax) -> bool | None:
     if isinstance(value, Scalar) and value.constant is not UNSET:
         return bool(value.constant)
-    if isinstance(value, Traced):
-        if value.is_array or _is_flag(frame, node):
-            tracers.concretize(frame, value, "truth", consumer, frame.at(node))
-        return None
     if isinstance(value, Sequence) and value.kind == "tuple" and value.items is not None:
         return bool(value.items)
     if isinstance(value, Function | Bound | Partial | Wrapped | Class):
         return True
-    if frame.region.traced and ASKS_ABOUT_TRACING.search(spelling(node)):
-        frame.is_guarded = True
+    if isinstance(value, Dict) and value.items and value.born.root is frame.region.root:
+        return True
+    if not isinstance(value, Array) or value.is_single or _is_flag(frame, node):
+        tracers.need_value(frame, value, "truth", Consumer(consumer), frame.at(node))
     if is_unknown(value) and type(node) is cst.Call:
         _forget_checked_arrays(frame, node)
     return None
@@ -87,29 +90,33 @@ def _is_flag(frame: Frame, node: cst.BaseExpression) -> bool:
 def _forget_checked_arrays(frame: Frame, check: cst.Call) -> None:
     """A predicate that cannot be followed may be telling kinds of array apart."""
     for name in mentioned(check):
-        if isinstance(frame.scope.holder(name).variables.get(name), Traced | Array):
-            frame.scope.variables[name] = UNKNOWN
+        if isinstance(frame.scope.holder(name).variables.get(name), Array):
+            frame.scope.variables[name] = Unknown()
 
 
 def fork(
-    frame: Frame, place: Place, arms: Iterable[Callable[[], bool]], first_kind: Kind = "branch"
+    frame: Frame, place: Place, arms: Iterable[Callable[[], bool]], speculative: int | None = None
 ) -> bool:
     """Run each arm from the same state. Say whether any of them reaches its end."""
-    scope, region, kind = frame.scope, frame.region, first_kind
-    before, survivors = scope.variables, []
+    scope, region, tally = frame.scope, frame.region, frame.session.tally
+    before, survivors, operations = scope.variables, [], []
     departures = len(frame.returns) + len(frame.continues)
-    session, operations = frame.session, []
-    start = session.traced_operations
-    for arm in arms:
-        session.traced_operations = start
-        scope.variables, frame.region, kind = dict(before), Region(kind, region, place), "branch"
+    start, last = tally.traced_operations, 0
+    for index, arm in enumerate(arms):
+        tally.traced_operations = start
+        scope.variables = dict(before)
+        frame.region = branch = region.branch(place, index, index == speculative)
         if arm():
             survivors.append(scope.variables)
-            operations.append(session.traced_operations)
-    session.traced_operations = min(operations, default=start)  # Count what every path does.
+            operations.append(tally.traced_operations)
+            last = index
+        else:
+            branch.has_left = True
+    tally.traced_operations = min(operations, default=start)  # Count what every path does.
     # What follows an early `return` or `continue` is as conditional as an `else` would be.
     has_departed = len(frame.returns) + len(frame.continues) > departures
-    frame.region = Region("branch", region, place) if has_departed else region
+    is_speculative = len(survivors) == 1 and last == speculative
+    frame.region = region.branch(place, last, is_speculative) if has_departed else region
     if survivors:
         scope.variables = merge(survivors)
     return bool(survivors)
@@ -121,56 +128,55 @@ def execute_if(frame: Frame, node: cst.If) -> bool:
             return execute_if(frame, node.orelse)
         return node.orelse is None or frame.execute(node.orelse.body)
 
-    known = test(frame, node.test, "`if`")
+    known = test(frame, node.test, "if")
     if known is not None:
         return frame.execute(node.body) if known else otherwise()
-    kind: Kind = "once" if _picks_one_pass(frame, node.test) else "branch"
-    return fork(frame, frame.at(node), (lambda: frame.execute(node.body), otherwise), kind)
+    arms = (lambda: frame.execute(node.body), otherwise)
+    return fork(frame, frame.at(node), arms, _arm_for_none(frame, node.test))
 
 
-def _picks_one_pass(frame: Frame, node: cst.BaseExpression) -> bool:
-    """`if step == 0`, `if not step`, and the like."""
-    if type(node) is cst.BooleanOperation and type(node.operator) is cst.And:
-        return _picks_one_pass(frame, node.left) or _picks_one_pass(frame, node.right)
-    counter = None
-    if type(node) is cst.UnaryOperation and type(node.operator) is cst.Not:
-        counter = node.expression
-    elif type(node) is cst.Comparison and _holds_for_few(node.comparisons[0]):
-        counter = node.left
-    value = variables.look_up(frame, counter) if type(counter) is cst.Name else None
-    return isinstance(value, Scalar) and value.drift is not None
-
-
-def _holds_for_few(comparison: cst.ComparisonTarget) -> bool:
-    is_below = type(comparison.operator) in (cst.LessThan, cst.LessThanEqual)
-    limit = comparison.comparator
-    is_small = type(limit) is cst.Integer and len(limit.value) == 1
-    return type(comparison.operator) is cst.Equal or (is_below and is_small)
+def _arm_for_none(frame: Frame, node: cst.BaseExpression) -> int | None:
+    """The arm that is taken if a value is None, unless callers may leave it at that default."""
+    if type(node) is not cst.Comparison or dotted(node.comparisons[0].comparator) != "None":
+        return None
+    value = variables.look_up(frame, node.left) if type(node.left) is cst.Name else None
+    if isinstance(value, Array) and value.option and value.option.argument is None:
+        return None
+    return int(type(node.comparisons[0].operator) in (cst.IsNot, cst.NotEqual))
 
 
 def evaluate_if(frame: Frame, node: cst.IfExp) -> Value:
-    known = test(frame, node.test, "`if`")
+    known = test(frame, node.test, "if")
     if known is not None:
         return frame.evaluate(node.body if known else node.orelse)
-    with frame.inside(Region("branch", frame.region, frame.at(node))):
-        return join(frame.evaluate(node.body), frame.evaluate(node.orelse))
+    values, speculative = [], _arm_for_none(frame, node.test)
+    for arm, part in enumerate((node.body, node.orelse)):
+        with frame.inside(frame.region.branch(frame.at(node), arm, arm == speculative)):
+            values.append(frame.evaluate(part))
+    return join(values[0], values[1])
 
 
 def evaluate_boolean(frame: Frame, node: cst.BooleanOperation) -> Value:
     deciding = type(node.operator) is cst.Or
     left = frame.evaluate(node.left)
-    known = truth(frame, left, node.left, "`or`" if deciding else "`and`")
-    if known is deciding:
-        return left
-    right = frame.evaluate(node.right)
+    known = truth(frame, left, node.left, "or" if deciding else "and")
     if known is not None:
-        return right
-    return UNKNOWN if isinstance(left, Traced) else join(left, right)
+        return left if known is deciding else frame.evaluate(node.right)
+    with frame.inside(frame.region.branch(frame.at(node), 0)):
+        right = frame.evaluate(node.right)
+    if (
+        deciding
+        and isinstance(right, Sequence | Dict)
+        and right.items is not None
+        and not right.items
+    ):
+        return left  # `a or {}` holds what `a` holds.
+    return UNKNOWN if is_traced(left) else join(left, right)
 
 
 def evaluate_not(frame: Frame, operand: cst.BaseExpression) -> Value:
     value = frame.evaluate(operand)
-    known = truth(frame, value, operand, "`not`")
+    known = truth(frame, value, operand, "not")
     if known is None:
         return UNKNOWN if is_unknown(value) else SOME_BOOL
     return FALSE if known else TRUE

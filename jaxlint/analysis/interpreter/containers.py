@@ -6,22 +6,30 @@ from typing import Any
 
 import libcst as cst
 
-from jaxlint.analysis.interpreter import effects, subscripts
+from jaxlint.analysis.interpreter import effects, escapes, subscripts
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Call
-from jaxlint.analysis.model.lattice import children, forget_contents, join_all, keep
+from jaxlint.analysis.model.lattice import (
+    MAX_ITEMS,
+    children,
+    forget_contents,
+    hashable_key,
+    join_all,
+    named,
+)
 from jaxlint.analysis.model.regions import Loop
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     UNSET,
+    Array,
     Dict,
+    Scalar,
     Sequence,
     SequenceKind,
-    Traced,
     Value,
     Zipped,
-    constant_of,
 )
+from jaxlint.analysis.syntax.fragments import Place
 
 _ADDING = frozenset({"append", "extend", "insert", "add", "update", "setdefault"})
 _READING = frozenset({"count", "index", "keys"})
@@ -38,12 +46,18 @@ def evaluate_sequence(frame: Frame, node: cst.Tuple | cst.List | cst.Set) -> Val
     for element in node.elements:
         value = frame.evaluate(element.value)
         if type(element) is cst.Element:
-            items.append(value)
+            items.append(named(value))
         elif isinstance(value, Sequence) and value.items is not None:
             items += value.items
         else:
             is_known = False
-    return Sequence(frame.at(node), frame.region, _KINDS[type(node)], items if is_known else None)
+    return sequence(frame, frame.at(node), _KINDS[type(node)], items if is_known else None)
+
+
+def sequence(frame: Frame, place: Place, kind: SequenceKind, items: list[Value] | None) -> Sequence:
+    if items is not None and len(items) > MAX_ITEMS:
+        return Sequence(place, frame.region, kind, None, join_all(items))
+    return Sequence(place, frame.region, kind, items)
 
 
 def evaluate_dict(frame: Frame, node: cst.Dict) -> Value:
@@ -51,11 +65,10 @@ def evaluate_dict(frame: Frame, node: cst.Dict) -> Value:
     for element in node.elements:
         key = frame.evaluate(element.key) if isinstance(element, cst.DictElement) else None
         value = frame.evaluate(element.value)
-        keep(value)
         if key is None and isinstance(value, Dict) and value.items is not None:
             entries |= value.items
         else:
-            entries[constant_of(key)] = value
+            entries[hashable_key(key)] = named(value)
     return Dict(frame.at(node), frame.region, None if UNSET in entries else entries)
 
 
@@ -68,21 +81,39 @@ def call_container_method(frame: Frame, owner: Sequence | Dict, name: str, call:
         return _look_up(frame, owner, name, call)
     if name == "copy" or name in _READING:
         return UNKNOWN
-    added = call.positional[-1].value if call.positional else UNKNOWN
-    was_empty = owner.items is not None and not owner.items
-    element = added if was_empty else join_all([*children(owner), added])
-    drift = _growth(frame, owner) if name == "append" and isinstance(owner, Sequence) else None
-    forget_contents(owner)
+    values = [argument.value for argument in call.arguments]
     if name in _ADDING or name == "pop":
-        keep(added)
-        stored = Sequence(None, frame.region, "tuple", [a.value for a in call.arguments])
+        stored = Sequence(None, frame.region, "tuple", values)
+        escapes.escape(frame, stored, call.place, "item", owner.born)
         effects.note_mutation(frame, owner.born, call.place, call.receiver, stored, False)
-    if name == "append" and isinstance(owner, Sequence):
-        owner.drift = drift
-        owner.element = element if isinstance(element, Traced) and frame.region.traced else UNKNOWN
-    elif isinstance(owner, Sequence):
-        owner.has_shrunk = True
+    if name == "append" and isinstance(owner, Sequence) and values:
+        _append(frame, owner, values[0])
+    else:
+        frame.session.tally.effects += not owner.born.is_within(frame.scope.born)
+        forget_contents(owner)
+        if isinstance(owner, Sequence):
+            owner.has_shrunk = True
     return UNKNOWN
+
+
+def _append(frame: Frame, owner: Sequence, added: Value) -> None:
+    region, items = frame.region, owner.items
+    is_sure = region.is_within(owner.born) and not region.may_be_skipped(owner.born)
+    if (
+        items is not None
+        and is_sure
+        and len(items) < MAX_ITEMS
+        and region.traced is owner.born.traced
+    ):
+        owner.items, owner.arguments = [*items, named(added)], None
+        return
+    element = added if items == [] else join_all([*children(owner), added])
+    forget_contents(owner)
+    owner.drift = _growth(frame, owner)
+    if isinstance(element, Scalar):  # Other code may add other values.
+        element = UNKNOWN
+    if not isinstance(element, Array) or (element.origin and region.traced):
+        owner.element = element
 
 
 def _growth(frame: Frame, owner: Sequence) -> Loop | None:
@@ -93,7 +124,7 @@ def _growth(frame: Frame, owner: Sequence) -> Loop | None:
 
 
 def _look_up(frame: Frame, owner: Dict, name: str, call: Call) -> Value:
-    key = constant_of(call.value(0))
+    key = hashable_key(call.value(0))
     is_local = owner.born.root is frame.region.root and owner.born.kind != "module"
     if owner.items is None or key is UNSET or not is_local:
         if name == "pop":
@@ -108,9 +139,9 @@ def _look_up(frame: Frame, owner: Dict, name: str, call: Call) -> Value:
     return value
 
 
-def call_tree_method(frame: Frame, tree: Traced, name: str, call: Call) -> Value | None:
+def call_tree_method(frame: Frame, tree: Array, name: str, call: Call) -> Value | None:
     """Methods that show a traced pytree to be a dict."""
-    if tree.is_array or name not in ("items", "values"):
+    if tree.is_single or name not in ("items", "values"):
         return None
     view = Sequence(call.place, frame.region, "generator", None, tree)
     return Zipped([UNKNOWN, view]) if name == "items" else view

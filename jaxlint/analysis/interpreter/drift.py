@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import libcst as cst
 
+from jaxlint.analysis.index.mutability import assigned_attributes
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.interpreter.operators import ONE_TO_ONE
 from jaxlint.analysis.model import traits
+from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.lattice import is_number
 from jaxlint.analysis.model.regions import Loop
 from jaxlint.analysis.model.values import (
     UNSET,
     Array,
     Imported,
-    Instance,
     Scalar,
     Value,
     constant_of,
@@ -21,6 +22,7 @@ from jaxlint.analysis.model.values import (
 )
 from jaxlint.analysis.syntax.names import assignments, dotted
 from jaxlint.knowledge.arrays import JOINING_FUNCTIONS
+from jaxlint.knowledge.python import CONSTRUCTORS
 
 
 def stepped(
@@ -52,7 +54,7 @@ def extended(frame: Frame, target: cst.CSTNode, call: cst.Call, result: Array) -
     callee = frame.evaluate(call.func) if dotted(call.func) else None
     is_join = isinstance(callee, Imported) and callee.name.dotted in JOINING_FUNCTIONS
     loop = _carrying_loop(frame, target) if is_join else None
-    return Array(result.library, frame.at(call), loop) if loop else None
+    return Array(result.library, frame.at(call), drift=loop) if loop else None
 
 
 def shortened(frame: Frame, target: cst.CSTNode, source: cst.Subscript) -> Array | None:
@@ -63,7 +65,7 @@ def shortened(frame: Frame, target: cst.CSTNode, source: cst.Subscript) -> Array
     drops_front = type(part.lower) is cst.Integer and part.lower.value != "0" and not part.upper
     drops_back = type(part.upper) is cst.UnaryOperation and not part.lower
     loop = _carrying_loop(frame, target) if dotted(target) and (drops_front or drops_back) else None
-    return Array(None, frame.at(source), loop) if loop else None
+    return Array(None, frame.at(source), drift=loop) if loop else None
 
 
 def _carrying_loop(frame: Frame, target: cst.CSTNode) -> Loop | None:
@@ -80,11 +82,12 @@ def _carrying_loop(frame: Frame, target: cst.CSTNode) -> Loop | None:
     owner = frame.scope.variables.get(dotted(target.value) or "")
     if not isinstance(owner, Instance) or owner.born.pass_of(caller.loop) or caller.loop.is_short:
         return None
+    blocks = filter(None, (frame.session.block_of(m.definition) for m in traits.methods(owner.cls)))
     updaters = [
-        method
-        for method in traits.methods(owner.cls)
-        if target.attr.value in method.definition.stored_attributes
-        and method.definition.name not in traits.CONSTRUCTORS
+        block
+        for block in blocks
+        if block.name not in CONSTRUCTORS
+        and target.attr.value in assigned_attributes(frame.session.project, block)
     ]
     updates = [t for _, t, _ in assignments(frame.function.definition.node) if dotted(t) == name]
     return caller.loop if len(updaters) == len(updates) == 1 else None

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 import libcst as cst
 
 from jaxlint.analysis.interpreter.frame import Frame
-from jaxlint.analysis.model import traits
+from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import Captured, Mutated
 from jaxlint.analysis.model.lattice import traced_among
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import Capture, Scope
-from jaxlint.analysis.model.values import UNSET, Dict, Instance, Value, constant_of
+from jaxlint.analysis.model.values import UNSET, Dict, LibraryObject, Value, constant_of
 from jaxlint.analysis.syntax.fragments import Place
-from jaxlint.analysis.syntax.names import assignments, dotted, mentioned, walk
+from jaxlint.analysis.syntax.names import dotted, walk
 
 Holder = Scope | Instance | Dict
 
@@ -24,21 +23,17 @@ def note_read(frame: Frame, holder: Holder, key: Any, value: Value, place: Place
     compiled = frame.region.compiled
     if compiled is None or compiled.trace is None or frame.is_muted or frame.is_peeking:
         return
-    if (holder, key) in compiled.trace.captures or holder.born.is_within(compiled):
+    if holder.born.is_within(compiled):
         return
-    capture = compiled.trace.captures[holder, key] = Capture(
-        place, frame.region, holder, key, value
-    )
+    frame.session.tally.effects += 1
+    if (holder, key) in compiled.trace.captures:
+        return
+    capture = Capture(place, frame.region, holder, key, value)
+    compiled.trace.captures[holder, key] = capture
     if holder.watchers is None:
         holder.watchers = {}
     holder.watchers.setdefault(key, []).append(capture)
-    rebinding = None
-    if isinstance(holder, Instance):
-        rebinding = traits.rebinding(holder.cls, key, value)
-    elif holder is frame.module.scope and key in frame.module.syntax.outline.declared_global:
-        rebinding = _global_update(frame, key)
-    if rebinding:
-        frame.record(Captured(place, capture, rebinding))
+    frame.record(Captured(place, capture))
 
 
 def note_write(frame: Frame, holder: Holder, key: Any, value: Value, place: Place) -> None:
@@ -55,30 +50,29 @@ def note_mutation(
     frame: Frame, born: Region, statement: Place, target: Place, value: Value, accumulates: bool
 ) -> None:
     """Something made while `born` was running is changed, and now holds `value`."""
-    if is_outside_trace(frame, born):
+    region = frame.region
+    frame.session.tally.effects += not born.is_within(frame.scope.born)
+    if is_outside(region.staged, born):
         frame.record(Mutated(statement, target, traced_among([value]), accumulates))
+    elif is_outside(region.traced, born) and (leaked := traced_among([value])):
+        frame.record(Mutated(statement, target, leaked, accumulates=False))
 
 
-def is_outside_trace(frame: Frame, born: Region) -> bool:
-    staged = frame.region.staged
-    return staged is not None and not born.is_within(staged)
+def note_variable_change(
+    frame: Frame, holder: LibraryObject | Instance, statement: Place, target: Place
+) -> None:
+    """State is changed that belongs to one trace level: a Flax variable, or its module."""
+    frame.session.tally.effects += 1
+    compiled = frame.region.compiled
+    jitted = compiled.trace.jitted if compiled and compiled.trace else None
+    if holder.traced is None and is_outside(frame.region.staged, holder.born):
+        frame.record(Mutated(statement, target, None, False, "raises"))
+    elif holder.traced and jitted and not jitted.wrapper.updates_arguments:
+        frame.record(Mutated(statement, target, None, False, "lost"))
 
 
-def _global_update(frame: Frame, name: str) -> Place | None:
-    """A function that changes a global again and again. One that only sets it may run once."""
-    syntax = frame.module.syntax
-    declares = re.compile(rf"\bglobal\b.*\b{re.escape(name)}\b")
-    for hole in (hole for section in syntax.outline.contents.sections for hole in section.holes):
-        definition = syntax.definition(hole)
-        if not declares.search(definition.text) or "jit" in definition.text:
-            continue
-        body = definition.node.body
-        globals_ = (node for node in walk(body) if type(node) is cst.Global)
-        if any(name in mentioned(node) for node in globals_):
-            for _, target, source in assignments(body):
-                if dotted(target) == name and name in mentioned(source):
-                    return Place(definition.fragment, target)
-    return None
+def is_outside(trace: Region | None, born: Region) -> bool:
+    return trace is not None and not born.is_within(trace)
 
 
 def reads_own_target(statement: Place, target: Place) -> bool:

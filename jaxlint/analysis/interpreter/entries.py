@@ -2,68 +2,81 @@
 
 from __future__ import annotations
 
-from jaxlint.analysis.imports import Importer
-from jaxlint.analysis.interpreter import instances, modules
-from jaxlint.analysis.interpreter.frame import Session
+from jaxlint.analysis.index import contexts, eagerness, imports, relevance
+from jaxlint.analysis.index.project import Project, SourceFile
+from jaxlint.analysis.interpreter import instances, modules, tracers
+from jaxlint.analysis.interpreter.frame import Semantics, Session
+from jaxlint.analysis.interpreter.functions import STEPS_FOR_A_FILE
 from jaxlint.analysis.interpreter.semantics import SEMANTICS, run_section
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call
+from jaxlint.analysis.model.classes import Class, Instance
+from jaxlint.analysis.model.events import WrapperCalled
 from jaxlint.analysis.model.layouts import function_in, layers, layout_of
-from jaxlint.analysis.model.regions import Region, is_in_test
+from jaxlint.analysis.model.regions import Region, Trace
 from jaxlint.analysis.model.values import (
     UNKNOWN,
-    Class,
     Descriptor,
     Function,
-    Instance,
+    LibraryObject,
+    Step,
+    Unknown,
     Value,
     Wrapped,
 )
-from jaxlint.analysis.syntax.fragments import Definition
-from jaxlint.analysis.triage import Triage
-from jaxlint.knowledge.wrappers import WRAPPERS
+from jaxlint.analysis.syntax.fragments import Definition, Parameter
+from jaxlint.knowledge.python import CONSTRUCTORS
 
 
-def interpret(importer: Importer, triage: Triage) -> Session:
-    outline, configured = importer.target, importer.project.jit_wrappers
-    wrappers = WRAPPERS | {name: WRAPPERS[like] for name, like in configured.items()}
-    session = Session(SEMANTICS, importer, triage, wrappers, outline.filename)
-    session.aliases = modules.find_aliases(importer)
-    module = modules.load(session, outline)
-    sections, binders, _, _ = outline.contents
-    for index, section in enumerate(sections):
-        if section.defines and binders[section.defines] == [index] and triage.can_wait(index):
+def interpret(
+    project: Project, file: SourceFile, chosen: relevance.Chosen, semantics: Semantics = SEMANTICS
+) -> Session:
+    aliases, is_in_tests = (
+        imports.aliases(project, file.filename),
+        contexts.is_in_tests(project, file.module),
+    )
+    session = Session(semantics, project, file.filename, aliases, is_in_tests)
+    module, outline = modules.load(session, file), file.outline
+    for index, section in enumerate(outline.sections):
+        is_alone = section.defines and outline.binders[section.defines] == [index]
+        if section.defines and is_alone and not chosen.covers(section.first, section.last):
             module.waiting[section.defines] = index
         else:
             run_section(session, module, index)
-    _Entries(session).run()
+    _Entries(session, chosen).run()
     return session
 
 
 class _Entries:
-    def __init__(self, session: Session) -> None:
-        self.session = session
+    def __init__(self, session: Session, chosen: relevance.Chosen) -> None:
+        self.session, self.chosen = session, chosen
         self.entered: set[Definition] = set()
         self.traced: set[object] = set()
+        self.plain: list[Function] = []
 
     def run(self) -> None:
+        """Jits come after functions, so that the real calls of them have been seen."""
         session = self.session
-        while session.jits or session.classes or session.functions:
-            jits, session.jits = session.jits, []
-            classes, session.classes = session.classes, []
-            for jitted in jits:
-                self._enter_jit(jitted)
-            for cls in classes:
-                self._enter_class(cls)
-            if not session.jits:
+        while session.tally.steps < STEPS_FOR_A_FILE:
+            if session.functions:
                 functions, session.functions = session.functions, []
-                for function in functions:
+                for function in sorted(functions, key=lambda each: each.definition.rows is None):
                     self._enter_function(function)
+            elif session.jits:
+                jits, session.jits = session.jits, []
+                for jitted in jits:
+                    self._enter_jit(jitted)
+            elif session.classes:
+                self._enter_class(session.classes.pop())
+            elif self.plain:
+                self._enter_under_trace(self.plain.pop())
+            else:
+                break
 
     def _enter_jit(self, jitted: Wrapped, cls: Class | None = None) -> None:
         """Trace a jitted function as any caller would: with every parameter that is not static."""
         function, place = function_in(jitted), jitted.place
-        if function is None or not (cls or _may_have_other_callers(jitted)):
+        if function is None or not (cls or may_have_other_callers(self.session, jitted)):
             return
         key = (place.node, function.definition, cls)
         is_ours = self.session.filename in (place.filename, function.definition.filename)
@@ -71,7 +84,7 @@ class _Entries:
         if key in self.traced or signature is None:
             return
         self.traced.add(key)
-        positional = [Argument(UNKNOWN) for _ in signature.positional]
+        positional = [Argument(self._like_real_calls(jitted, p)) for p in signature.positional]
         is_unbound = all(isinstance(layer, Wrapped | Function) for layer in layers(jitted))
         if positional and is_unbound and function.owner:
             positional[0] = Argument(_receiver(function, cls or function.owner) or UNKNOWN)
@@ -81,6 +94,16 @@ class _Entries:
         region.function, region.enclosing = function, jitted.born
         call = Call(place, positional, keywords, *is_open, is_supposed=True)
         self.session.frame_at(function.definition.place, region).call(jitted, call)
+
+    def _like_real_calls(self, jitted: Wrapped, parameter: Parameter) -> Value:
+        """A parameter that is seen to get a mutable array is not supposed to get a plain one."""
+        for event in self.session.calls.get(jitted, ()):
+            for passed in event.passed:
+                value = passed.argument.value
+                is_mutable = isinstance(value, LibraryObject) and value.kind in ("ref", "variable")
+                if is_mutable and passed.parameter == parameter:
+                    return value
+        return Unknown()
 
     def _enter_class(self, cls: Class) -> None:
         """Inherited jitted methods call the hooks that this class overrides."""
@@ -93,35 +116,82 @@ class _Entries:
 
     def _enter_function(self, function: Function) -> None:
         definition, decorated = function.definition, function.decorated or function
-        is_nested = function.born.kind != "module" and definition.hole is None
-        if definition in self.entered or (is_nested and definition in self.session.activations):
+        rows = definition.rows
+        is_nested = function.born.kind != "module" and rows is None
+        if definition in self.entered or (is_nested and definition in self.session.called):
             return
-        if definition.hole and not self.session.triage.is_relevant(definition.hole):
+        if rows and not self.chosen.covers(rows.first, rows.last):
             return
         self.entered.add(definition)
         stack = layers(decorated)
-        is_understood = function in stack
-        if is_understood and any(isinstance(v, Wrapped) and v.wrapper.cache for v in stack):
+        if function in stack and any(isinstance(v, Wrapped) and v.wrapper.cache for v in stack):
             return
-        if is_nested and function.is_kept and is_in_test(function.born):
-            return  # It may have gone to something like `assertRaises`.
-        region = Region("entry", None)
-        region.function, region.enclosing = function, function.born
-        region.is_masked = not is_understood or (is_nested and function.is_kept)
+        if rows:
+            self.plain.append(function)
         required = [p for p in definition.signature.positional if p.default is None]
         arguments = [Argument(UNKNOWN) for _ in required]
         if arguments and function.owner:
             arguments[0] = Argument(_receiver(function, function.owner) or UNKNOWN)
         call = Call(definition.place, arguments, {}, True, True, is_supposed=True)
-        self.session.frame_at(function.definition.place, region).call(
-            decorated if is_understood else function, call
-        )
+        frame = self.session.frame_at(definition.place, _entry(function))
+        frame.call(decorated if function in stack else function, call)
+
+    def _enter_under_trace(self, function: Function) -> None:
+        """For a function that is traced by a way that only the index, or a contract, shows."""
+        session, definition = self.session, function.definition
+        block = session.block_of(definition)
+        if block is None or definition in session.traced:
+            return
+        if eagerness.reads_arrays(session.project, block):
+            # Running it costs a tenth of the search for its callers, and mostly shows no fault.
+            before = session.tally.tracers_needed
+            self._trace(function, is_muted=True)
+            if session.tally.tracers_needed > before and contexts.unseen_trace(
+                session.project, block
+            ):
+                self._trace(function, is_muted=False)
+
+    def _trace(self, function: Function, is_muted: bool) -> None:
+        session, definition = self.session, function.definition
+        call = Call(definition.place, [], {}, is_supposed=True)
+        trace = Trace("", definition.place, function, call, stages=True, is_supposed=True)
+        frame = session.frame_at(definition.place, _entry(function).begin(trace))
+        frame.is_muted = is_muted
+        required = [p for p in definition.signature.positional if p.default is None]
+        call.positional += [Argument(UNKNOWN) for _ in required]
+        if required and function.owner:
+            call.positional[0] = Argument(_receiver(function, function.owner) or UNKNOWN)
+        # Any other argument may be a constant, but a layer's input is the model's data.
+        if function.owner and definition.name == "__call__" and required[1:]:
+            inputs = required[1]
+            written = inputs.annotation
+            declared = (inputs.place.at(written), function.closure) if written else None
+            origin = Step(inputs.place, f"`{inputs.name}` is traced with the model")
+            call.positional[1] = Argument(
+                tracers.as_annotated(frame, UNKNOWN, declared, origin, True)
+            )
+        frame.call(function, call)
 
 
-def _may_have_other_callers(jitted: Wrapped) -> bool:
-    if jitted.is_meant_to_fail or is_in_test(jitted.born):
+def _entry(function: Function) -> Region:
+    region = Region("entry", None)
+    region.function, region.enclosing = function, function.born
+    return region
+
+
+def may_have_other_callers(session: Session, jitted: Wrapped) -> bool:
+    calls = session.calls.get(jitted, [])
+    if any(event.guard == "expects-error" for event in calls):
         return False
-    return jitted.born.kind == "module" or jitted.is_kept or not jitted.is_fully_called
+    is_fully_called = any(not event.call.is_open for event in calls)
+    is_offered = jitted in session.escapes or (
+        jitted.born.kind == "module" and not _is_called_at_once(calls, jitted)
+    )
+    return is_offered or not is_fully_called
+
+
+def _is_called_at_once(calls: list[WrapperCalled], jitted: Wrapped) -> bool:
+    return any(getattr(event.place.node, "func", None) is jitted.place.node for event in calls)
 
 
 def _receiver(method: Function, cls: Class) -> Value | None:
@@ -130,9 +200,8 @@ def _receiver(method: Function, cls: Class) -> Value | None:
     name = method.definition.name
     if "classmethod" in kinds:
         return cls
-    first = next(iter(method.definition.signature.positional), None)
-    if "staticmethod" in kinds or name == "__new__" or first is None or first.name != "self":
+    if "staticmethod" in kinds or name == "__new__" or not method.definition.signature.positional:
         return None
-    if name in traits.CONSTRUCTORS:
-        return Instance(None, Region("once", None), cls, state="building", is_specimen=True)
-    return instances.specimen(cls)
+    if name in (*CONSTRUCTORS, "setup"):
+        return Instance(None, Region("once", None), cls, state="building", is_stand_in=True)
+    return instances.stand_in(cls)

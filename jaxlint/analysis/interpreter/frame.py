@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import libcst as cst
 
-from jaxlint.analysis.imports import Importer, ModuleName
+from jaxlint.analysis.index.facts import Block
+from jaxlint.analysis.index.imports import ModuleName
+from jaxlint.analysis.index.project import Project, SourceFile
 from jaxlint.analysis.model.calls import Call
-from jaxlint.analysis.model.events import Event
+from jaxlint.analysis.model.classes import Class
+from jaxlint.analysis.model.events import Escaped, Event, Guard, WrapperCalled
 from jaxlint.analysis.model.lattice import Variables
-from jaxlint.analysis.model.regions import Region
+from jaxlint.analysis.model.regions import Loop, Region
 from jaxlint.analysis.model.scopes import Scope
-from jaxlint.analysis.model.values import UNKNOWN, Class, Function, Value, Wrapped
+from jaxlint.analysis.model.values import UNKNOWN, Function, Value, Wrapped
 from jaxlint.analysis.syntax.fragments import Definition, Fragment, ModuleSyntax, Place
-from jaxlint.analysis.triage import Triage
-from jaxlint.knowledge.wrappers import Wrapper
 
 _new_tuple = tuple.__new__
 
@@ -35,52 +36,96 @@ class Semantics(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Module:
+    file: SourceFile
     syntax: ModuleSyntax
     scope: Scope
-    stars: list[ModuleName] = field(default_factory=list)
     waiting: dict[str, int] = field(default_factory=dict)
     """Definitions in the checked file, by name, that run only if they are used."""
     started: set[int] = field(default_factory=set)
     running: set[int] = field(default_factory=set)
-    searching: set[str] = field(default_factory=set)
+
+
+@dataclass(eq=False, slots=True)
+class Tally:
+    """Counts whose change, across some code, tells what that code did."""
+
+    steps: int = 0
+    traced_operations: int = 0
+    decided_tests: int = 0
+    tracer_checks: int = 0
+    tracers_needed: int = 0
+    cache_clearings: int = 0
+    key_uses: int = 0
+    dispatches: int = 0
+    waits: int = 0
+    effects: int = 0
+    """Whatever a second run of the same code would have to do again."""
+    refusals: int = 0
+    """Calls that were not followed for want of fuel or depth."""
 
 
 @dataclass(eq=False, slots=True)
 class Session:
     semantics: Semantics
-    importer: Importer
-    triage: Triage
-    wrappers: Mapping[str, Wrapper]
+    project: Project
     filename: str
-    aliases: dict[tuple[str, str], str] = field(default_factory=dict)
+    aliases: Mapping[tuple[str, str], str]
     """Top-level names, by file, that the knowledge tables know under another name."""
+    is_in_tests: bool
     modules: dict[str, Module] = field(default_factory=dict)
+    members: dict[tuple[ModuleName, str], Value] = field(default_factory=dict)
+    """The names in libraries that have been looked up."""
     events: list[Event] = field(default_factory=list)
+    escapes: dict[Wrapped, list[Escaped]] = field(default_factory=dict)
+    calls: dict[Wrapped, list[WrapperCalled]] = field(default_factory=dict)
     functions: list[Function] = field(default_factory=list)
     """Functions of the checked file that have been defined, and not yet looked into."""
     jits: list[Wrapped] = field(default_factory=list)
     classes: list[Class] = field(default_factory=list)
-    activations: dict[Definition, list[Region]] = field(default_factory=dict)
-    """Where each function of the checked file was seen to be called."""
+    called: set[Definition] = field(default_factory=set)
+    traced: set[Definition] = field(default_factory=set)
+    """The functions, of any file, that have been run under a trace."""
     active: list[Function] = field(default_factory=list)
-    fuel: int = 0
-    """Statements left to run before calls are no longer followed."""
-    traced_operations: int = 0
-    decided_tests: int = 0
-    cache_clearings: int = 0
+    visits: set[Hashable] = field(default_factory=set)
+    results: dict[Hashable, Any] = field(default_factory=dict)
+    parts: dict[tuple[Value, Hashable], Value] = field(default_factory=dict)
+    """The identity of an item or a field, by that of its owner and by its key."""
+    tally: Tally = field(default_factory=Tally)
+    step_limit: int = 0
+    """The count of steps at which calls are no longer followed."""
+    pending: WrapperCalled | None = None
+    """The last jitted call, if nothing can have waited for it."""
     has_donated: bool = False
+    has_local_jits: bool = False
 
     def frame_at(self, place: Place, region: Region | None = None) -> Frame:
         """A frame at the top level of the module that `place` is in."""
         module = self.modules[place.filename]
         return Frame(self, module, place.fragment, module.scope, region or module.scope.born)
 
+    def block_of(self, definition: Definition) -> Block | None:
+        """What the index knows of a function."""
+        file = self.modules[definition.filename].file
+        if definition.rows:
+            return file.functions.get(definition.rows.first)
+        return file.block_at(Place(definition.fragment, definition.node).span)
+
 
 class Frame:
     __slots__ = (
-        *("breaks", "continues", "depth", "foreign_depth", "fragment", "function", "has_yielded"),
-        *("is_guarded", "is_muted", "module", "region", "returns", "scope", "session"),
-        *("exits", "is_peeking", "methods", "is_jit_off"),
+        *(
+            "breaks",
+            "continues",
+            "depth",
+            "distance",
+            "exits",
+            "fragment",
+            "function",
+            "guard",
+            "is_muted",
+        ),
+        *("is_peeking", "methods", "module", "on_yield", "region", "returns", "scope", "session"),
+        "yields",
     )
 
     def __init__(
@@ -93,14 +138,15 @@ class Frame:
         self.region = region
         self.function: Function | None = None
         self.depth = 0
-        self.foreign_depth = 0
-        """How many of the calls on the stack went to other files."""
-        self.is_guarded = False
+        self.distance = 0
+        """How many outermost functions of other files are running."""
+        self.guard: Guard | None = None
         self.is_peeking = False
         """Whether only the structure of the next value is wanted, not its contents."""
-        self.is_jit_off = False
         self.is_muted = False
-        self.has_yielded = False
+        self.on_yield: Callable[[Frame, Value], None] | None = None
+        """For a generator that is a context manager: the body of the `with`."""
+        self.yields: list[Value] = []
         self.returns: list[tuple[Value, Place]] = []
         self.methods: list[Function] = []
         self.exits: list[Variables] = []
@@ -110,10 +156,8 @@ class Frame:
     def child(self, fragment: Fragment, scope: Scope, region: Region) -> Frame:
         module = self.session.modules[fragment.filename]
         frame = Frame(self.session, module, fragment, scope, region)
-        frame.function = self.function
-        frame.depth, frame.foreign_depth = self.depth, self.foreign_depth
-        frame.is_guarded, frame.is_muted = self.is_guarded, self.is_muted
-        frame.is_jit_off = self.is_jit_off
+        frame.function, frame.depth, frame.distance = self.function, self.depth, self.distance
+        frame.guard, frame.is_muted = self.guard, self.is_muted
         return frame
 
     def aside(self, fragment: Fragment, scope: Scope) -> Frame:
@@ -128,6 +172,16 @@ class Frame:
         yield
         self.region = outer
 
+    def repeatedly(self, loop: Loop, one_pass: Callable[[], Value]) -> Value:
+        """For a loop that rebinds no variable. A second pass only shows which keys are reused."""
+        outer, key_uses = self.region, self.session.tally.key_uses
+        with self.inside(outer.pass_through(loop)):
+            result = one_pass()
+        if self.session.tally.key_uses > key_uses and loop.repeats and not outer.is_rehearsal:
+            with self.inside(outer.pass_through(loop, is_rehearsal=True)):
+                one_pass()
+        return result
+
     def at(self, node: cst.CSTNode) -> Place:
         return _new_tuple(Place, (self.fragment, node))  # Twice as fast as `Place(...)`.
 
@@ -137,10 +191,9 @@ class Frame:
 
     def execute(self, block: cst.BaseSuite | cst.SimpleStatementLine | cst.Module) -> bool:
         """Run the statements, and say whether control can reach their end."""
-        session = self.session
-        executors = session.semantics.statements
+        tally, executors = self.session.tally, self.session.semantics.statements
         for statement in block.body:
-            session.fuel -= 1
+            tally.steps += 1
             executor = executors.get(type(statement))
             if executor and not executor(self, statement):
                 return False
@@ -152,11 +205,15 @@ class Frame:
     def attribute(self, owner: Value, name: str, place: Place) -> Value:
         return self.session.semantics.attribute(self, owner, name, place)
 
-    def note_eager(self) -> None:
-        """The running function reads an array's value, so it cannot be under a trace."""
-        self.scope.born.is_eager = True
+    def may_wait(self) -> None:
+        """What happens now may wait for the jitted work that is under way."""
+        if self.session.pending and not self.is_muted:
+            self.session.pending = None
+            self.session.tally.waits += 1
 
-    def record(self, event: Event) -> None:
+    def record(self, event: Event, is_routine: bool = False) -> None:
+        """`is_routine`: a second event like it, from a like call, would tell nothing new."""
+        event.region, event.guard = self.region, self.guard
         if not self.is_muted:
-            event.region, event.is_guarded = self.region, self.is_guarded
+            self.session.tally.effects += not is_routine
             self.session.events.append(event)

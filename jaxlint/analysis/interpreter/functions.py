@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Callable
 
 import libcst as cst
 
-from jaxlint.analysis.interpreter import following, variables
+from jaxlint.analysis.interpreter import escapes, horizon, reuse, variables
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.events import Returned
-from jaxlint.analysis.model.lattice import give_away, join_all, keep_captured, leaves, merge
+from jaxlint.analysis.model.lattice import is_number, join_all, merge, named
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import (
@@ -20,10 +20,18 @@ from jaxlint.analysis.model.values import (
     Donated,
     Function,
     Sequence,
-    Traced,
+    Unknown,
     Value,
+    is_traced,
+    is_unknown,
 )
 from jaxlint.analysis.syntax.fragments import Definition, Parameter, Place
+from jaxlint.analysis.syntax.names import forwards
+
+MAX_DEPTH = 14
+STEPS_FOR_A_CALL = 3000
+"""For one call from a function under study, its own calls included."""
+STEPS_FOR_A_FILE = 1_000_000
 
 
 def define(frame: Frame, definition: Definition, place: Place | None) -> Function:
@@ -64,45 +72,65 @@ def decorate(frame: Frame, value: Value, node: cst.FunctionDef | cst.ClassDef) -
 
 def _passes_arguments_on(function: Function) -> bool:
     signature = function.definition.signature
-    if signature.named or not signature.rest:
-        return False
-    return bool(re.search(rf"(?<!def )\b\w+\)?\(\s*\*{signature.rest}\b", function.definition.text))
+    rest = None if signature.named else signature.rest
+    return rest is not None and forwards(function.definition.node, rest)
 
 
-def call_unknown(call: Call) -> Value:
-    for argument in call.arguments:
-        give_away(argument.value)
-    return UNKNOWN
+def call_function(
+    frame: Frame,
+    function: Function,
+    call: Call,
+    on_yield: Callable[[Frame, Value], None] | None = None,
+) -> Value:
+    session, tally = frame.session, frame.session.tally
+    if frame.depth <= 1:
+        session.step_limit = min(tally.steps + STEPS_FOR_A_CALL, STEPS_FOR_A_FILE)
+    tally.steps += 1
+    if function in session.active:
+        return escapes.call_unknown(frame, call)
+
+    def run() -> Value:
+        is_spent = tally.steps > session.step_limit or frame.depth >= MAX_DEPTH
+        if is_spent or not horizon.is_within(frame, function, call):
+            tally.refusals += 1
+            return escapes.call_unknown(frame, call)
+        return _run(frame, function, call, on_yield)
+
+    return run() if on_yield else reuse.run_or_reuse(frame, function, call, run)
 
 
-def call_function(frame: Frame, function: Function, call: Call) -> Value:
+def _run(
+    frame: Frame, function: Function, call: Call, on_yield: Callable[[Frame, Value], None] | None
+) -> Value:
     session, definition = frame.session, function.definition
-    is_foreign = definition.filename != session.filename
-    if not following.should_follow(frame, function, call):
-        return call_unknown(call)
     region = Region("call", frame.region, call.place)
     region.function, region.call = function, call
-    if not is_foreign and not frame.is_muted:
-        session.activations.setdefault(definition, []).append(region)
+    if not frame.is_muted:
+        session.called.add(definition)
+        if region.traced:
+            session.traced.add(definition)
     inner = frame.child(definition.fragment, Scope(function.closure, region), region)
-    inner.function, inner.depth = function, frame.depth + 1
-    inner.foreign_depth += is_foreign
+    inner.function, inner.depth, inner.on_yield = function, frame.depth + 1, on_yield
+    inner.distance += definition.rows is not None and definition.filename != session.filename
+    checks = session.tally.tracer_checks
     _bind_parameters(inner, function, call)
     session.active.append(function)
     _run_body(inner, definition)
     session.active.pop()
     if session.has_donated:
         _pass_donations_back(frame, inner, call)
-    if inner.has_yielded:
-        return UNKNOWN
-    for value, _ in inner.returns if inner.scope.is_captured else ():
-        for leaf in leaves(value):
-            keep_captured(leaf)
-    trace = frame.region.trace
-    if trace and trace.jitted:
-        for value, place in inner.returns:
-            frame.record(Returned(place, value, trace.jitted))
-    return join_all(value for value, _ in inner.returns)
+    if inner.yields:
+        return Sequence(call.place, frame.region, "generator", None, join_all(inner.yields))
+    trace, inner.region = frame.region.trace, region
+    for value, place in inner.returns:
+        escapes.escape(inner, value, place, "returned")
+        if trace and trace.jitted:
+            is_explicit = value is not UNKNOWN or place != definition.place
+            frame.record(Returned(place, value, trace.jitted, is_explicit), is_routine=True)
+    result = join_all(value for value, _ in inner.returns)
+    if session.tally.tracer_checks > checks and is_number(result):
+        frame.guard = frame.guard or "checks-for-tracers"  # A helper that does the checking.
+    return result
 
 
 def _run_body(frame: Frame, definition: Definition) -> None:
@@ -110,11 +138,12 @@ def _run_body(frame: Frame, definition: Definition) -> None:
     if isinstance(node, cst.Lambda):
         frame.returns.append((frame.evaluate(node.body), frame.at(node.body)))
         return
-    frame.has_yielded = node.asynchronous is not None
     if frame.execute(node.body):
         # A body with no `return` at all is often a stub that a subclass fills in.
         frame.returns.append((NONE if frame.returns else UNKNOWN, definition.place))
         frame.exits.append(scope.variables)
+    if node.asynchronous:
+        frame.returns = []
     if frame.exits:
         scope.variables = merge(frame.exits)
 
@@ -127,6 +156,21 @@ def execute_return(frame: Frame, node: cst.Return) -> bool:
     return False
 
 
+def evaluate_yield(frame: Frame, node: cst.Yield) -> Value:
+    operand = node.value
+    is_delegated = isinstance(operand, cst.From)
+    source = operand.item if isinstance(operand, cst.From) else operand
+    value = frame.evaluate(source) if source else NONE
+    escapes.escape(frame, value, frame.at(node), "item")
+    frame.yields.append(UNKNOWN if is_delegated else value)
+    if resume := frame.on_yield:
+        frame.on_yield = None
+        resume(frame, value)
+    else:
+        frame.may_wait()
+    return UNKNOWN
+
+
 def _bind_parameters(frame: Frame, function: Function, call: Call) -> None:
     signature, bound = function.definition.signature, frame.scope.variables
     keywords = dict(call.keywords)
@@ -137,16 +181,23 @@ def _bind_parameters(frame: Frame, function: Function, call: Call) -> None:
         else:
             argument = None if parameter.is_positional_only else keywords.pop(parameter.name, None)
         if argument:
-            bound[parameter.name] = _received(frame, argument, parameter)
+            value = _received(frame, argument, parameter)
         elif parameter.default and not (call.more_keywords or (is_positional and call.is_open)):
             at_definition = frame.child(frame.fragment, function.closure, function.born)
             at_definition.is_muted = True
-            bound[parameter.name] = at_definition.evaluate(parameter.default)
+            value = at_definition.evaluate(parameter.default)
         else:
-            bound[parameter.name] = UNKNOWN
+            value = UNKNOWN
+        if value is UNKNOWN:
+            value = Unknown(
+                None, (function.definition, parameter.name) if call.is_supposed else None
+            )
+        if is_unknown(value) and parameter.annotation and not value.annotation:
+            value.annotation = parameter.place.at(parameter.annotation), function.closure
+        bound[parameter.name] = value
     if signature.rest:
         extra = None if call.more_positional else call.positional[len(signature.positional) :]
-        items = None if extra is None else [argument.value for argument in extra]
+        items = None if extra is None else [named(argument.value) for argument in extra]
         bound[signature.rest] = Sequence(None, frame.region, "tuple", items, arguments=extra)
     if signature.keywords:
         entries = None if call.more_keywords else {k: a.value for k, a in keywords.items()}
@@ -156,8 +207,8 @@ def _bind_parameters(frame: Frame, function: Function, call: Call) -> None:
 
 def _received(frame: Frame, argument: Argument, parameter: Parameter) -> Value:
     value, caller = argument.value, frame.region.parent
-    if isinstance(value, Traced) and argument.place and not (caller and caller.trace):
-        return value.via(argument.place, f"passed on as `{parameter.name}`")
+    if is_traced(value) and argument.place and not (caller and caller.trace):
+        return value.via(argument.place, f"passed on as `{parameter.name}`", is_argument=True)
     return value
 
 

@@ -2,44 +2,74 @@
 
 from __future__ import annotations
 
-from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.index import mutability
+from jaxlint.analysis.interpreter import escapes
+from jaxlint.analysis.interpreter.frame import Frame, Session
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call, call_with
+from jaxlint.analysis.model.classes import Class, Instance, Split
 from jaxlint.analysis.model.events import Reconverted
-from jaxlint.analysis.model.lattice import give_away, leaves
+from jaxlint.analysis.model.lattice import leaves
 from jaxlint.analysis.model.regions import Region
-from jaxlint.analysis.model.values import UNKNOWN, Class, Instance, Leaf, Sequence, Value
+from jaxlint.analysis.model.values import (
+    UNKNOWN,
+    LibraryObject,
+    Marker,
+    Sequence,
+    Unknown,
+    Value,
+    is_unknown,
+)
+from jaxlint.knowledge.python import CONSTRUCTORS
 
 
 def construct(frame: Frame, cls: Class, call: Call) -> Value:
     if traits.member(cls, "__new__") or any(base.is_enum for base in cls.library_bases):
-        for argument in call.arguments:
-            give_away(argument.value)
-        return UNKNOWN
+        return escapes.call_unknown(frame, call)
+    if (record := traits.library_record(cls)) and record.kind == "variable":
+        return LibraryObject(call.place, frame.region, record, cls.name)
     instance = Instance(call.place, frame.region, cls)
     _initialise(frame, instance, call)
     return instance
 
 
-def specimen(cls: Class) -> Instance:
+def stand_in(cls: Class) -> Instance:
     """Any instance of `cls`. Its constructor runs when an attribute is first needed."""
-    if cls.specimen is None:
-        cls.specimen = Instance(None, Region("once", None), cls, state="unbuilt", is_specimen=True)
-    return cls.specimen
+    if cls.stand_in is None:
+        cls.stand_in = Instance(None, Region("once", None), cls, state="unbuilt", is_stand_in=True)
+    return cls.stand_in
+
+
+def assigned_attributes(session: Session, cls: Class) -> tuple[frozenset[str], frozenset[str]]:
+    """The attributes that any method may assign, and those that one besides a constructor may."""
+    if cls.assigned is None:
+        ever, later = set[str](), set[str]()
+        for method in traits.methods(cls):
+            if block := session.block_of(method.definition):
+                names = mutability.assigned_attributes(session.project, block)
+                ever |= names
+                later |= set() if block.name in (*CONSTRUCTORS, "setup") else names
+        cls.assigned = frozenset(ever), frozenset(later)
+    return cls.assigned
 
 
 def build(frame: Frame, instance: Instance) -> None:
-    """Give a specimen, or a traced copy of one, the attributes that its constructor sets."""
-    original = specimen(instance.cls)
+    """Give a stand-in, or a copy of one, the attributes that its constructor sets."""
+    original, session = stand_in(instance.cls), frame.session
     if original.state == "unbuilt" and (place := original.cls.place):
         aside = frame.aside(place.fragment, frame.scope)
-        aside.depth, aside.foreign_depth, aside.is_guarded = 0, 0, False
-        fuel = frame.session.fuel
+        aside.depth, aside.distance, aside.guard = 0, 0, None
+        saved = session.step_limit - session.tally.steps, session.tally.effects, session.active
+        session.active = []
         _initialise(aside, original, Call(place, [], {}, True, True, is_supposed=True))
-        frame.session.fuel = fuel
+        remaining, session.tally.effects, session.active = saved
+        session.step_limit = session.tally.steps + remaining
     if instance is not original:
-        instance.attributes = original.attributes | instance.attributes
-        instance.state = "built"
+        own = {
+            name: Unknown(held.annotation, held.parameter) if is_unknown(held) else held
+            for name, held in original.attributes.items()
+        }
+        instance.attributes, instance.state = own | instance.attributes, "built"
 
 
 def _initialise(frame: Frame, instance: Instance, call: Call) -> None:
@@ -54,8 +84,7 @@ def _initialise(frame: Frame, instance: Instance, call: Call) -> None:
             if method := traits.member(cls, hook):
                 frame.call(method, Call(call.place, [receiver], {}, more_positional=True))
     else:
-        for argument in call.arguments:
-            give_away(argument.value)
+        escapes.call_unknown(frame, call)
     instance.state = "built"
 
 
@@ -65,27 +94,28 @@ def _has_setup_hook(cls: Class) -> bool:
 
 def _assign_fields(instance: Instance, call: Call) -> None:
     cls = instance.cls
-    has_hidden_fields = traits.is_opaque(cls) or any(b.static_fields for b in cls.library_bases)
+    has_hidden_fields = traits.is_opaque(cls) or traits.library_record(cls) is not None
     parameters = [(name, f) for name, f in traits.fields(cls).items() if f.is_parameter]
     for position, (name, field) in enumerate(parameters):
         argument = call.argument(None if has_hidden_fields else position, name)
         value = argument.value if argument else field.default
         is_certain = argument or not (call.is_open or has_hidden_fields)
-        instance.attributes[name] = value if value and is_certain and field.is_plain else UNKNOWN
+        if not (value and is_certain and field.is_plain) or value is UNKNOWN:
+            value = Unknown((field.annotation, field.scope) if field.annotation else None)
+        instance.attributes[name] = value
 
 
-def split(frame: Frame, cls: Class) -> tuple[list[str], list[str]]:
+def split(frame: Frame, cls: Class) -> Split:
     """The attributes that are certainly a pytree's children, and those that are static data."""
     if cls.split is None:
-        cls.split = ([], [])
+        cls.split = Split([], {})
         if traits.flattening(cls) == "fields":
-            static = [name for name in traits.fields(cls) if traits.is_static_field(cls, name)]
-            cls.split = (traits.leaf_fields(cls), static)
+            fields = traits.fields(cls).items()
+            static = {n: f.static_at for n, f in fields if traits.is_static_field(cls, n)}
+            cls.split = Split(traits.leaf_fields(cls), static)
         elif parts := _flatten_probe(frame, cls):
-            children, static = (
-                [leaf.name for leaf in leaves(part) if isinstance(leaf, Leaf)] for part in parts
-            )
-            cls.split = (children, static)
+            children, rest = ([m for m in leaves(part) if isinstance(m, Marker)] for part in parts)
+            cls.split = Split([m.name for m in children], {m.name: m.read_at for m in rest})
     return cls.split
 
 
@@ -104,10 +134,10 @@ def check_round_trip(frame: Frame, cls: Class) -> None:
     if cls.unflatten is None or cls.place is None:
         return
     if cls.unflatten is cls:
-        sent = [Leaf(name) for name, field in traits.fields(cls).items() if field.is_parameter]
+        sent = [Marker(name) for name, field in traits.fields(cls).items() if field.is_parameter]
         call = Call(cls.place, [], {leaf.name: Argument(leaf) for leaf in sent})
     elif parts := _flatten_probe(frame, cls):
-        sent = [leaf for part in parts for leaf in leaves(part) if isinstance(leaf, Leaf)]
+        sent = [leaf for part in parts for leaf in leaves(part) if isinstance(leaf, Marker)]
         call = call_with(cls.place, *reversed(parts))
     else:
         return
@@ -115,5 +145,5 @@ def check_round_trip(frame: Frame, cls: Class) -> None:
     result = frame.aside(cls.place.fragment, frame.scope).call(cls.unflatten, call)
     if isinstance(result, Instance) and result.place:
         for name, value in result.attributes.items():
-            if isinstance(value, Leaf) and value.changed_at and value.name == name in unchanged:
+            if isinstance(value, Marker) and value.changed_at and value.name == name in unchanged:
                 frame.record(Reconverted(value.changed_at, cls, name, result.place))

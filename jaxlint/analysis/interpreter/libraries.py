@@ -2,38 +2,79 @@
 
 from __future__ import annotations
 
-from jaxlint.analysis.interpreter import functions, tracers
+from jaxlint.analysis.interpreter import effects, escapes, higher_order, host, keys, tracers
 from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Call
-from jaxlint.analysis.model.values import UNKNOWN, Class, Foreign, Traced, Value
-from jaxlint.knowledge.classes import STATIC_HOLDERS
-from jaxlint.knowledge.objects import CACHE_CLEARERS, CONSTRUCTORS
+from jaxlint.analysis.model.classes import Class, Instance
+from jaxlint.analysis.model.lattice import traced_among
+from jaxlint.analysis.model.values import UNKNOWN, LibraryObject, Value, constant_of, is_traced
+from jaxlint.knowledge.keys import STREAMS_OPTION
+from jaxlint.knowledge.objects import CACHE_CLEARERS, MAKERS, Maker
+
+_APPLY_OPTIONS = frozenset({STREAMS_OPTION, "method", "mutable", "capture_intermediates"})
 
 
 def make_object(frame: Frame, name: str, call: Call) -> Value | None:
     """None if the tables do not say what the function makes."""
     if name in CACHE_CLEARERS:
-        frame.session.cache_clearings += 1
-    if name in STATIC_HOLDERS:
-        return _holder(frame, name, STATIC_HOLDERS[name], call)
-    if name not in CONSTRUCTORS:
-        return None
-    functions.call_unknown(call)
-    return Foreign(call.place, frame.region, CONSTRUCTORS[name], name)
+        frame.session.tally.cache_clearings += 1
+        frame.session.tally.effects += 1
+    return make(frame, name, MAKERS[name], call) if name in MAKERS else None
 
 
-def create_holder(frame: Frame, cls: Class, call: Call) -> Value:
+def create_record(frame: Frame, cls: Class, call: Call) -> Value:
     """`create` on a subclass of Flax's `TrainState`."""
-    static = dict.fromkeys(name for base in cls.library_bases for name in base.static_fields)
-    return _holder(frame, cls.name, static, call)
+    record = traits.library_record(cls)
+    return make(frame, cls.name, record, call) if record else escapes.call_unknown(frame, call)
 
 
-def _holder(frame: Frame, name: str, static: dict[str, int | None], call: Call) -> Value:
-    functions.call_unknown(call)
-    parts = {keyword: call.value(position, keyword) for keyword, position in static.items()}
-    return Foreign(call.place, frame.region, "holder", name, parts) if parts else UNKNOWN
+def make(frame: Frame, name: str, maker: Maker, call: Call) -> LibraryObject:
+    given = dict(zip(maker.parameters, call.positional, strict=False)) | call.keywords
+    parts = {parameter: argument.value for parameter, argument in given.items()}
+    for parameter in maker.traces:
+        if parameter in parts:
+            higher_order.trace_on_its_own(frame, name, parts[parameter], call)
+    for part in (argument.value for argument in call.arguments):
+        escapes.escape(frame, part, call.place, "attribute", frame.region)
+    return LibraryObject(call.place, frame.region, maker, name, parts)
 
 
-def call_layer(frame: Frame, call: Call) -> Value:
+def call_method(frame: Frame, owner: LibraryObject, name: str, call: Call) -> Value:
+    if row := owner.maker.methods.get(name):
+        return higher_order.call_library(frame, f"{owner.name}.{name}", row, owner, call)
+    if name in owner.maker.mutators:
+        effects.note_variable_change(frame, owner, call.place, call.receiver)
+    if owner.kind in ("layer", "module") and name in ("apply", "init"):
+        return apply_module(frame, name, owner, call)
+    if owner.kind == "parser" and name == "parse_args":
+        return LibraryObject(call.place, frame.region, Maker("namespace"), "argparse.Namespace")
+    if owner.kind in ("logger", "generator"):
+        return host.call_host_method(frame, owner, name, call)
+    if name in owner.maker.static + owner.maker.leaves and name in owner.parts:
+        return frame.call(owner.parts[name], call)
+    return escapes.call_unknown(frame, call)
+
+
+def apply_module(frame: Frame, hook: str, module: Value, call: Call) -> Value:
+    """`module.apply(variables, *inputs)`, which runs `module(*inputs)`."""
+    if not call.positional:
+        return UNKNOWN
+    if hook == "apply" and (streams := call.keywords.get(STREAMS_OPTION)):
+        keys.consume_streams(frame, streams, call)
+    keywords = {k: a for k, a in call.keywords.items() if k not in _APPLY_OPTIONS}
+    inner, method = call.having(call.positional[1:], keywords), call.keywords.get("method")
+    result: Value = UNKNOWN
+    if method is None:
+        result = frame.call(module, inner)
+    elif isinstance(name := constant_of(method.value), str) and isinstance(module, Instance):
+        frame.call(frame.attribute(module, name, call.place), inner)
+    if hook != "apply" or call.is_open or call.keywords.keys() & _APPLY_OPTIONS - {STREAMS_OPTION}:
+        return UNKNOWN
+    source = traced_among(argument.value for argument in call.positional)
+    return tracers.derived(frame, source, False) if source and result is UNKNOWN else result
+
+
+def call_layer(frame: Frame, layer: LibraryObject, call: Call) -> Value:
     inputs = call.value(0)
-    return tracers.derived(frame, inputs) if isinstance(inputs, Traced) else UNKNOWN
+    return tracers.derived(frame, inputs) if is_traced(inputs) else UNKNOWN

@@ -11,11 +11,11 @@ from math import prod
 
 import libcst as cst
 
-from jaxlint.analysis.interpreter import assignments, conditions, variables
+from jaxlint.analysis.interpreter import assignments, conditions, escapes, variables
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.events import Unrolled
-from jaxlint.analysis.model.lattice import carry_over, element_of, keep, merge
-from jaxlint.analysis.model.regions import Loop, Region
+from jaxlint.analysis.model.lattice import LONG_AXIS, carry_over, element_of, merge
+from jaxlint.analysis.model.regions import Loop
 from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import (
     GRID,
@@ -29,8 +29,6 @@ from jaxlint.analysis.model.values import (
     Value,
     Zipped,
 )
-from jaxlint.analysis.syntax.names import spelling
-from jaxlint.knowledge.conventions import PARTS_OF_A_MODEL
 
 # A static value that takes no more values than this is a choice among programs, not a counter.
 _FEW_PASSES = 9
@@ -53,7 +51,7 @@ def execute_for(frame: Frame, node: cst.For) -> bool:
 
 def execute_while(frame: Frame, node: cst.While) -> bool:
     def one_pass() -> bool:
-        conditions.test(frame, node.test, "`while`")
+        conditions.test(frame, node.test, "while")
         return frame.execute(node.body)
 
     _repeat(frame, Loop(frame.at(node), frame.at(node.test)), one_pass)
@@ -73,6 +71,8 @@ def _iterable(frame: Frame, node: cst.BaseExpression) -> Value:
     if donated and not isinstance(donated.value, Array):
         return UNKNOWN  # The keys of a dict outlive its buffers.
     value = frame.evaluate(node)
+    if not isinstance(value, Counting):
+        frame.may_wait()
     return value.counts if isinstance(value, Array) and value.counts else value
 
 
@@ -88,9 +88,9 @@ def _loop_over(frame: Frame, node: cst.CSTNode, header: cst.CSTNode, iterable: V
             loop.is_counted = loop.is_counted or source is iterable
             if source is iterable:
                 loop.count = source.count
-    if loop.count is None and isinstance(iterable, Zipped | Counting):
-        loop.is_short |= bool(PARTS_OF_A_MODEL.search(spelling(header)))
-    elif loop.count is not None:
+        elif isinstance(source, Array) and source.shape and (source.shape[0] or 0) >= LONG_AXIS:
+            loop.count = source.shape[0] if source is iterable else None
+    if loop.count is not None:
         loop.is_short, loop.repeats = loop.count <= _FEW_PASSES, loop.count > 1
     return loop
 
@@ -105,21 +105,20 @@ def _next_item(frame: Frame, iterable: Value, loop: Loop) -> Value:
 
 
 def _repeat(frame: Frame, loop: Loop, one_pass: Callable[[], bool]) -> None:
-    scope, outer, session = frame.scope, frame.region, frame.session
+    scope, outer, session, tally = frame.scope, frame.region, frame.session, frame.session.tally
     saved, frame.breaks = (frame.breaks, frame.continues), []
-    operations = session.traced_operations
+    operations = tally.traced_operations
     # Inside a rehearsal one pass is enough, which keeps nested loops from costing 2**depth.
-    needs_rehearsal = not outer.is_rehearsal and frame.fragment.filename == session.filename
-    for is_rehearsal in (True, False) if needs_rehearsal else (outer.is_rehearsal,):
+    for is_rehearsal in (True,) if outer.is_rehearsal else (True, False):
         before, frame.continues = dict(scope.variables), []
-        progress = len(session.events), session.traced_operations, session.decided_tests
-        frame.region = _begin_pass(outer, loop, is_rehearsal)
+        progress = len(session.events), tally.traced_operations, tally.decided_tests
+        frame.region = outer.pass_through(loop, is_rehearsal)
         ends = [scope.variables, *frame.continues] if one_pass() else frame.continues
         if not ends:
             loop.repeats, scope.variables = False, before
             break
         scope.variables = carry_over(before, merge(ends), loop)
-        if progress == (len(session.events), session.traced_operations, session.decided_tests):
+        if progress == (len(session.events), tally.traced_operations, tally.decided_tests):
             break  # It has nothing to do with JAX, and another pass would take the same paths.
     frame.region = outer
     if not frame.breaks:
@@ -128,14 +127,8 @@ def _repeat(frame: Frame, loop: Loop, one_pass: Callable[[], bool]) -> None:
     frame.breaks, frame.continues = saved
 
 
-def _begin_pass(outer: Region, loop: Loop, is_rehearsal: bool) -> Region:
-    region = Region("loop", outer, loop.place)
-    region.loop, region.is_rehearsal = loop, is_rehearsal
-    return region
-
-
 def _note_unrolling(frame: Frame, loop: Loop, operations_before: int) -> None:
-    has_traced = frame.session.traced_operations > operations_before
+    has_traced = frame.session.tally.traced_operations > operations_before
     if frame.region.staged and has_traced and loop.repeats and loop.count:
         around = (r.loop.count or 1 for r in frame.region.outward(frame.region.staged) if r.loop)
         frame.record(Unrolled(loop.header, loop.count, prod(around)))
@@ -143,34 +136,36 @@ def _note_unrolling(frame: Frame, loop: Loop, operations_before: int) -> None:
 
 def evaluate_comprehension(frame: Frame, node: Comprehension) -> Value:
     scope, region = frame.scope, frame.region
-    operations = frame.session.traced_operations
-    clause: cst.CompFor | None = node.for_in
-    loops = []
     frame.scope = Scope(scope, region)
-    while clause:
-        iterable = _iterable(frame, clause.iter)
-        loop = _loop_over(frame, node, clause.iter, iterable)
-        loops.append(loop)
-        frame.region = _begin_pass(frame.region, loop, region.is_rehearsal)
-        assignments.assign(frame, clause.target, _next_item(frame, iterable, loop), loop.header)
-        for condition in clause.ifs:
-            conditions.test(frame, condition.test, "`if`")
-            frame.region = Region("branch", frame.region, frame.at(condition))
-            loop.count = None
-        clause = clause.inner_for_in
-    if isinstance(node, cst.DictComp):
-        frame.evaluate(node.key)
-    element = frame.evaluate(node.value if isinstance(node, cst.DictComp) else node.elt)
-    frame.scope, frame.region = scope, region
-    keep(element)
-    for loop in loops:
-        _note_unrolling(frame, loop, operations)
+    element = _comprehend(frame, node, node.for_in)
+    frame.scope = scope
+    escapes.escape(frame, element, frame.at(node), "item", region)
     if isinstance(node, cst.DictComp):
         return Dict(frame.at(node), region, None, element)
     if isinstance(node, cst.GeneratorExp):
         return Sequence(frame.at(node), region, "generator", None, element)
     kind: SequenceKind = "list" if isinstance(node, cst.ListComp) else "set"
     return Sequence(frame.at(node), region, kind, None, element)
+
+
+def _comprehend(frame: Frame, node: Comprehension, clause: cst.CompFor | None) -> Value:
+    if clause is None:
+        if isinstance(node, cst.DictComp):
+            frame.evaluate(node.key)
+        return frame.evaluate(node.value if isinstance(node, cst.DictComp) else node.elt)
+    iterable, operations = _iterable(frame, clause.iter), frame.session.tally.traced_operations
+    loop = _loop_over(frame, node, clause.iter, iterable)
+
+    def one_pass() -> Value:
+        assignments.assign(frame, clause.target, _next_item(frame, iterable, loop), loop.header)
+        for condition in clause.ifs:
+            conditions.test(frame, condition.test, "if")
+            frame.region, loop.count = frame.region.branch(frame.at(condition), 0), None
+        return _comprehend(frame, node, clause.inner_for_in)
+
+    element = frame.repeatedly(loop, one_pass)
+    _note_unrolling(frame, loop, operations)
+    return element
 
 
 def execute_break(frame: Frame, node: cst.Break) -> bool:

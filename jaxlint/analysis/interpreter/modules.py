@@ -2,124 +2,101 @@
 
 from __future__ import annotations
 
-import builtins
-
-from jaxlint.analysis.imports import MAX_REEXPORTS, Importer, ModuleName
+from jaxlint.analysis.index import imports
+from jaxlint.analysis.index.imports import ModuleName
+from jaxlint.analysis.index.project import SourceFile
+from jaxlint.analysis.index.symbols import star_sources
 from jaxlint.analysis.interpreter.frame import Module, Session
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import UNKNOWN, Deferred, Imported, Scalar, Value, constant
-from jaxlint.analysis.syntax.outline import Import, Outline
-from jaxlint.knowledge.libraries import KNOWN_NAMES, LIBRARIES, NUMERIC_CONSTANTS, STRUCTURAL_NAMES
+from jaxlint.analysis.syntax.outline import Import
+from jaxlint.knowledge import python
+from jaxlint.knowledge.libraries import KNOWN_NAMES, NUMERIC_CONSTANTS
 
-_BUILTINS = {name: Imported(ModuleName(f"builtins.{name}")) for name in dir(builtins)}
-
-
-def find_aliases(importer: Importer) -> dict[tuple[str, str], str]:
-    """Find the definitions of known names whose source is part of the project."""
-    package, roots = importer.home(importer.target.filename)
-    names = list(importer.project.jit_wrappers)
-    if package and package[0] in LIBRARIES:
-        names += sorted(name for name in STRUCTURAL_NAMES if name.startswith(f"{package[0]}."))
-    aliases = {}
-    for name in names:
-        owner, _, member = name.rpartition(".")
-        module = ModuleName(owner, roots)
-        for _ in range(MAX_REEXPORTS):
-            if (outline := importer.find(module)) is None:
-                break
-            item = next(iter(outline.contents.imports.get(member, ())), None)
-            if item is None or item.member is None:
-                aliases[outline.filename, member] = name
-                break
-            module, member = importer.module_name(outline.filename, item), item.member
-    return aliases
+_BUILTINS = {name: Imported(ModuleName(f"builtins.{name}")) for name in python.BUILTINS}
+_OFTEN_SHADOWED = frozenset({"all", "any", "max", "min", "round", "sum"})
 
 
-def load(session: Session, outline: Outline) -> Module:
-    if outline.filename not in session.modules:
+def load(session: Session, file: SourceFile) -> Module:
+    if file.filename not in session.modules:
         scope = Scope(None, Region("module", None))
-        is_target = outline.filename == session.filename
-        scope.variables["__name__"] = constant("__main__" if is_target else outline.filename)
-        session.modules[outline.filename] = Module(session.importer.project.syntax(outline), scope)
-    return session.modules[outline.filename]
+        is_target = file.filename == session.filename
+        scope.variables["__name__"] = constant("__main__" if is_target else file.filename)
+        session.modules[file.filename] = Module(file, session.project.syntax(file), scope)
+    return session.modules[file.filename]
 
 
 def bind_import(session: Session, module: Module, scope: Scope, item: Import) -> None:
-    name = session.importer.module_name(module.syntax.outline.filename, item)
-    if item.member == "*":
-        module.stars.append(name)
-    else:
+    if item.member != "*":
+        name = imports.module_name(session.project, module.file.filename, item)
         scope.variables[item.name] = Deferred(name, item.member) if item.member else Imported(name)
 
 
-def resolve(session: Session, scope: Scope, name: str, deferred: Deferred) -> Value:
-    # In an import cycle, the name is the submodule or it is nothing that can be known.
-    scope.variables[name] = Imported(deferred.module.child(deferred.name))
-    value = scope.variables[name] = imported_member(session, deferred.module, deferred.name)
-    return value
+def resolve(session: Session, deferred: Deferred) -> Value:
+    if deferred.value is None:
+        # In an import cycle, the name is the submodule or it is nothing that can be known.
+        deferred.value = Imported(deferred.module.child(deferred.name))
+        deferred.value = imported_member(session, deferred.module, deferred.name)
+    return deferred.value
 
 
 def global_value(session: Session, module: Module, name: str) -> Value:
-    value = _bound_in(session, module, name)
-    if value is None:
-        has_unread_star = any(session.importer.find(star) is None for star in module.stars)
-        is_shadowed = has_unread_star and name in ("all", "any", "max", "min", "round", "sum")
-        return UNKNOWN if is_shadowed else _BUILTINS.get(name, UNKNOWN)
-    return value
+    value = _visible_in(session, module, name)
+    if value is None and name in _OFTEN_SHADOWED:
+        sources = star_sources(session.project, module.file.module)
+        if any(isinstance(source, ModuleName) for source in sources):
+            return UNKNOWN
+    return value or _BUILTINS.get(name, UNKNOWN)
 
 
 def imported_member(session: Session, owner: ModuleName, name: str) -> Value:
+    if known := session.members.get((owner, name)):
+        return known
     dotted = f"{owner.dotted}.{name}"
     if dotted in NUMERIC_CONSTANTS:
         return Scalar(float)
-    if not owner.roots or dotted in KNOWN_NAMES or dotted in session.wrappers:
-        return Imported(ModuleName(dotted))
-    outline = session.importer.find(owner)
-    value = _bound_in(session, load(session, outline), name) if outline else None
-    return value or Imported(owner.child(name, is_missing=outline is None))
+    if not owner.roots or dotted in KNOWN_NAMES or dotted in session.project.wrappers:
+        known = session.members[owner, name] = Imported(ModuleName(dotted))
+        return known
+    file = imports.find(session.project, owner)
+    value = _visible_in(session, load(session, file), name) if file else None
+    return value or Imported(owner.child(name, is_missing=file is None))
+
+
+def _visible_in(session: Session, module: Module, name: str) -> Value | None:
+    value = _bound_in(session, module, name)
+    if value or name.startswith("_") or "*" not in module.file.outline.imports:
+        return value
+    for source in star_sources(session.project, module.file.module)[1:]:
+        if isinstance(source, ModuleName):
+            if source.child(name).dotted in KNOWN_NAMES:
+                return Imported(source.child(name))
+        elif name in source.body.bindings:
+            return _bound_in(session, load(session, session.project.file_of(source)), name)
+    return None
 
 
 def _bound_in(session: Session, module: Module, name: str) -> Value | None:
-    outline = module.syntax.outline
-    if session.aliases and (alias := session.aliases.get((outline.filename, name))):
+    filename = module.file.filename
+    if session.aliases and (alias := session.aliases.get((filename, name))):
         return Imported(ModuleName(alias))
-    if outline.filename != session.filename:
+    if filename != session.filename:
         _run_binders(session, module, name)
     elif name in module.waiting:
         session.semantics.run_section(session, module, module.waiting.pop(name))
     value = module.scope.variables.get(name)
-    if value is None:
-        return _from_stars(session, module, name)
     if isinstance(value, Deferred):
-        return resolve(session, module.scope, name, value)
-    if isinstance(value, Scalar) and name in outline.declared_global:
+        return resolve(session, value)
+    if isinstance(value, Scalar) and name in module.file.declared_global:
         return UNKNOWN if value.constant is None else Scalar(value.kind)
     return value
 
 
 def _run_binders(session: Session, module: Module, name: str) -> None:
-    outline = module.syntax.outline
-    for index in [0] if outline.contents.refusal else outline.contents.binders.get(name, ()):
+    outline = module.file.outline
+    for index in [0] if outline.is_one_piece else outline.binders.get(name, ()):
         if index in module.running:
             break
         if index not in module.started:
             session.semantics.run_section(session, module, index)
-
-
-def _from_stars(session: Session, module: Module, name: str) -> Value | None:
-    if name.startswith("_") or name in module.searching:
-        return None
-    if module.syntax.outline.filename != session.filename:
-        _run_binders(session, module, "*")
-    module.searching.add(name)
-    value: Value | None = None
-    for star in reversed(module.stars):
-        if star.child(name).dotted in KNOWN_NAMES:
-            value = Imported(star.child(name))
-        elif outline := session.importer.find(star):
-            value = _bound_in(session, load(session, outline), name)
-        if value:
-            break
-    module.searching.remove(name)
-    return value

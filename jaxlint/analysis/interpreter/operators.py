@@ -8,8 +8,12 @@ from typing import Any
 
 import libcst as cst
 
-from jaxlint.analysis.interpreter import conditions, tracers, variables
+from jaxlint.analysis.interpreter import conditions, containers, host, tracers, variables
 from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.model import traits
+from jaxlint.analysis.model.calls import call_with
+from jaxlint.analysis.model.classes import Instance
+from jaxlint.analysis.model.events import Consumer, Timed
 from jaxlint.analysis.model.lattice import NUMBERS, is_number, traced_among
 from jaxlint.analysis.model.regions import Loop
 from jaxlint.analysis.model.values import (
@@ -20,15 +24,15 @@ from jaxlint.analysis.model.values import (
     UNSET,
     Array,
     Imported,
-    Instance,
-    Leaf,
+    Marker,
     Object,
     Scalar,
     Sequence,
-    Traced,
     Value,
     constant,
     constant_of,
+    is_concrete_array,
+    is_traced,
     is_unknown,
 )
 from jaxlint.analysis.syntax.fragments import Place
@@ -49,6 +53,16 @@ _FOLDED: dict[str, Callable[[Any, Any], Any]] = {
     "GreaterThan": operator.gt,
     "GreaterThanEqual": operator.ge,
 }
+_SPECIAL_METHODS = {
+    "Add": "add",
+    "Subtract": "sub",
+    "Multiply": "mul",
+    "Divide": "truediv",
+    "MatrixMultiply": "matmul",
+    "Power": "pow",
+    "BitAnd": "and",
+    "BitOr": "or",
+}
 # With one operand fixed, these give a new result for each new value of the other.
 ONE_TO_ONE = frozenset({"Add", "Subtract", "Multiply", "Divide", "Power"})
 _BITWISE = frozenset({"BitAnd", "BitOr", "BitXor"})
@@ -65,20 +79,23 @@ def evaluate_binary(frame: Frame, node: cst.BinaryOperation) -> Value:
 
 
 def combine(frame: Frame, operation: str, left: Value, right: Value, place: Place) -> Value:
-    if left is UNKNOWN and right is UNKNOWN:
+    if is_unknown(left) and is_unknown(right):
         return UNKNOWN
+    if isinstance(left, Instance) or isinstance(right, Instance):
+        return _call_special(frame, operation, left, right, place)
+    if isinstance(left, Scalar) and isinstance(right, Scalar) and left.clock and right.clock:
+        frame.record(Timed(place, right.clock, left.clock))
     if isinstance(left, Scalar) and left.kind is str:
-        shows = left.shows or (right.shows if isinstance(right, Scalar) else traced_among([right]))
-        return Scalar(str, drift=left.drift or getattr(right, "drift", None), shows=shows)
+        return host.formatted(frame, [left, right])
     if isinstance(left, Sequence) or isinstance(right, Sequence):
         return _combine_sequences(frame, operation, left, right, place)
     if isinstance(left, Object) or isinstance(right, Object):
         return UNKNOWN
     for one, other in ((left, right), (right, left)):
-        if isinstance(one, Leaf):
+        if isinstance(one, Marker):
             neutral = 0 if operation in ("Add", "Subtract") else 1
             changes = is_number(other) and operation in ONE_TO_ONE and constant_of(other) != neutral
-            return Leaf(one.name, place) if changes else UNKNOWN
+            return Marker(one.name, place) if changes else UNKNOWN
     if source := traced_among((left, right)):
         is_array = operation not in ("Add", "BitOr") or any(map(_is_numeric, (left, right)))
         is_boolean = operation in _BITWISE and all(map(_is_mask, (left, right)))
@@ -93,6 +110,15 @@ def combine(frame: Frame, operation: str, left: Value, right: Value, place: Plac
     return result
 
 
+def _call_special(frame: Frame, operation: str, left: Value, right: Value, place: Place) -> Value:
+    """An operator that a class of the project defines."""
+    stem = _SPECIAL_METHODS.get(operation)
+    for one, other, name in ((left, right, f"__{stem}__"), (right, left, f"__r{stem}__")):
+        if isinstance(one, Instance) and (method := traits.member(one.cls, name)):
+            return frame.call(method, call_with(place, one, other))
+    return UNKNOWN
+
+
 def _may_cancel(loop: Loop, node: cst.CSTNode) -> bool:
     """`end - start`, where the loop computes both."""
     sides = (node.left, node.right) if type(node) is cst.BinaryOperation else ()
@@ -100,23 +126,26 @@ def _may_cancel(loop: Loop, node: cst.CSTNode) -> bool:
 
 
 def _is_numeric(value: Value) -> bool:
-    is_array = isinstance(value, Array) and value.library is not None
-    return is_array or is_number(value) or (isinstance(value, Traced) and value.is_array)
+    return is_number(value) or (
+        isinstance(value, Array) and bool(value.library) and value.is_single
+    )
 
 
 def _is_mask(value: Value) -> bool:
-    return isinstance(value, Traced) and value.is_boolean
+    return is_traced(value) and value.dtype == "bool"
 
 
 def _combine_arrays(frame: Frame, left: Value, right: Value, place: Place) -> Value:
     arrays = [value for value in (left, right) if isinstance(value, Array)]
     drift = next((array.drift for array in arrays if array.drift), None)
+    shape = arrays[0].shape if is_number(left) or is_number(right) else None
     if any(array.library == "jax" for array in arrays):
         result = tracers.computed(frame, None, place)
-        return Array("jax", place, drift) if isinstance(result, Array) else result
-    if _is_numeric(left) and _is_numeric(right):
-        return Array("numpy", place, drift)
-    return Array(None, place, drift) if drift else UNKNOWN
+        result.shape, result.drift = shape, None if result.origin else drift
+        return result
+    if _is_numeric(left) and _is_numeric(right) and shape != ():
+        return Array("numpy", place, shape=shape, drift=drift)
+    return Array(None, place, drift=drift) if drift else UNKNOWN
 
 
 def _combine_scalars(operation: str, left: Value, right: Value) -> Value:
@@ -148,7 +177,7 @@ def _combine_sequences(
     if isinstance(left, Sequence) and isinstance(right, Sequence) and operation == "Add":
         known = left.items is not None and right.items is not None
         items = [*(left.items or ()), *(right.items or ())] if known else None
-        return Sequence(place, frame.region, left.kind, items)
+        return containers.sequence(frame, place, left.kind, items)
     sequence, other = (left, right) if isinstance(left, Sequence) else (right, left)
     if isinstance(sequence, Sequence) and operation == "Multiply" and is_number(other):
         return Sequence(place, frame.region, sequence.kind, None)
@@ -161,8 +190,8 @@ def evaluate_unary(frame: Frame, node: cst.UnaryOperation) -> Value:
     value = frame.evaluate(node.expression)
     if type(node.operator) is cst.Minus:
         return combine(frame, "Multiply", value, constant(-1), frame.at(node))
-    if isinstance(value, Traced):
-        return tracers.derived(frame, value, is_boolean=value.is_boolean)
+    if is_traced(value):
+        return tracers.derived(frame, value, is_boolean=value.dtype == "bool")
     return UNKNOWN
 
 
@@ -183,10 +212,11 @@ def evaluate_comparison(frame: Frame, node: cst.Comparison) -> Value:
     if len(results) == 1:
         return results[0]
     for result in results[:-1]:
-        if isinstance(result, Traced):
-            tracers.concretize(frame, result, "truth", "a chained comparison", frame.at(node))
+        if is_traced(result):
+            consumer = Consumer("chained-comparison")
+            tracers.need_value(frame, result, "truth", consumer, frame.at(node))
             return UNKNOWN
-    return results[-1] if isinstance(results[-1], Traced) else UNKNOWN
+    return results[-1] if is_traced(results[-1]) else UNKNOWN
 
 
 def _compare(frame: Frame, operation: str, left: Value, right: Value, node: cst.CSTNode) -> Value:
@@ -199,19 +229,21 @@ def _compare(frame: Frame, operation: str, left: Value, right: Value, node: cst.
         other = right if source is left else left
         if isinstance(other, Scalar) and not is_number(other):
             if other.kind is str and source.option:
-                tracers.concretize(frame, source, "truth", "a comparison", frame.at(node))
+                tracers.need_value(frame, source, "truth", Consumer("comparison"), frame.at(node))
             return UNKNOWN
         is_equality = operation in ("Equal", "NotEqual")
-        if is_equality and not (_is_numeric(other) or isinstance(other, Traced)):
+        if is_equality and not (_is_numeric(other) or is_traced(other)):
             return UNKNOWN
-        if is_equality and not _is_numeric(other) and not source.is_array:
+        if is_equality and not _is_numeric(other) and not source.is_single:
             return UNKNOWN
         return tracers.derived(frame, source, is_boolean=True)
     if any(isinstance(value, Array) and value.library == "jax" for value in (left, right)):
-        return tracers.computed(frame, None, frame.at(node), is_boolean=True)
+        mask = tracers.computed(frame, None, frame.at(node))
+        mask.dtype = "bool"
+        return mask
     if any(isinstance(value, Array) and value.library for value in (left, right)):
         is_elementwise = _is_numeric(left) and _is_numeric(right)
-        return Array("numpy", frame.at(node), is_boolean=True) if is_elementwise else UNKNOWN
+        return Array("numpy", frame.at(node), dtype="bool") if is_elementwise else UNKNOWN
     a, b = constant_of(left), constant_of(right)
     if a is not UNSET and b is not UNSET:
         try:
@@ -232,8 +264,8 @@ def _is_identical(left: Value, right: Value) -> bool | None:
         if left.constant is not UNSET:
             return left.constant is singleton
         return False if left.kind and singleton is None else None
-    if isinstance(left, Traced):
+    if is_traced(left):
         is_supposed = left.option is not None and left.option.argument is None
-        return False if left.is_array and not is_supposed else None
-    is_object = isinstance(left, Object) and not (isinstance(left, Instance) and left.is_specimen)
-    return False if is_object or (isinstance(left, Array) and left.library) else None
+        return False if left.is_single and not is_supposed else None
+    is_object = isinstance(left, Object) and not (isinstance(left, Instance) and left.is_stand_in)
+    return False if is_object or is_concrete_array(left) else None

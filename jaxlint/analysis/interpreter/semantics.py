@@ -7,6 +7,7 @@ import libcst as cst
 from jaxlint.analysis.interpreter import (
     assignments,
     attributes,
+    blocks,
     calls,
     classes,
     conditions,
@@ -26,31 +27,32 @@ from jaxlint.analysis.model.values import Function
 def run_section(session: Session, module: Module, index: int) -> None:
     """Run one top-level statement of a module."""
     syntax, scope = module.syntax, module.scope
-    section = syntax.outline.contents.sections[index]
+    section = syntax.outline.sections[index]
     is_target = syntax.outline.filename == session.filename
     module.started.add(index)
     if section.is_plain:
         for item in section.imports:
             modules.bind_import(session, module, scope, item)
-        for hole in section.holes:
-            function = Function(None, scope.born, syntax.definition(hole), scope)
-            scope.variables[hole.name] = function
+        for rows in section.functions:
+            function = Function(None, scope.born, syntax.definition(rows), scope)
+            scope.variables[rows.name] = function
             if is_target:
                 session.functions.append(function)
         return
     frame = Frame(session, module, syntax.section(section), scope, scope.born)
-    frame.is_muted, frame.foreign_depth = not is_target, int(not is_target)
-    fuel = session.fuel
+    frame.is_muted, tally = not is_target, session.tally
+    saved = session.step_limit - tally.steps, tally.effects, tally.traced_operations
     module.running.add(index)
     frame.execute(frame.fragment.tree)
     module.running.remove(index)
-    session.fuel = fuel
+    remaining, tally.effects, tally.traced_operations = saved
+    session.step_limit = tally.steps + remaining
 
 
 SEMANTICS = Semantics(
     expressions={
         cst.Attribute: attributes.evaluate_attribute,
-        cst.Await: statements.evaluate_suspension,
+        cst.Await: statements.evaluate_await,
         cst.BinaryOperation: operators.evaluate_binary,
         cst.BooleanOperation: conditions.evaluate_boolean,
         cst.Call: calls.evaluate_call,
@@ -74,7 +76,7 @@ SEMANTICS = Semantics(
         cst.Subscript: subscripts.evaluate_subscript,
         cst.Tuple: containers.evaluate_sequence,
         cst.UnaryOperation: operators.evaluate_unary,
-        cst.Yield: statements.evaluate_suspension,
+        cst.Yield: functions.evaluate_yield,
     },
     statements={
         cst.AnnAssign: assignments.execute_annotated,
@@ -97,10 +99,10 @@ SEMANTICS = Semantics(
         cst.Raise: statements.execute_raise,
         cst.Return: functions.execute_return,
         cst.SimpleStatementLine: statements.execute_line,
-        cst.Try: statements.execute_try,
-        cst.TryStar: statements.execute_try,
+        cst.Try: blocks.execute_try,
+        cst.TryStar: blocks.execute_try,
         cst.While: loops.execute_while,
-        cst.With: statements.execute_with,
+        cst.With: blocks.execute_with,
     },
     call=calls.call_value,
     attribute=attributes.attribute,

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from jaxlint.analysis.interpreter import attributes, functions, host, tracers
+from jaxlint.analysis.interpreter import attributes, escapes, host, tracers
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Call
+from jaxlint.analysis.model.classes import Class, Instance, Super
+from jaxlint.analysis.model.events import Consumer
 from jaxlint.analysis.model.lattice import children, element_of, is_number, traced_among
 from jaxlint.analysis.model.values import (
     FALSE,
@@ -18,29 +20,27 @@ from jaxlint.analysis.model.values import (
     UNKNOWN,
     Array,
     Bound,
-    Class,
     Counting,
     Descriptor,
     Dict,
     Function,
     Imported,
-    Instance,
-    Leaf,
+    Marker,
     Partial,
     Scalar,
     Sequence,
     SequenceKind,
-    Super,
-    Traced,
     Value,
     Wrapped,
     Zipped,
     constant,
     constant_of,
+    is_traced,
 )
-from jaxlint.analysis.syntax.names import spelling
+from jaxlint.knowledge.contracts import TRACER_TYPES
 from jaxlint.knowledge.libraries import PROGRESS_BARS, RANGES
-from jaxlint.knowledge.wrappers import PYTREE_PARTIALS
+from jaxlint.knowledge.python import CONTAINER_TYPES
+from jaxlint.knowledge.wrappers import PARTIALS, PYTREE_PARTIALS
 
 Handler = Callable[[Frame, Imported, Call], Value]
 HANDLERS: dict[str, Handler] = {}
@@ -54,7 +54,6 @@ _COLLECTORS: dict[str, SequenceKind] = {
     "sorted": "list",
     "set": "set",
 }
-_CONTAINER_TYPES = ("tuple", "list", "dict", "Mapping", "Sequence")
 
 
 def _handles(*names: str) -> Callable[[Handler], Handler]:
@@ -69,16 +68,18 @@ def _short_name(callee: Imported) -> str:
     return callee.name.dotted.rpartition(".")[2]
 
 
+def _consumer(callee: Imported) -> Consumer:
+    return Consumer("function", callee.name.dotted)
+
+
 @_handles(*_NUMBER_TYPES)
 def _number(frame: Frame, callee: Imported, call: Call) -> Value:
     name, value = _short_name(callee), call.value(0)
-    if isinstance(value, Traced):
-        subject = call.positional[0].place or call.place
-        tracers.concretize(frame, value, "number", f"`{name}()`", subject)
-    elif isinstance(value, Leaf):
+    if isinstance(value, Marker):
         return value
-    elif isinstance(value, Array) and value.library == "jax":
-        frame.note_eager()
+    if call.positional and not isinstance(value, Scalar):
+        subject, consumer = call.positional[0].place or call.place, _consumer(callee)
+        tracers.need_value(frame, value, "number", consumer, subject)
     kind = _NUMBER_TYPES[name]
     if isinstance(value, Scalar) and value.kind is kind:
         return value
@@ -87,24 +88,21 @@ def _number(frame: Frame, callee: Imported, call: Call) -> Value:
 
 @_handles("str", "repr", "format")
 def _text(frame: Frame, callee: Imported, call: Call) -> Value:
-    value = call.value(0)
-    drift = value.drift if isinstance(value, Scalar) else None
-    return Scalar(str, drift=drift, shows=host.shown_tracer([value]))
+    return host.formatted(frame, [call.value(0)])
 
 
 @_handles(*RANGES)
 def _range(frame: Frame, callee: Imported, call: Call) -> Value:
     for argument in call.positional:
-        if isinstance(argument.value, Traced):
-            tracers.concretize(
-                frame, argument.value, "number", "`range`", argument.place or call.place
-            )
+        if isinstance(argument.value, Array | Scalar):
+            subject, consumer = argument.place or call.place, Consumer("function", "builtins.range")
+            tracers.need_value(frame, argument.value, "number", consumer, subject)
     bounds = [constant_of(argument.value) for argument in call.positional]
     if bounds and all(type(b) is int for b in bounds) and 0 not in bounds[2:] and len(bounds) <= 3:
         span = range(*bounds)
         return Counting(max(0, -((span.start - span.stop) // span.step)))
-    code = "".join(argument.place.code for argument in call.positional if argument.place)
-    return Counting(None, is_bounded=code.endswith((".ndim", ".shape)")))
+    limit = call.value(len(call.positional) > 1)
+    return Counting(None, is_bounded=isinstance(limit, Scalar) and limit.is_rank)
 
 
 @_handles("itertools.count")
@@ -145,7 +143,9 @@ def _len(frame: Frame, callee: Imported, call: Call) -> Value:
         value.items or (value.kind == "tuple" and value.items == [])
     ):
         return constant(len(value.items))
-    return Scalar(int, drift=value.drift if isinstance(value, Sequence) else None)
+    if isinstance(value, Sequence):
+        return Scalar(int, drift=value.drift, is_rank=value.is_shape)
+    return Scalar(int)
 
 
 @_handles(*_COLLECTORS)
@@ -187,31 +187,34 @@ def _choose(frame: Frame, callee: Imported, call: Call) -> Value:
     name, values = _short_name(callee), [argument.value for argument in call.positional]
     is_one_sequence = len(values) == 1 and isinstance(values[0], Sequence)
     candidates = list(children(values[0])) if is_one_sequence else values
-    source = traced_among(value for value in candidates if isinstance(value, Traced))
+    source = traced_among(value for value in candidates if is_traced(value))
     is_compared = len(candidates) > 1 or not is_one_sequence or name in ("any", "all")
-    if source and (source.is_array or len(values) > 1) and is_compared and not call.keywords:
+    if source and (source.is_single or len(values) > 1) and is_compared and not call.keywords:
         written = next((a.place for a in call.positional if traced_among([a.value])), None)
-        consumer = f"Python's `{name}`"
-        tracers.concretize(frame, source, "truth", consumer, written or call.place, call.place)
+        tracers.need_value(
+            frame, source, "truth", _consumer(callee), written or call.place, call.place
+        )
+    frame.may_wait()
     return Scalar(int) if len(values) > 1 and all(map(is_number, values)) else UNKNOWN
 
 
 @_handles("abs", "sum")
 def _arithmetic(frame: Frame, callee: Imported, call: Call) -> Value:
     value = call.value(0) if _short_name(callee) == "abs" else element_of(call.value(0))
-    return tracers.derived(frame, value) if isinstance(value, Traced) else UNKNOWN
+    return tracers.derived(frame, value) if is_traced(value) else UNKNOWN
 
 
 @_handles("isinstance")
 def _isinstance(frame: Frame, callee: Imported, call: Call) -> Value:
     value, types = call.value(0), call.value(1)
-    if "Tracer" in spelling(call.place.node):
-        frame.is_guarded = True
-        return UNKNOWN
     options = list(children(types)) or [types]
     names = [t.name.dotted if isinstance(t, Imported) else "" for t in options]
-    if isinstance(value, Traced) and all(name.endswith(_CONTAINER_TYPES) for name in names):
-        return FALSE if value.is_array else SOME_BOOL
+    if not TRACER_TYPES.isdisjoint(names):
+        return host.check_for_tracers(frame)
+    if is_traced(value) and CONTAINER_TYPES.issuperset(names):
+        return FALSE if value.is_single else SOME_BOOL
+    if isinstance(value, Instance) and any(option in value.cls.lineage for option in options):
+        return TRUE
     if not all(name in _PYTHON_TYPES for name in names):
         return UNKNOWN
     kind = value.kind if isinstance(value, Scalar) else None
@@ -241,7 +244,7 @@ def _getattr(frame: Frame, callee: Imported, call: Call) -> Value:
 def _setattr(frame: Frame, callee: Imported, call: Call) -> Value:
     name = constant_of(call.value(1))
     if not isinstance(name, str):
-        return functions.call_unknown(call)
+        return escapes.call_unknown(frame, call)
     attributes.store(frame, call.value(0), name, call.value(2), call.place, call.place)
     return UNKNOWN
 
@@ -268,7 +271,7 @@ def _super(frame: Frame, callee: Imported, call: Call) -> Value:
     return Super(receiver, after) if isinstance(after, Class) else UNKNOWN
 
 
-@_handles("functools.partial", *PYTREE_PARTIALS)
+@_handles(*PARTIALS, *PYTREE_PARTIALS)
 def _partial(frame: Frame, callee: Imported, call: Call) -> Value:
     if not call.positional:
         return UNKNOWN
@@ -277,7 +280,13 @@ def _partial(frame: Frame, callee: Imported, call: Call) -> Value:
     return Partial(call.place, frame.region, call.value(0), bound, is_pytree)
 
 
-@_handles("staticmethod", "classmethod", "property", "functools.cached_property")
+@_handles(
+    "staticmethod",
+    "classmethod",
+    "property",
+    "functools.cached_property",
+    "contextlib.contextmanager",
+)
 def _descriptor(frame: Frame, callee: Imported, call: Call) -> Value:
     return Descriptor(call.place, frame.region, _short_name(callee), call.value(0))
 
@@ -302,7 +311,7 @@ def _wraps(frame: Frame, callee: Imported, call: Call) -> Value:
 def _update_wrapper(frame: Frame, callee: Imported, call: Call) -> Value:
     wrapper = call.value(0)
     if not isinstance(wrapper, Function):
-        return wrapper if isinstance(wrapper, Wrapped) else functions.call_unknown(call)
+        return wrapper if isinstance(wrapper, Wrapped) else escapes.call_unknown(frame, call)
     wrapper.advertises = call.value(1, "wrapped")
     return wrapper
 
@@ -320,7 +329,7 @@ def _replace(frame: Frame, callee: Imported, call: Call) -> Value:
 def replaced(frame: Frame, record: Value, call: Call) -> Value:
     """A copy of a dataclass or named tuple, with the fields that `call` names changed."""
     if not isinstance(record, Instance) or not traits.fields(record.cls) or call.more_keywords:
-        return functions.call_unknown(call)
+        return escapes.call_unknown(frame, call)
     changes = {name: argument.value for name, argument in call.keywords.items()}
     return replace(
         record,

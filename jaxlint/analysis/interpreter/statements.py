@@ -2,36 +2,29 @@
 
 from __future__ import annotations
 
-import re
 from functools import partial
 
 import libcst as cst
 
 from jaxlint.analysis.interpreter import assignments, conditions, host, modules, tracers, variables
 from jaxlint.analysis.interpreter.frame import Frame
-from jaxlint.analysis.model.events import UpdateDiscarded
-from jaxlint.analysis.model.lattice import forget_contents, keep, merge
-from jaxlint.analysis.model.regions import Region
+from jaxlint.analysis.model.events import Consumer, UpdateDiscarded
+from jaxlint.analysis.model.lattice import forget_contents
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     Array,
     Dict,
-    Imported,
+    LibraryObject,
     Scalar,
     Sequence,
-    Traced,
     Value,
     constant,
+    is_traced,
 )
-from jaxlint.analysis.syntax.names import dotted, last_name, walk
+from jaxlint.analysis.syntax.names import dotted, walk
 from jaxlint.analysis.syntax.outline import Import, module_import
 from jaxlint.knowledge.arrays import INDEXED_UPDATES
-from jaxlint.knowledge.wrappers import EAGER_BLOCKS, JIT_SWITCHES
 
-_CATCHES_TRACING_ERRORS = re.compile(
-    r"Exception|(Type|Value|Index|Runtime)Error|Tracer|Concret|errors\."
-)
-_EXPECTS_ERRORS = re.compile(r"raises|suppress", re.IGNORECASE)
 _LONGEST_STRING = 200
 
 
@@ -60,10 +53,10 @@ def evaluate_formatted(frame: Frame, node: cst.FormattedString | cst.Concatenate
             pending += part.parts
         elif isinstance(part, cst.FormattedStringExpression):
             values.append(value := frame.evaluate(part.expression))
-            if isinstance(value, Traced) and part.format_spec and not part.conversion:
-                tracers.concretize(frame, value, "number", "a format", frame.at(part.expression))
-    drift = next((v.drift for v in values if isinstance(v, Scalar) and v.drift), None)
-    return Scalar(str, drift=drift, shows=host.shown_tracer(values))
+            if is_traced(value) and part.format_spec and not part.conversion:
+                subject = frame.at(part.expression)
+                tracers.need_value(frame, value, "number", Consumer("format"), subject)
+    return host.formatted(frame, values)
 
 
 def evaluate_walrus(frame: Frame, node: cst.NamedExpr) -> Value:
@@ -72,11 +65,9 @@ def evaluate_walrus(frame: Frame, node: cst.NamedExpr) -> Value:
     return value
 
 
-def evaluate_suspension(frame: Frame, node: cst.Yield | cst.Await) -> Value:
-    operand = node.expression if isinstance(node, cst.Await) else node.value
-    if operand:
-        keep(frame.evaluate(operand.item if isinstance(operand, cst.From) else operand))
-    frame.has_yielded = True
+def evaluate_await(frame: Frame, node: cst.Await) -> Value:
+    frame.evaluate(node.expression)
+    frame.may_wait()
     return UNKNOWN
 
 
@@ -90,9 +81,13 @@ def execute_expression(frame: Frame, node: cst.Expr) -> bool:
     result = frame.evaluate(node.value)
     array = _updated_array(node.value)
     is_displayed = frame.region.kind == "module" and frame.fragment.filename.endswith(".ipynb")
-    if array and isinstance(result, Traced | Array) and not is_displayed:
+    if array and isinstance(result, Array) and not is_displayed and not _is_ref(frame, array):
         frame.record(UpdateDiscarded(frame.at(node), frame.at(array)))
     return True
+
+
+def _is_ref(frame: Frame, node: cst.BaseExpression) -> bool:
+    return isinstance(variables.peek(frame, node) if dotted(node) else None, LibraryObject)
 
 
 def _updated_array(node: cst.BaseExpression) -> cst.BaseExpression | None:
@@ -106,7 +101,10 @@ def _updated_array(node: cst.BaseExpression) -> cst.BaseExpression | None:
 
 
 def execute_assert(frame: Frame, node: cst.Assert) -> bool:
-    conditions.test(frame, node.test, "`assert`")
+    # An assertion about a captured flag is how code sees whether it was traced again.
+    was_peeking, frame.is_peeking = frame.is_peeking, True
+    conditions.test(frame, node.test, "assert")
+    frame.is_peeking = was_peeking
     return True
 
 
@@ -149,55 +147,6 @@ def execute_import(frame: Frame, node: cst.Import | cst.ImportFrom) -> bool:
             item = module_import(name, bound_as)
         modules.bind_import(frame.session, frame.module, frame.scope, item)
     return True
-
-
-def execute_with(frame: Frame, node: cst.With) -> bool:
-    saved = frame.is_guarded, frame.is_jit_off
-    swallows = False
-    for item in node.items:
-        manager = item.item.func if isinstance(item.item, cst.Call) else item.item
-        known = frame.evaluate(manager) if dotted(manager) else UNKNOWN
-        name = known.name.dotted if isinstance(known, Imported) else ""
-        frame.evaluate(item.item)
-        swallows |= bool(_EXPECTS_ERRORS.search(last_name(manager)))
-        # `disable_jit(flag)` is there to run with jit too.
-        arguments = getattr(item.item, "args", ())
-        frame.is_jit_off |= name in JIT_SWITCHES and all(
-            dotted(a.value) == "True" for a in arguments
-        )
-        frame.is_guarded |= swallows or frame.is_jit_off or name in EAGER_BLOCKS
-        if item.asname:
-            assignments.assign(frame, item.asname.name, UNKNOWN, frame.at(item))
-    falls_through = frame.execute(node.body)
-    frame.is_guarded, frame.is_jit_off = saved
-    return falls_through or swallows
-
-
-def execute_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
-    scope, region, was_guarded = frame.scope, frame.region, frame.is_guarded
-    caught = [frame.at(h.type).code if h.type else "Exception" for h in node.handlers]
-    before = dict(scope.variables)
-    frame.is_guarded |= any(_CATCHES_TRACING_ERRORS.search(text) for text in caught)
-    is_alive = frame.execute(node.body)
-    frame.is_guarded = was_guarded
-    if region.loop and node.handlers and not is_alive:
-        region.loop.repeats = False  # It only tries again after a failure.
-    midway = merge([before, scope.variables]) if node.handlers else before
-    is_alive = is_alive and (node.orelse is None or frame.execute(node.orelse.body))
-    ends = [scope.variables] if is_alive else []
-    handlers: list[cst.ExceptHandler | cst.ExceptStarHandler] = list(node.handlers)
-    for handler, text in zip(handlers, caught, strict=True):
-        if is_alive and ("ImportError" in text or "ModuleNotFoundError" in text):
-            continue  # The code is about what happens when the import works.
-        # A handler runs after a failure, as when a cache misses, and not on every pass.
-        scope.variables, frame.region = dict(midway), Region("once", region, frame.at(handler))
-        if handler.name:
-            assignments.assign(frame, handler.name.name, UNKNOWN, frame.at(handler))
-        if frame.execute(handler.body):
-            ends.append(scope.variables)
-    frame.region = region
-    scope.variables = merge(ends) if ends else midway
-    return (node.finalbody is None or frame.execute(node.finalbody.body)) and bool(ends)
 
 
 def execute_match(frame: Frame, node: cst.Match) -> bool:

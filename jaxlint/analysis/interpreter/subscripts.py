@@ -8,25 +8,39 @@ import libcst as cst
 
 from jaxlint.analysis.interpreter import effects, tracers
 from jaxlint.analysis.interpreter.frame import Frame
-from jaxlint.analysis.model.lattice import children, element_of, join_all, traced_among
+from jaxlint.analysis.model import traits
+from jaxlint.analysis.model.calls import call_with
+from jaxlint.analysis.model.classes import Class, Instance
+from jaxlint.analysis.model.events import Consumer, Syntax
+from jaxlint.analysis.model.lattice import (
+    anew,
+    children,
+    element_of,
+    hashable_key,
+    join_all,
+    part_of,
+    traced_among,
+)
 from jaxlint.analysis.model.regions import Loop
 from jaxlint.analysis.model.values import (
     NONE,
     UNKNOWN,
     UNSET,
     Array,
-    Class,
     Dict,
     Imported,
     Indexer,
-    Instance,
+    LibraryObject,
     Scalar,
     Sequence,
-    Traced,
+    Unknown,
     Value,
     constant_of,
+    identity_of,
+    is_traced,
 )
 from jaxlint.analysis.syntax.fragments import Place
+from jaxlint.knowledge.classes import BASES
 
 
 class Key(NamedTuple):
@@ -34,6 +48,8 @@ class Key(NamedTuple):
 
     indices: list[tuple[Value, Place]]
     slices: list[tuple[Value, Value, Value]]
+    whole: Value = UNKNOWN
+    """The key as one value, unless it has a slice."""
 
     @property
     def single(self) -> Value | None:
@@ -57,15 +73,17 @@ def evaluate_key(frame: Frame, node: cst.Subscript) -> Key:
             key.indices.append((frame.evaluate(part.value), frame.at(part.value)))
         elif isinstance(part, cst.Slice):
             key.slices.append(_bounds(frame, part))
-    return key
+    if key.slices:
+        return key
+    values = [value for value, _ in key.indices]
+    return key._replace(whole=key.single or Sequence(None, frame.region, "tuple", values))
 
 
 def _bounds(frame: Frame, node: cst.Slice) -> tuple[Value, Value, Value]:
     parts = (node.lower, node.upper, node.step)
     lower, upper, step = (frame.evaluate(part) if part else NONE for part in parts)
     for part, value in zip(parts, (lower, upper, step), strict=True):
-        if part and isinstance(value, Traced):
-            tracers.concretize(frame, value, "number", "a slice bound", frame.at(part))
+        if part and tracers.need_value(frame, value, "number", Consumer("slice"), frame.at(part)):
             break
     return lower, upper, step
 
@@ -73,7 +91,7 @@ def _bounds(frame: Frame, node: cst.Slice) -> tuple[Value, Value, Value]:
 def evaluate_subscript(frame: Frame, node: cst.Subscript) -> Value:
     owner = frame.evaluate(node.value)
     if isinstance(owner, Imported | Class):  # `Generic[T]`, `Float[Array, "n"]`, `np.r_[...]`.
-        is_type = isinstance(owner, Class) or owner.name.dotted.rpartition(".")[2][:1].isupper()
+        is_type = isinstance(owner, Class) or owner.name.dotted in BASES
         return owner if is_type else UNKNOWN
     return item_of(frame, owner, evaluate_key(frame, node), frame.at(node))
 
@@ -82,31 +100,73 @@ def item_of(frame: Frame, owner: Value, key: Key, place: Place) -> Value:
     if isinstance(owner, Sequence):
         return _item_of_sequence(frame, owner, key, place)
     if isinstance(owner, Dict):
-        if isinstance(key.single, Traced) and key.single.is_array:
-            tracers.concretize(frame, key.single, "number", "a dict's key", key.indices[0][1])
-        return entry_of(frame, owner, key.single or UNKNOWN, place)
+        if not isinstance(key.whole, Array) or key.whole.is_single:
+            _need_index(frame, key, "dict-key")
+        return entry_of(frame, owner, key.whole, place)
+    if isinstance(owner, Instance):
+        method = traits.member(owner.cls, "__getitem__")
+        return frame.call(method, call_with(place, owner, key.whole)) if method else UNKNOWN
+    if isinstance(owner, LibraryObject):
+        return _content_of(frame, owner, key, place)
     source = traced_among(value for value, _ in key.indices)
     for value, index in key.indices:
-        if isinstance(value, Traced) and value.is_boolean and not isinstance(owner, Instance):
-            tracers.concretize(frame, value, "shape", "a boolean mask", index, place)
+        if is_traced(value) and value.dtype == "bool":
+            tracers.need_value(frame, value, "shape", Consumer("mask"), index, place)
             return UNKNOWN
     if isinstance(owner, Indexer):
         return Indexer(source or owner.array, is_indexed=True)
-    if isinstance(owner, Traced):
-        is_array = (owner.is_array or key.fits_only_arrays) and not key.is_text
-        return Traced(owner.origin, is_array, owner.is_boolean, owner.option)
-    drift = _changing_width(key)
-    if not isinstance(owner, Array):
-        return Array(None, place, drift) if drift else UNKNOWN
-    if not key.slices and constant_of(key.single) is None:
-        drift = owner.drift
+    if isinstance(owner, Array):
+        item = _item_of_array(frame, owner, key, source, place)
+    else:
+        drift = _changing_width(key)
+        item = Array(None, place, drift=drift) if drift else UNKNOWN
+    return _with_identity(frame, owner, key, item)
+
+
+def _need_index(frame: Frame, key: Key, kind: Syntax) -> None:
+    if key.single:
+        tracers.need_value(frame, key.single, "number", Consumer(kind), key.indices[0][1])
+
+
+def _content_of(frame: Frame, holder: LibraryObject, key: Key, place: Place) -> Value:
+    if holder.kind == "ref" and key.is_text:
+        return holder  # It is a pytree of them.
+    if holder.kind == "ref" or (holder.kind == "variable" and holder.traced):
+        return tracers.computed(frame, None, place)
+    return UNKNOWN
+
+
+def _item_of_array(
+    frame: Frame, owner: Array, key: Key, source: Array | None, place: Place
+) -> Value:
+    if owner.origin:
+        if isinstance(key.single, Scalar) and not owner.is_single:
+            _need_index(frame, key, "sequence-index")
+        item = part_of(owner, (owner.is_single or key.fits_only_arrays) and not key.is_text)
+        item.shape = item.shape if key.single and constant_of(key.single) is not None else None
+        return item
+    drift = (
+        owner.drift if not key.slices and constant_of(key.single) is None else _changing_width(key)
+    )
     if owner.library == "jax" and frame.region.traced:
         return tracers.computed(frame, source, place)
-    if owner.library == "numpy" and source and source.is_array:
+    if owner.library == "numpy" and source and source.is_single:
         subject = next(index for value, index in key.indices if traced_among([value]))
-        tracers.concretize(frame, source, "host", "indexing a NumPy array", subject, place)
+        tracers.need_value(frame, source, "host", Consumer("numpy-index"), subject, place)
     is_array = owner.library == "jax" or bool(key.slices and owner.library)
-    return Array(owner.library, place, drift) if is_array or drift else UNKNOWN
+    return Array(owner.library, place, drift=drift) if is_array or drift else UNKNOWN
+
+
+def _with_identity(frame: Frame, owner: Value, key: Key, item: Value) -> Value:
+    """`keys[0]` is the same key each time that it is written."""
+    index = hashable_key(key.whole)
+    if index is UNSET or not (identity := identity_of(owner)):
+        return item
+    if isinstance(item, Array):
+        return tracers.as_part(frame, owner, index, item)
+    return (
+        frame.session.parts.setdefault((identity, index), Unknown()) if type(index) is int else item
+    )
 
 
 def _changing_width(key: Key) -> Loop | None:
@@ -126,9 +186,7 @@ def _item_of_sequence(frame: Frame, owner: Sequence, key: Key, place: Place) -> 
             return Sequence(place, frame.region, owner.kind, owner.items[slice(*bounds)])
         drift = _changing_width(key)
         return Sequence(place, frame.region, owner.kind, None, element_of(owner), drift)
-    if isinstance(key.single, Traced):
-        consumer = f"indexing a Python {owner.kind}"
-        tracers.concretize(frame, key.single, "number", consumer, key.indices[0][1])
+    _need_index(frame, key, "sequence-index")
     index = constant_of(key.single)
     if owner.items is not None and type(index) is int:
         return owner.items[index] if -len(owner.items) <= index < len(owner.items) else UNKNOWN
@@ -136,10 +194,10 @@ def _item_of_sequence(frame: Frame, owner: Sequence, key: Key, place: Place) -> 
 
 
 def entry_of(frame: Frame, owner: Dict, key: Value, place: Place) -> Value:
-    name = constant_of(key)
+    name = hashable_key(key)
     if name is UNSET:
-        return join_all(children(owner))
-    value = owner.element if owner.items is None else owner.items.get(name, UNKNOWN)
+        return anew(join_all(children(owner)))
+    value = anew(owner.element) if owner.items is None else owner.items.get(name, UNKNOWN)
     if frame.region.compiled:
         effects.note_read(frame, owner, name, value, place)
     return value

@@ -2,71 +2,87 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
-from typing import Literal
 
-import libcst as cst
-
+from jaxlint.analysis.interpreter import declared
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
-from jaxlint.analysis.model.events import Concretized
+from jaxlint.analysis.model.classes import Class, Instance
+from jaxlint.analysis.model.events import Consumer, Need, ValueNeeded
 from jaxlint.analysis.model.lattice import MAX_NESTING, is_number
 from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     Array,
-    Class,
     Dict,
-    Foreign,
     Imported,
-    Instance,
+    LibraryObject,
     Partial,
     Scalar,
     Sequence,
     Step,
-    Traced,
     Value,
     constant_of,
+    identity_of,
+    is_traced,
     is_unknown,
 )
 from jaxlint.analysis.syntax.fragments import Place
-from jaxlint.knowledge.classes import ARRAY_TYPES, STATIC_HOLDERS
+from jaxlint.knowledge.classes import ARRAY_TYPES, MAYBE_NUMBER_TYPES
+from jaxlint.knowledge.objects import DECLARED_OBJECTS
 
 _NUMBER_TYPES = frozenset({"builtins.bool", "builtins.int", "builtins.float"})
+_TRACED_AS_A_WHOLE = ("pytree", "variable")
 
 
-def concretize(
+def need_value(
     frame: Frame,
-    value: Traced,
-    need: Literal["truth", "number", "host", "shape"],
-    consumer: str,
+    value: Value,
+    need: Need,
+    consumer: Consumer,
     subject: Place,
     place: Place | None = None,
-    name: str = "",
-) -> None:
-    if frame.region.traced is None or frame.is_guarded:
-        return
-    frame.record(Concretized(place or subject, value, need, consumer, subject, name))
-
-
-def computed(frame: Frame, source: Traced | None, place: Place, is_boolean: bool = False) -> Value:
-    """The result of a JAX operation: a tracer if `source` is one, or if everything here is."""
-    if frame.region.staged and not frame.is_guarded and (source is None or source.option):
-        origin = Step(place, "while tracing, every JAX operation gives a tracer")
-    elif source:
-        origin = source.origin
+) -> bool:
+    """Python has to know `value` here. Say whether it cannot, as it is traced."""
+    region = frame.region
+    if isinstance(value, Scalar):
+        is_notable = value.drift is not None and region.compiled is not None
     else:
-        return Array("jax", place, is_boolean=is_boolean)
-    frame.session.traced_operations += 1
-    return Traced(origin, True, is_boolean)
+        is_notable = isinstance(value, Array) and value.library == "jax"
+        frame.may_wait()
+    if is_notable and (region.traced or not is_traced(value)):
+        frame.record(ValueNeeded(place or subject, value, need, consumer, subject))
+        frame.session.tally.tracers_needed += is_traced(value)
+    return is_traced(value)
 
 
-def derived(
-    frame: Frame, source: Traced, is_array: bool = True, is_boolean: bool = False
-) -> Traced:
-    frame.session.traced_operations += 1
-    return Traced(source.origin, is_array, is_boolean, source.option)
+def tracer(origin: Step, is_single: bool = True, same_as: Value | None = None) -> Array:
+    return Array("jax", None, origin, is_single, same_as=same_as)
+
+
+def computed(frame: Frame, source: Array | None, place: Place) -> Array:
+    """The result of a JAX operation: a tracer if `source` is one, or if everything here is."""
+    is_staged = frame.region.staged and not frame.guard
+    if is_staged and (source is None or source.option):
+        origin: Step | None = Step(place, "while tracing, every JAX operation gives a tracer")
+    else:
+        origin = source.origin if source else None
+    frame.session.tally.traced_operations += origin is not None
+    return Array("jax", place, origin)
+
+
+def derived(frame: Frame, source: Array, is_single: bool = True, is_boolean: bool = False) -> Array:
+    frame.session.tally.traced_operations += 1
+    dtype = "bool" if is_boolean else None
+    return Array("jax", None, source.origin, is_single, dtype, None, source.option)  # type: ignore[arg-type]
+
+
+def as_part(frame: Frame, owner: Value, key: Hashable, part: Array) -> Array:
+    """Give an item or a field the identity that it had when it was last taken out."""
+    if identity := identity_of(owner):
+        part.same_as = frame.session.parts.setdefault((identity, key), part)
+    return part
 
 
 def map_leaves(
@@ -75,7 +91,10 @@ def map_leaves(
     """Rebuild the built-in containers in `value`, as a trip through JAX does."""
     if not isinstance(value, Sequence | Dict):
         return convert(value)
-    if not depth or (isinstance(value, Sequence) and value.kind in ("set", "generator")):
+    tally = frame.session.tally
+    tally.steps += len(value.items or ())
+    is_flat = isinstance(value, Sequence) and value.kind in ("set", "generator")
+    if not depth or is_flat or (depth < MAX_NESTING - 1 and tally.steps > frame.session.step_limit):
         return UNKNOWN
 
     def inner(child: Value) -> Value:
@@ -91,12 +110,11 @@ def map_leaves(
 
 def as_traced(frame: Frame, value: Value, origin: Step, arrays_only: bool = False) -> Value:
     def convert(leaf: Value) -> Value:
-        if isinstance(leaf, Traced):
-            return leaf
         if isinstance(leaf, Array) and leaf.library:
-            return Traced(origin, is_boolean=leaf.is_boolean)
-        if isinstance(leaf, Foreign) and leaf.kind == "holder":
-            return leaf if arrays_only else replace(leaf, traced=origin)
+            return leaf if leaf.origin else leaf.view(origin, None)
+        if isinstance(leaf, LibraryObject):
+            is_copied = leaf.kind in _TRACED_AS_A_WHOLE and not arrays_only
+            return replace(leaf, born=frame.region, traced=origin) if is_copied else leaf
         if isinstance(leaf, Instance):
             if traits.flattening(leaf.cls) == "leaf":
                 return leaf if arrays_only else UNKNOWN
@@ -112,12 +130,12 @@ def as_traced(frame: Frame, value: Value, origin: Step, arrays_only: bool = Fals
             bound = [argument.holding(UNKNOWN) for argument in leaf.call.positional]
             keywords = {k: argument.holding(UNKNOWN) for k, argument in leaf.call.keywords.items()}
             return replace(leaf, call=leaf.call.having(bound, keywords))
-        if arrays_only or constant_of(leaf) is None or isinstance(leaf, Foreign):
+        if arrays_only or constant_of(leaf) is None:
             return leaf
         if is_number(leaf):
-            return Traced(origin)
+            return Array("jax", None, origin, shape=())
         is_vague = isinstance(leaf, Array) or (isinstance(leaf, Scalar) and leaf.kind is None)
-        return Traced(origin, is_array=False) if is_unknown(leaf) or is_vague else UNKNOWN
+        return tracer(origin, False, identity_of(leaf)) if is_unknown(leaf) or is_vague else UNKNOWN
 
     return map_leaves(frame, value, convert)
 
@@ -127,11 +145,10 @@ def as_result(frame: Frame, value: Value, place: Place, arrays_only: bool = Fals
     outer = frame.region
 
     def convert(leaf: Value, depth: int = 2) -> Value:
-        if isinstance(leaf, Traced) or (isinstance(leaf, Array) and leaf.library):
-            is_array = not isinstance(leaf, Traced) or leaf.is_array
-            if outer.staged and isinstance(leaf, Traced):
-                return Traced(leaf.origin, is_array, leaf.is_boolean)
-            return Array("jax", place) if is_array and not outer.traced else UNKNOWN
+        if isinstance(leaf, Array) and leaf.library:
+            if outer.staged and leaf.origin:
+                return Array("jax", None, leaf.origin, leaf.is_single, leaf.dtype)
+            return Array("jax", place) if leaf.is_single and not outer.traced else UNKNOWN
         if isinstance(leaf, Instance) and depth and traits.flattening(leaf.cls) == "fields":
             attributes = {
                 name: held
@@ -141,42 +158,35 @@ def as_result(frame: Frame, value: Value, place: Place, arrays_only: bool = Fals
             }
             traced = leaf.traced if outer.staged else None
             return replace(leaf, born=outer, attributes=attributes, traced=traced, watchers=None)
-        if isinstance(leaf, Foreign) and leaf.traced and not outer.staged:
-            return replace(leaf, traced=None)
-        is_kept = constant_of(leaf) is None or isinstance(leaf, Foreign)
-        return leaf if is_kept or (arrays_only and isinstance(leaf, Scalar)) else UNKNOWN
+        if isinstance(leaf, LibraryObject):
+            return replace(leaf, born=outer, traced=leaf.traced if outer.staged else None)
+        is_kept = constant_of(leaf) is None or (arrays_only and isinstance(leaf, Scalar))
+        return leaf if is_kept else UNKNOWN
 
     return map_leaves(frame, value, convert)
 
 
 def as_annotated(
-    frame: Frame, annotation: Place | None, scope: Scope, origin: Step, arrays_only: bool
+    frame: Frame,
+    value: Value,
+    annotation: tuple[Place, Scope] | None,
+    origin: Step,
+    arrays_only: bool,
 ) -> Value:
     """A traced argument or field of which only the annotation is known."""
-    declared = _declared_type(frame, annotation, scope) if annotation else UNKNOWN
-    if isinstance(declared, Imported):
-        name = declared.name.dotted
-        if name in ARRAY_TYPES and not (
-            arrays_only and name.endswith(("Like", "Numeric", "Scalar"))
-        ):
-            return Traced(origin)
-        if name in _NUMBER_TYPES and not arrays_only:
-            return Traced(origin)
-        if f"{name}.create" in STATIC_HOLDERS and not arrays_only:
-            return Foreign(None, frame.region, "holder", name, traced=origin)
+    kind = declared.evaluate(frame, *annotation) if annotation else UNKNOWN
+    if isinstance(kind, Imported):
+        name = kind.name.dotted
+        may_be_number = name in MAYBE_NUMBER_TYPES or name in _NUMBER_TYPES
+        if (name in ARRAY_TYPES or may_be_number) and not (arrays_only and may_be_number):
+            return tracer(origin, True, identity_of(value))
+        if name in DECLARED_OBJECTS:
+            made = LibraryObject(None, frame.region, DECLARED_OBJECTS[name], name)
+            return as_traced(frame, made, origin, arrays_only)
         if name == "builtins.str":
             return UNKNOWN
-    if isinstance(declared, Class) and traits.flattening(declared) != "leaf":
-        specimen = Instance(None, frame.region, declared, state="unbuilt", is_specimen=True)
-        return as_traced(frame, specimen, origin, arrays_only)
-    return UNKNOWN if arrays_only else Traced(origin, is_array=False)
-
-
-def _declared_type(frame: Frame, annotation: Place, scope: Scope) -> Value:
-    node = annotation.node
-    if isinstance(node, cst.SimpleString) and node.raw_value.isidentifier():
-        node = cst.Name(node.raw_value)
-    if isinstance(node, cst.Subscript):
-        node = node.value
-    is_plain = isinstance(node, cst.Name | cst.Attribute)
-    return frame.aside(annotation.fragment, scope).evaluate(node) if is_plain else UNKNOWN
+    if isinstance(kind, Class) and traits.flattening(kind) != "leaf":
+        stand_in = Instance(None, frame.region, kind, state="unbuilt", is_stand_in=True)
+        stand_in.is_declared = True
+        return as_traced(frame, stand_in, origin, arrays_only)
+    return value if arrays_only else tracer(origin, False, identity_of(value))

@@ -4,24 +4,27 @@ from __future__ import annotations
 
 import libcst as cst
 
-from jaxlint.analysis.interpreter import effects, modules
+from jaxlint.analysis.interpreter import effects, escapes, modules
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Argument, Call
+from jaxlint.analysis.model.classes import Class
 from jaxlint.analysis.model.events import DonatedUsed
-from jaxlint.analysis.model.lattice import join, keep
+from jaxlint.analysis.model.lattice import join, named
+from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import (
     FALSE,
     NONE,
     TRUE,
     UNKNOWN,
     Array,
-    Class,
     Deferred,
     Donated,
+    Function,
     Imported,
     Scalar,
-    Traced,
     Value,
+    Wrapped,
+    is_traced,
 )
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import dotted
@@ -40,10 +43,27 @@ def look_up(frame: Frame, node: cst.Name) -> Value:
     else:
         value = scope.variables[name]
         if type(value) is Deferred:
-            value = modules.resolve(frame.session, scope, name, value)
-    if frame.region.compiled and scope is not frame.scope and type(value) not in (Imported, Class):
-        effects.note_read(frame, scope, name, value, frame.at(node))
+            value = modules.resolve(frame.session, value)
+    if (
+        scope is not frame.scope
+        and type(value) not in (Imported, Class)
+        and _may_change(frame, scope, name)
+    ):
+        frame.session.tally.effects += 1
+        if frame.region.compiled:
+            effects.note_read(frame, scope, name, value, frame.at(node))
     return value
+
+
+def _may_change(frame: Frame, scope: Scope, name: str) -> bool:
+    """Whether an outer variable may differ between two runs of the code that reads it."""
+    if scope.parent:
+        return not scope.born.is_within(frame.scope.born)
+    file, value = frame.module.file, scope.variables.get(name)
+    is_fixed = isinstance(value, Scalar) or (
+        isinstance(value, Function | Wrapped) and value.born is scope.born
+    )
+    return not is_fixed or name in file.rebound
 
 
 def read(frame: Frame, node: cst.Name) -> Value:
@@ -101,18 +121,19 @@ def forget_paths(frame: Frame, name: str) -> None:
 
 def bind(frame: Frame, name: str, value: Value, place: Place) -> None:
     scope = frame.scope
-    if isinstance(value, Traced) and value.origin.place.node is not place.node:
+    if is_traced(value) and value.origin and value.origin.place.node is not place.node:
         value = value.via(place, f"`{name}` gets a traced value here")
     if scope.has_paths:
         forget_paths(frame, name)
     if scope.outer_names and name in scope.outer_names:
         scope.variables.pop(name, None)
         scope = scope.outer_names[name]
-        keep(value)
+        frame.session.tally.effects += 1
+        escapes.escape(frame, value, place, "outer-variable", scope.born)
         effects.note_write(frame, scope, name, value, place)
         # Only the running function's variables are saved around branches.
         if name in scope.variables:
             value = join(scope.variables[name], value)
     elif scope.watchers:
         effects.note_write(frame, scope, name, value, place)
-    scope.variables[name] = value
+    scope.variables[name] = named(value)

@@ -6,94 +6,137 @@ from dataclasses import replace
 
 import libcst as cst
 
-from jaxlint.analysis.interpreter import tracers, variables
+from jaxlint.analysis.interpreter import donation, tracers
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
-from jaxlint.analysis.model.calls import Argument, Call, Passed, Selection
-from jaxlint.analysis.model.events import StaleCall, WrapperCalled, WrapperMade
+from jaxlint.analysis.model.calls import Argument, Call, Passed
+from jaxlint.analysis.model.classes import Class
+from jaxlint.analysis.model.events import FlowCalled, StaleCall, WrapperCalled, WrapperMade
 from jaxlint.analysis.model.lattice import fingerprint, traced_among
-from jaxlint.analysis.model.layouts import divide, function_in, layout_of
-from jaxlint.analysis.model.regions import Trace
+from jaxlint.analysis.model.layouts import divide, function_in, listed
+from jaxlint.analysis.model.regions import Region, Trace
 from jaxlint.analysis.model.values import (
+    TRUE,
     UNKNOWN,
-    Array,
-    Class,
+    Bound,
+    CachedTrace,
     Descriptor,
-    Donated,
     Imported,
+    LibraryObject,
+    Lowered,
     Option,
     Partial,
     Sequence,
     Step,
-    Traced,
     Value,
     Wrapped,
     constant_of,
+    is_traced,
     is_unknown,
 )
-from jaxlint.knowledge.libraries import (
-    RETURNS_GRADIENT,
-    RETURNS_VALUE_AND_GRADIENT,
-    UPDATES_ARGUMENTS,
-)
+from jaxlint.analysis.syntax.fragments import Place
+from jaxlint.knowledge.higher_order import HigherOrder
+from jaxlint.knowledge.objects import AHEAD_OF_TIME, CLEARING_METHODS, Maker
+from jaxlint.knowledge.wrappers import FUNCTION_KEYWORDS
 
-_FUNCTION_KEYWORDS = ("fun", "f", "target")
+_HAS_OPTIONS = "<has options>"
+_EAGER_COMPILER = HigherOrder((), {})
+_REF, _RULE = Maker("ref"), Maker("callable")
 
 
 def make_wrapper(frame: Frame, maker: Imported, call: Call) -> Value:
     name = maker.name.dotted
-    row = frame.session.wrappers[name]
-    options = dict(call.keywords)
-    given = [options.pop(key) for key in _FUNCTION_KEYWORDS if key in options]
+    row, options = frame.session.project.wrappers[name], dict(call.keywords)
+    if row.options_first and not options.pop(_HAS_OPTIONS, None):
+        marked = Call(call.place, [], {_HAS_OPTIONS: Argument(TRUE)})
+        return Partial(call.place, frame.region, maker, marked)
+    given = [options.pop(key) for key in FUNCTION_KEYWORDS if key in options]
     subject = next(iter(call.positional + given), None)
     if subject is None:
         return UNKNOWN if call.more_positional else Partial(call.place, frame.region, maker, call)
     options.update(zip(row.positional_options, call.positional[1:], strict=False))
     is_readable = not call.is_open and len(call.positional) <= 1 + len(row.positional_options)
+    function = subject.value
+    if row.members and isinstance(function, Wrapped) and function.wrapper.members:
+        function = function.function
     wrapped = Wrapped(
-        call.place, frame.region, name, row, subject.value, options if is_readable else None
+        call.place, frame.region, name, row, function, options if is_readable else None
     )
-    if row.lifted and isinstance(subject.value, Class):
-        return _lift_class(frame, subject.value, wrapped)
-    _announce(frame, wrapped)
+    if row.lifted and isinstance(function, Class):
+        return _lift_class(frame, function, wrapped)
+    announce(frame, wrapped)
     return wrapped
 
 
 def _lift_class(frame: Frame, cls: Class, wrapped: Wrapped) -> Value:
-    if (method := traits.member(cls, "__call__")) is None:
-        return UNKNOWN
-    wrapped.function = method
-    _announce(frame, wrapped)
-    lifted = replace(cls, members={"__call__": wrapped}, methods=[], specimen=None)
+    option = (wrapped.options or {}).get("methods")
+    names = listed(option.value) if option else None if wrapped.options is None else ["__call__"]
+    members: dict[str, Value] = {}
+    for name in names or ():
+        if isinstance(name, str) and (method := traits.member(cls, name)):
+            members[name] = each = replace(wrapped, function=method, traces={})
+            announce(frame, each)
+    lifted = replace(cls, members=members, methods=[], stand_in=None)
     lifted.lineage = [lifted, *cls.lineage]
-    return lifted
+    return lifted if members else UNKNOWN
 
 
-def _announce(frame: Frame, wrapped: Wrapped) -> None:
-    frame.record(WrapperMade(wrapped.place, wrapped))
-    if wrapped.wrapper.cache and not (frame.is_muted or frame.is_guarded):
+def announce(frame: Frame, wrapped: Wrapped) -> None:
+    is_jit = wrapped.wrapper.cache is not None
+    frame.record(WrapperMade(wrapped.place, wrapped), is_routine=True)
+    frame.session.has_local_jits |= is_jit and frame.region.kind != "module"
+    if is_jit and not (frame.is_muted or frame.guard):
         frame.session.jits.append(wrapped)
 
 
-def call_wrapper(frame: Frame, wrapped: Wrapped, call: Call) -> Value:
+def attribute(frame: Frame, wrapped: Wrapped, name: str, place: Place) -> Value:
     row = wrapped.wrapper
-    if frame.is_jit_off and row.cache:
+    if skips := dict(row.members).get(name):
+        return replace(wrapped, wrapper=row._replace(members=(), skips=skips), layout=None)
+    if row.cache and name in AHEAD_OF_TIME:
+        return Lowered(place, frame.region, wrapped)
+    if name in dict(row.rules):
+        return Bound(place, frame.region, LibraryObject(None, wrapped.born, _RULE, name), wrapped)
+    frame.session.tally.cache_clearings += name in CLEARING_METHODS
+    return UNKNOWN
+
+
+def register_rule(wrapped: Wrapped, method: str, call: Call) -> Value:
+    wrapped.rules.append((dict(wrapped.wrapper.rules)[method], call.value(0)))
+    return call.value(0)
+
+
+def call_wrapper(frame: Frame, wrapped: Wrapped, call: Call, lowers: bool = False) -> Value:
+    row, session = wrapped.wrapper, frame.session
+    if frame.guard == "jit-off" and row.cache:
         return frame.call(wrapped.function, call)
     if isinstance(wrapped.function, Descriptor) and wrapped.function.kind != "cache":
         return UNKNOWN
-    wrapped.is_meant_to_fail |= frame.is_guarded and not frame.region.traced
+    if row.skips:
+        return frame.call(
+            wrapped.function, call.having(call.positional[row.skips :], call.keywords)
+        )
     passed = divide(wrapped, call)
-    options = _options(wrapped, call, passed)
+    event = WrapperCalled(call.place, wrapped, call, passed, _options(wrapped, call, passed))
+    event.stage = "lowered" if lowers else "run"
     if not call.is_supposed:
-        wrapped.is_fully_called |= not call.is_open
-        wrapped.call_sites.add(call.place.node)
-        frame.record(WrapperCalled(call.place, wrapped, call, passed, options))
+        frame.record(event, is_routine=frame.region.staged is not None or not row.cache)
+        session.calls.setdefault(wrapped, []).append(event)
+    if row.compiles_eagerly and not frame.region.staged:
+        bodies = [(Argument(wrapped.function), wrapped.function)]
+        frame.record(FlowCalled(call.place, wrapped.name, _EAGER_COMPILER, bodies))
     if row.traces == "none":
-        return _differentiated(frame, wrapped, call, frame.call(wrapped.function, call))
-    result = _trace_or_reuse(frame, wrapped, call, passed, options)
-    if row.cache and not frame.region.traced:
-        _donate(frame, wrapped, call, passed)
-    return tracers.as_result(frame, result, call.place, arrays_only=row.traces == "arrays")
+        return _call_untraced(frame, wrapped, call)
+    result = _trace_or_reuse(frame, event)
+    if lowers:
+        return Lowered(call.place, frame.region, wrapped, event)
+    if row.cache and not (frame.region.traced or call.is_supposed or frame.is_muted):
+        donation.donate(frame, event)
+        session.pending = event
+        session.tally.dispatches += 1
+    if row.gives == "unknown":
+        return UNKNOWN
+    return tracers.as_result(frame, result, call.place, row.arrays_only)
 
 
 def _options(wrapped: Wrapped, call: Call, passed: list[Passed]) -> dict[int | str, Option]:
@@ -108,42 +151,46 @@ def _options(wrapped: Wrapped, call: Call, passed: list[Passed]) -> dict[int | s
     }
 
 
-def _trace_or_reuse(
-    frame: Frame,
-    wrapped: Wrapped,
-    call: Call,
-    passed: list[Passed],
-    options: dict[int | str, Option],
-) -> Value:
+def _trace_or_reuse(frame: Frame, event: WrapperCalled) -> Value:
     """Run the body under a trace, unless a call like this one has been traced already."""
+    wrapped, call, tally = event.wrapped, event.call, frame.session.tally
     row, outer = wrapped.wrapper, frame.region
-    jitted, clearings = wrapped if row.cache else None, frame.session.cache_clearings
-    trace = Trace(wrapped.name, wrapped.place, wrapped.function, call, row.stages, jitted, passed)
+    jitted = wrapped if row.cache else None
+    trace = Trace(wrapped.name, wrapped.place, wrapped.function, call, row.stages, jitted)
+    trace.passed = event.passed
     with frame.inside(outer.begin(trace)):
-        entering = {p.slot: _enter(frame, wrapped, call, p, options.get(p.slot)) for p in passed}
+        entering = {p.slot: _enter(frame, event, p) for p in event.passed}
         shape = tuple((slot, fingerprint(argument.value)) for slot, argument in entering.items())
-        key = (outer.root, outer.traced, frame.is_muted, frame.is_guarded, clearings, shape)
-        if not row.cache or key not in wrapped.traces:
+        key = (outer.root, outer.traced, frame.is_muted, frame.guard, tally.cache_clearings, shape)
+        cached = wrapped.traces.get(key) if row.cache else None
+        if cached is None or cached.consumes_keys:  # Which keys it consumes differs by call.
             positional = [argument for slot, argument in entering.items() if isinstance(slot, int)]
             keywords = {slot: a for slot, a in entering.items() if isinstance(slot, str)}
-            result = frame.call(wrapped.function, call.having(positional, keywords))
-            wrapped.traces[key] = (result, list(trace.captures.values()))
-            return result
-    result, captures = wrapped.traces[key]
-    for capture in captures:
+            inner, key_uses = call.having(positional, keywords), tally.key_uses
+            inner.more_positional |= row.passes_refs
+            result = frame.call(wrapped.function, inner)
+            if cached is None:
+                captures = list(trace.captures.values())
+                wrapped.traces[key] = CachedTrace(result, captures, tally.key_uses > key_uses)
+                return result
+    for capture in cached.captures:
         if capture.changed_at:
             frame.record(StaleCall(capture.place, capture, call))
-    return result
+    return cached.result
 
 
-def _enter(
-    frame: Frame, wrapped: Wrapped, call: Call, item: Passed, option: Option | None
-) -> Argument:
+def _enter(frame: Frame, event: WrapperCalled, item: Passed) -> Argument:
     """What the body receives for one argument."""
+    wrapped, call, option = event.wrapped, event.call, event.options.get(item.slot)
     argument, parameter = item.argument, item.parameter
     value = argument.value
+    if wrapped.wrapper.passes_refs:
+        return argument.holding(LibraryObject(None, frame.region, _REF, "jax.Ref"))
+    if item.role == "unknown" and _has_axes_by_leaf(wrapped, item):
+        origin = Step(wrapped.place, f"`{item.name}` is mapped from here", is_partly=True)
+        return argument.holding(tracers.tracer(origin, is_single=False))
     if item.role == "unknown":
-        return argument.holding(value if isinstance(value, Traced) else UNKNOWN)
+        return argument.holding(value if is_traced(value) else UNKNOWN)
     if item.role == "static" and wrapped.wrapper.cache and traced_among([value]):
         return argument.holding(UNKNOWN)  # The call raises before the body sees it.
     default = parameter.default if parameter and call.is_supposed else None
@@ -154,18 +201,26 @@ def _enter(
     origin = Step(wrapped.place, f"`{item.name}` is traced from here")
     arrays_only = item.role == "filtered"
     function = function_in(wrapped.function)
-    if is_unknown(value) and parameter and function:
-        annotation = parameter.place.at(parameter.annotation) if parameter.annotation else None
-        value = tracers.as_annotated(frame, annotation, function.closure, origin, arrays_only)
+    if is_unknown(value):
+        annotation = value.annotation
+        if parameter and parameter.annotation and function:
+            annotation = parameter.place.at(parameter.annotation), function.closure
+        value = tracers.as_annotated(frame, value, annotation, origin, arrays_only)
     else:
         value = tracers.as_traced(frame, value, origin, arrays_only)
     if option and call.is_supposed:
         value = _supposed_option(frame, option, value, origin)
-    if option and isinstance(value, Traced):
-        value = Traced(value.origin, value.is_array, value.is_boolean, option)
+    if option and is_traced(value):
+        value = value.view(value.origin, option)
     elif option and call.is_supposed:
         value = UNKNOWN
     return argument.holding(value)
+
+
+def _has_axes_by_leaf(wrapped: Wrapped, item: Passed) -> bool:
+    option = (wrapped.options or {}).get(wrapped.wrapper.axes or "")
+    is_listed = option is not None and isinstance(option.value, Sequence)
+    return is_listed and isinstance(item.slot, int) and is_unknown(item.argument.value)
 
 
 def _supposed_option(frame: Frame, option: Option, value: Value, origin: Step) -> Value:
@@ -176,28 +231,38 @@ def _supposed_option(frame: Frame, option: Option, value: Value, origin: Step) -
         return value
     aside = frame.aside(function.definition.fragment, function.closure)
     usual = constant_of(aside.evaluate(default))
-    return Traced(origin) if isinstance(usual, int | float | str) else value
+    return tracers.tracer(origin) if isinstance(usual, int | float | str) else value
 
 
-def _differentiated(frame: Frame, wrapped: Wrapped, call: Call, result: Value) -> Value:
-    if wrapped.name not in RETURNS_GRADIENT:
-        return result if wrapped.name.startswith("jax.") else UNKNOWN
+def _call_untraced(frame: Frame, wrapped: Wrapped, call: Call) -> Value:
+    gives = wrapped.wrapper.gives
+    if gives in ("result", "unknown"):
+        _run_rules(frame, wrapped, call)
+        result = frame.call(wrapped.function, call)
+        return result if gives == "result" else UNKNOWN
+    with frame.inside(Region("grad", frame.region, call.place)):
+        result = frame.call(wrapped.function, call)
     has_aux = wrapped.options is None or "has_aux" in wrapped.options
     source = traced_among(argument.value for argument in call.positional[:1])
-    gradient = Traced(source.origin, is_array=False) if source and frame.region.staged else UNKNOWN
-    if wrapped.name not in RETURNS_VALUE_AND_GRADIENT:
+    gradient: Value = UNKNOWN
+    if source and source.origin and frame.region.staged:
+        gradient = tracers.tracer(source.origin, is_single=False)
+    if gives == "gradient":
         return UNKNOWN if has_aux else gradient
     if is_unknown(result) and frame.region.staged and not has_aux:
         result = tracers.computed(frame, None, call.place)
     return Sequence(call.place, frame.region, "tuple", [result, gradient])
 
 
-def _donate(frame: Frame, wrapped: Wrapped, call: Call, passed: list[Passed]) -> None:
-    donated = layout_of(wrapped).donated or Selection()
-    for item in passed:
-        argument = item.argument
-        if wrapped.name in UPDATES_ARGUMENTS and not isinstance(argument.value, Array):
-            continue
-        if argument.place and donated.covers(item.slot, len(call.positional)):
-            gone = Donated(argument.value, argument.place, call, wrapped, frame.region)
-            variables.donate_argument(frame, call, argument, gone)
+def _run_rules(frame: Frame, wrapped: Wrapped, call: Call) -> None:
+    """Differentiating under a trace runs the rule, with tracers."""
+    around = frame.region.outward(stop=frame.region.staged) if wrapped.rules else ()
+    has_static = wrapped.options is None or bool(wrapped.options) or bool(call.keywords)
+    if has_static or not frame.region.staged or not any(r.kind == "grad" for r in around):
+        return
+    primals = [argument.value for argument in call.positional]
+    for style, rule in wrapped.rules:
+        pair = [Sequence(None, frame.region, "tuple", items) for items in (primals, None)]
+        arguments = [Argument(each) for each in pair] if style == "paired" else call.positional
+        with frame.inside(frame.region.branch(call.place, 0)):  # It runs in the function's place.
+            frame.call(rule, call.having(arguments, {}))

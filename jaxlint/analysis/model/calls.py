@@ -101,14 +101,17 @@ class Layout(NamedTuple):
     donated: Selection | None
 
 
+Role = Literal["static", "traced", "filtered", "untouched", "unknown"]
+"""`filtered`: its array leaves are traced and the other leaves are static."""
+
+
 class Passed(NamedTuple):
     """An argument as it reaches a wrapper."""
 
     argument: Argument
     slot: int | str
     parameter: Parameter | None
-    role: Literal["static", "traced", "filtered", "untouched", "unknown"]
-    """`filtered`: its array leaves are traced and the other leaves are static."""
+    role: Role
     misses_spec: bool = False
 
     @property

@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from jaxlint.analysis.model.calls import Argument, Call, Passed
+from jaxlint.analysis.model.classes import Class
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import Capture
-from jaxlint.analysis.model.values import Class, Donated, Option, Traced, Value, Wrapped
+from jaxlint.analysis.model.values import Array, Donated, Option, Value, Wrapped
 from jaxlint.analysis.syntax.fragments import Place
-from jaxlint.knowledge.wrappers import ControlFlow
+from jaxlint.knowledge.higher_order import HigherOrder
+from jaxlint.knowledge.keys import Consumption
+
+Guard = Literal["expects-error", "checks-for-tracers", "jit-off", "compile-time"]
 
 
 @dataclass(eq=False, slots=True)
 class Event:
     place: Place
     region: Region = field(init=False)
-    is_guarded: bool = field(init=False)
-    """Whether the code expects an error here, or has checked for tracers first."""
+    guard: Guard | None = field(init=False)
+    """What the code around it has done about tracing."""
 
 
 @dataclass(eq=False, slots=True)
@@ -32,12 +36,14 @@ class WrapperCalled(Event):
     call: Call
     passed: list[Passed]
     options: dict[int | str, Option]
+    stage: Literal["lowered", "compiled", "run"] = "run"
+    """How far it is taken. The first two are ahead of time."""
 
 
 @dataclass(eq=False, slots=True)
 class FlowCalled(Event):
     name: str
-    flow: ControlFlow
+    flow: HigherOrder
     bodies: list[tuple[Argument, Value]]
 
 
@@ -47,6 +53,8 @@ class Returned(Event):
 
     value: Value
     wrapped: Wrapped
+    is_explicit: bool
+    """False where the function only runs off its end."""
 
 
 @dataclass(eq=False, slots=True)
@@ -55,17 +63,53 @@ class PropertyRead(Event):
     activation: Region
 
 
-@dataclass(eq=False, slots=True)
-class Concretized(Event):
-    """Something needs the value of a tracer."""
+Need = Literal["truth", "number", "host", "shape"]
+Syntax = Literal[
+    "if",
+    "while",
+    "assert",
+    "and",
+    "or",
+    "not",
+    "chained-comparison",
+    "comparison",
+    "format",
+    "slice",
+    "dict-key",
+    "sequence-index",
+    "numpy-index",
+    "numpy-store",
+    "mask",
+]
 
-    value: Traced
-    need: Literal["truth", "number", "host", "shape"]
-    consumer: str
-    """What needs it, in words: "`if`", "`numpy.sin`", "a slice bound"."""
-    subject: Place
+
+class Consumer(NamedTuple):
+    """What needs a value."""
+
+    kind: Syntax | Literal["function", "method"]
     name: str = ""
-    """The dotted name of the consumer, if it is a function."""
+    """The dotted name of a function, or the name of a method."""
+    parameter: str = ""
+
+
+@dataclass(eq=False, slots=True)
+class ValueNeeded(Event):
+    """Something needs the value of a tracer, of an array, or of a number that a loop changes."""
+
+    value: Value
+    need: Need
+    consumer: Consumer
+    subject: Place
+
+
+@dataclass(eq=False, slots=True)
+class Escaped(Event):
+    """A jit goes where it may be used again out of sight."""
+
+    jitted: Wrapped
+    way: Literal["attribute", "item", "outer-variable", "returned", "handed"]
+    holder: Region | None = None
+    """Where the object or the variable that now holds it was made, if that is known."""
 
 
 @dataclass(eq=False, slots=True)
@@ -78,7 +122,7 @@ class Unrolled(Event):
 @dataclass(eq=False, slots=True)
 class ItemAssigned(Event):
     array: Place
-    value: Value
+    value: Array
 
 
 @dataclass(eq=False, slots=True)
@@ -92,9 +136,49 @@ class DonatedUsed(Event):
 
 
 @dataclass(eq=False, slots=True)
+class DonatedTwice(Event):
+    """A call is given one buffer in two places, and donates it in at least one."""
+
+    call: WrapperCalled
+    first: Passed
+    second: Passed
+
+
+@dataclass(eq=False, slots=True)
+class KeyConsumed(Event):
+    key: Value
+    """Its identity."""
+    subject: Place
+    how: Consumption
+
+
+@dataclass(eq=False, slots=True)
+class Waited(Event):
+    """The host waits for an array, which it cannot do under a trace."""
+
+
+@dataclass(eq=False, slots=True)
+class ClockRead(Event):
+    pending: WrapperCalled | None
+    """The last jitted call, if nothing can have waited for it."""
+    dispatches: int
+    """How many jitted calls there have been."""
+    waits: int
+    """How many of them something may have waited for."""
+
+
+@dataclass(eq=False, slots=True)
+class Timed(Event):
+    """One reading of the clock is subtracted from another."""
+
+    start: ClockRead
+    end: ClockRead
+
+
+@dataclass(eq=False, slots=True)
 class Printed(Event):
     name: str
-    traced: Traced | None
+    traced: Array | None
 
 
 @dataclass(eq=False, slots=True)
@@ -107,16 +191,15 @@ class Mutated(Event):
     """State that outlives the trace is changed inside it."""
 
     target: Place
-    traced: Traced | None
+    traced: Array | None
     accumulates: bool
-    raises: bool = False
+    effect: Literal["once", "raises", "lost"] = "once"
+    """`lost`: it changes the trace's own copy of an argument."""
 
 
 @dataclass(eq=False, slots=True)
 class Captured(Event):
     capture: Capture
-    rebinding: Place | None
-    """An assignment elsewhere in the source that changes it, whenever that may run."""
 
 
 @dataclass(eq=False, slots=True)

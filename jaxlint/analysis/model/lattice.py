@@ -4,33 +4,42 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
 
+from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.regions import Loop
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     UNSET,
     Array,
     Bound,
+    Choice,
     Counting,
     Deferred,
     Dict,
     Donated,
     Function,
     Imported,
-    Instance,
-    Object,
+    LibraryObject,
     Partial,
     Scalar,
     Sequence,
-    Traced,
+    Unknown,
     Value,
     Wrapped,
+    constant_of,
+    identity_of,
+    is_traced,
     is_unknown,
 )
-from jaxlint.analysis.syntax.names import mentioned
 
 NUMBERS = (int, float, bool, complex)
 # Containers can hold themselves, and nothing of interest lies deeper than this.
 MAX_NESTING = 4
+MAX_ITEMS = 64
+"""Of a longer container, only what all its items share is kept."""
+LONG_AXIS = 100
+"""From this length on, a loop over an array is long."""
+_MAX_CHOICES = 3
+_CALLABLES = (Function, Wrapped, Partial, Bound)
 
 Variables = dict[str, Value]
 
@@ -45,47 +54,73 @@ def join(a: Value, b: Value, depth: int = MAX_NESTING) -> Value:
         return a
     for one, other in ((a, b), (b, a)):
         # A fault on one path is a fault, so keep what is traced, or jitted, on just one.
-        if isinstance(one, Traced) and _is_initial_value(other):
-            return one
+        if is_traced(one) and _is_initial_value(other):
+            return Array("jax", one.place, one.origin, one.is_single, one.dtype, None, one.option)
         if isinstance(one, Wrapped) and one.wrapper.cache and one.function is other:
             return one
-    if isinstance(a, Traced) and isinstance(b, Traced):
-        return Traced(
-            a.origin, a.is_array and b.is_array, a.is_boolean and b.is_boolean, a.option or b.option
-        )
+    if isinstance(a, (*_CALLABLES, Choice)) or isinstance(b, (*_CALLABLES, Choice)):
+        return _either(a, b)
+    if type(a) is not type(b):
+        return UNKNOWN
+    if isinstance(a, Array) and isinstance(b, Array):
+        return _join_arrays(a, b)
     if isinstance(a, Scalar) and isinstance(b, Scalar):
         drift = a.drift if a.drift is b.drift else None
         if a.kind is b.kind and (a.kind or drift):
             return Scalar(a.kind, a.constant if a.constant == b.constant else UNSET, drift)
         return Scalar(float, drift=drift) if {a.kind, b.kind} == {int, float} else UNKNOWN
-    if isinstance(a, Array) and isinstance(b, Array) and a.library == b.library:
-        return Array(a.library, a.place, a.drift if a.drift is b.drift else None)
     if isinstance(a, Sequence) and isinstance(b, Sequence) and a.kind == b.kind and depth:
         items = None
         if a.items is not None and b.items is not None and len(a.items) == len(b.items):
             items = [join(x, y, depth - 1) for x, y in zip(a.items, b.items, strict=True)]
         return Sequence(a.place, a.born, a.kind, items)
+    if isinstance(a, Dict) and isinstance(b, Dict) and depth:
+        entries = None
+        if a.items is not None and b.items is not None and a.items.keys() == b.items.keys():
+            entries = {key: join(held, b.items[key], depth - 1) for key, held in a.items.items()}
+        return Dict(a.place, a.born, entries) if a.born.root is b.born.root else UNKNOWN
     if isinstance(a, Imported) and isinstance(b, Imported) and a.name == b.name:
         return a
     if isinstance(a, Deferred) and isinstance(b, Deferred) and a.name == b.name:
         return a if a.module == b.module else UNKNOWN
-    if isinstance(a, Donated) and isinstance(b, Donated):
-        return a
-    for value in (a, b):
-        if isinstance(value, Object):
-            value.is_kept = True
-    return UNKNOWN
+    if isinstance(a, LibraryObject) and isinstance(b, LibraryObject):
+        return a if a.kind == b.kind == "ref" else UNKNOWN
+    return a if isinstance(a, Donated) else UNKNOWN
 
 
 def _is_initial_value(value: Value) -> bool:
-    return isinstance(value, Array) or (isinstance(value, Scalar) and value.kind in (int, float))
+    if isinstance(value, Array):
+        return value.origin is None
+    return isinstance(value, Scalar) and value.kind in (int, float)
+
+
+def _join_arrays(a: Array, b: Array) -> Value:
+    if a.library != b.library:
+        return UNKNOWN
+    return Array(
+        a.library,
+        a.place,
+        a.origin,
+        a.is_single and b.is_single,
+        a.dtype if a.dtype == b.dtype else None,
+        a.shape if a.shape == b.shape else None,
+        a.option or b.option,
+        identity_of(a) if identity_of(a) is identity_of(b) else None,
+        a.drift if a.drift is b.drift else None,
+    )
+
+
+def _either(a: Value, b: Value) -> Value:
+    options = [o for side in (a, b) for o in (side.options if isinstance(side, Choice) else [side])]
+    found = dict.fromkeys(o if isinstance(o, _CALLABLES) else UNKNOWN for o in options)
+    return Choice(tuple(found)) if len(found) <= _MAX_CHOICES else UNKNOWN
 
 
 def join_all(values: Iterable[Value]) -> Value:
     """What is known of one of `values`, when the code that picks it may know which it is."""
     result = None
     for value in values:
-        is_mixed = isinstance(result, Traced) != isinstance(value, Traced)
+        is_mixed = is_traced(result) != is_traced(value)
         result = value if result is None else UNKNOWN if is_mixed else join(result, value)
     return result or UNKNOWN
 
@@ -97,8 +132,13 @@ def merge(paths: list[Variables]) -> Variables:
         for name, value in path.items():
             known = merged.get(name)
             if known is not value:
-                merged[name] = value if known is None else join(known, value)
+                merged[name] = value if known is None else named(join(known, value))
     return merged
+
+
+def named(value: Value) -> Value:
+    """A value that gets a name gets an identity with it."""
+    return Unknown() if value is UNKNOWN else value
 
 
 def carry_over(before: Variables, after: Variables, loop: Loop) -> Variables:
@@ -108,7 +148,9 @@ def carry_over(before: Variables, after: Variables, loop: Loop) -> Variables:
         earlier = before.get(name, value)
         persists = isinstance(value, Donated) or getattr(value, "drift", None) is loop
         if earlier is not value and not persists:
-            carried[name] = join(earlier, value)
+            joined = carried[name] = named(join(earlier, value))
+            if isinstance(joined, Array | Unknown):  # It is the very data that the last pass left.
+                joined.same_as = identity_of(value)
     return carried
 
 
@@ -120,92 +162,99 @@ def children(value: Value) -> Iterable[Value]:
     return ()
 
 
-def leaves(value: Value, depth: int = MAX_NESTING) -> Iterator[Value]:
-    if not isinstance(value, Sequence | Dict):
-        yield value
-    elif depth:
-        for child in children(value):
-            yield from leaves(child, depth - 1)
+def leaves(value: Value) -> Iterator[Value]:
+    """Each container is opened once, however often it is held."""
+    pending, opened = [(value, MAX_NESTING)], set()
+    while pending:
+        value, depth = pending.pop()
+        if not isinstance(value, Sequence | Dict):
+            yield value
+        elif depth and value not in opened:
+            opened.add(value)
+            pending += [(child, depth - 1) for child in reversed([*children(value)])]
 
 
-def traced_among(values: Iterable[Value]) -> Traced | None:
+def traced_among(values: Iterable[Value]) -> Array | None:
     """A tracer in or among `values`, preferring one that is traced however it is called."""
     found = None
     for value in values:
         for leaf in leaves(value) if isinstance(value, Sequence | Dict) else (value,):
-            if isinstance(leaf, Traced):
+            if type(leaf) is Array and leaf.origin:
                 if leaf.option is None:
                     return leaf
                 found = found or leaf
     return found
 
 
+def part_of(array: Array, is_single: bool) -> Array:
+    """A row of an array, or a child of a pytree."""
+    shape = array.shape[1:] if array.shape else None
+    return Array(
+        array.library, array.place, array.origin, is_single, array.dtype, shape, array.option
+    )
+
+
 def element_of(value: Value) -> Value:
     """What iterating over `value` gives."""
     if isinstance(value, Sequence):
-        return join_all(children(value))
-    if isinstance(value, Traced) and value.is_array:
-        return value
+        return anew(join_all(children(value)))
+    if isinstance(value, Array) and value.is_single and value.library == "jax":
+        return part_of(value, True)
     if isinstance(value, Counting):
         return Scalar(value.kind) if value.kind else UNKNOWN
     return UNKNOWN
 
 
+def anew(value: Value) -> Value:
+    """A value like this one, with no identity in common."""
+    if isinstance(value, Array):
+        a = value
+        return Array(
+            a.library, a.place, a.origin, a.is_single, a.dtype, a.shape, a.option, None, a.drift
+        )
+    if isinstance(value, Sequence) and value.kind == "tuple" and value.items:
+        items = [item if isinstance(item, Sequence) else anew(item) for item in value.items]
+        return Sequence(value.place, value.born, "tuple", items)
+    return UNKNOWN if is_unknown(value) else value
+
+
 def forget_contents(container: Sequence | Dict) -> None:
     """A mutable container was changed in a way that is not followed."""
-    for child in children(container):
-        if isinstance(child, Object):
-            child.is_kept = True
     container.items, container.element, container.arguments = None, UNKNOWN, None
     if isinstance(container, Sequence):
         container.drift = None
 
 
-def keep(value: Value, depth: int = MAX_NESTING) -> None:
-    """Note that `value` was stored or given away, so that it may be used again out of sight."""
-    if not isinstance(value, Object) or not depth:
-        return
-    value.is_kept = True
-    if isinstance(value, Wrapped | Partial | Bound):
-        keep(value.function, depth - 1)
-    for child in children(value):
-        keep(child, depth - 1)
-    keep_captured(value)
-
-
-def keep_captured(value: Value, depth: int = MAX_NESTING) -> None:
-    """A closure that lives on keeps alive the jits that it can reach."""
-    if not (isinstance(value, Function) and value.closure.parent and depth):
-        return
-    variables = value.closure.variables
-    if any(isinstance(held, Wrapped) and not held.is_kept for held in variables.values()):
-        for held in map(variables.get, sorted(mentioned(value.definition.node))):
-            if isinstance(held, Wrapped) and held.function is not value:
-                held.is_kept = True
-            elif isinstance(held, Function) and held is not value:
-                keep_captured(held, depth - 1)
-
-
-def give_away(value: Value) -> None:
-    """Unknown code got `value`, and may keep it or change it."""
-    if isinstance(value, Object):
-        keep(value)
-        if isinstance(value, Dict) or (isinstance(value, Sequence) and value.kind != "tuple"):
-            forget_contents(value)
+def hashable_key(value: Value | None) -> object:
+    """The Python value of a dict's key, or `UNSET`."""
+    if isinstance(value, Sequence) and value.kind == "tuple" and value.items is not None:
+        parts = tuple(map(constant_of, value.items))
+        return UNSET if UNSET in parts else parts
+    return constant_of(value)
 
 
 def fingerprint(value: Value, depth: int = MAX_NESTING) -> Hashable:
     """Equal for two values that the analysis would treat alike."""
-    if is_unknown(value) or not depth:
+    if type(value) is Array:
+        if value.drift:
+            return value
+        length = value.shape[0] if value.shape else None
+        return (
+            value.library,
+            value.origin is None,
+            value.is_single,
+            value.dtype == "bool",
+            length if length and length >= LONG_AXIS else None,
+            value.option and value.option.misses_spec,
+        )
+    if type(value) is Unknown or not depth:
         return None
-    if isinstance(value, Scalar):
-        return value if value.drift else (value.kind, value.constant)
-    if isinstance(value, Traced):
-        return (value.is_array, value.is_boolean, value.option and value.option.misses_spec)
-    if isinstance(value, Array):
-        return value if value.drift else (value.library, value.is_boolean)
+    if type(value) is Scalar:
+        return value if value.drift or value.shows else (value.kind, value.constant)
     if isinstance(value, Sequence | Dict):
-        return tuple(fingerprint(child, depth - 1) for child in children(value))
+        shape = value.kind if isinstance(value, Sequence) else tuple(value.items or ())
+        inner = tuple(fingerprint(child, depth - 1) for child in children(value))
+        return shape, value.items is None, inner
     if isinstance(value, Instance) and value.traced:
         return (value.cls, *(fingerprint(v, depth - 1) for v in value.attributes.values()))
     return value.name if isinstance(value, Imported) else value

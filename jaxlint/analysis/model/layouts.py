@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from jaxlint.analysis.model import traits
-from jaxlint.analysis.model.calls import Call, Layout, Passed, Selection
+from jaxlint.analysis.model.calls import Call, Layout, Passed, Role, Selection
+from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.values import (
     NONE,
     UNSET,
     Bound,
     Descriptor,
     Function,
-    Instance,
+    LibraryObject,
     Partial,
     Sequence,
     Value,
@@ -18,6 +19,7 @@ from jaxlint.analysis.model.values import (
     constant_of,
 )
 from jaxlint.analysis.syntax.fragments import Signature
+from jaxlint.knowledge.wrappers import DONATION_MODES
 
 _MAX_LAYERS = 12
 
@@ -60,9 +62,19 @@ def signature_of(value: Value, as_seen_by_jax: bool = False, depth: int = 0) -> 
     signature = signature_of(inner, as_seen_by_jax, depth + 1) if inner else None
     if signature and isinstance(value, Bound | Instance):
         return signature._replace(positional=signature.positional[1:])
+    if signature and isinstance(value, Wrapped) and value.wrapper.skips:
+        return _with_leading(signature, value.wrapper.skips)
     if signature and isinstance(value, Partial):
         return _partly_applied(signature, value.call, as_seen_by_jax)
     return signature
+
+
+def _with_leading(signature: Signature, count: int) -> Signature | None:
+    if not signature.positional:
+        return None
+    first = signature.positional[0]._replace(default=None, annotation=None, is_positional_only=True)
+    leading = tuple(first._replace(name=f"args[{index}]") for index in range(count))
+    return signature._replace(positional=leading + signature.positional)
 
 
 def _partly_applied(signature: Signature, call: Call, keeps_bound: bool) -> Signature | None:
@@ -91,9 +103,19 @@ def layout_of(wrapped: Wrapped) -> Layout:
             signature_of(wrapped.function),
             visible,
             _select(wrapped, row.static_positions, row.static_names, visible),
-            _select(wrapped, row.donated_positions, row.donated_names, visible),
+            _donated_by_mode(wrapped, visible)
+            or _select(wrapped, row.donated_positions, row.donated_names, visible),
         )
     return wrapped.layout
+
+
+def _donated_by_mode(wrapped: Wrapped, visible: Signature | None) -> Selection | None:
+    option = (wrapped.options or {}).get(wrapped.wrapper.donation_mode or "")
+    first = DONATION_MODES.get(constant_of(option.value)) if option else None
+    if first is None or visible is None:
+        return None
+    names = frozenset(parameter.name for parameter in visible.named[first:])
+    return Selection(frozenset(range(first, len(visible.positional))), names)
 
 
 def _select(
@@ -147,7 +169,7 @@ def divide(wrapped: Wrapped, call: Call) -> list[Passed]:
             other_style = parameter.name if isinstance(slot, int) else signature.position(slot)
         if row.traces == "none" or (row.lifted and slot == 0):
             passed = passed._replace(role="untouched")
-        elif row.traces == "arrays":
+        elif row.arrays_only and row.traces == "all":
             passed = passed._replace(role="filtered")
         elif static is None or (min(static.positions, default=0) < 0 and not is_full):
             pass  # JAX versions differ on what a negative position counts from.
@@ -159,8 +181,9 @@ def divide(wrapped: Wrapped, call: Call) -> list[Passed]:
             else:
                 passed = passed._replace(role="traced", misses_spec=True)
         elif row.traces == "mapped":
-            if _is_mapped(wrapped, slot, call):
-                passed = passed._replace(role="traced")
+            if (is_mapped := _is_mapped(wrapped, slot, call)) is not None:
+                mapped: Role = "filtered" if row.arrays_only else "traced"
+                passed = passed._replace(role=mapped if is_mapped else "untouched")
         elif static.is_complete or (isinstance(slot, int) and not static.names):
             passed = passed._replace(role="traced")
         result.append(passed)
@@ -171,13 +194,19 @@ def _arity(signature: Signature | None) -> int:
     return len(signature.positional) if signature else 0
 
 
-def _is_mapped(wrapped: Wrapped, slot: int | str, call: Call) -> bool:
+def _is_mapped(wrapped: Wrapped, slot: int | str, call: Call) -> bool | None:
+    """None where the options do not show it."""
     option = (wrapped.options or {}).get(wrapped.wrapper.axes or "")
+    if isinstance(slot, str) and wrapped.wrapper.binds_keywords:
+        return None
     if isinstance(slot, str) or option is None:
-        return isinstance(slot, int) or not call.is_supposed
-    axis = option.value
+        return True if isinstance(slot, int) or not call.is_supposed else None
+    axis, index = option.value, slot - wrapped.wrapper.lifted
     if isinstance(axis, Sequence):
-        if axis.items is None or slot >= len(axis.items):
-            return False
-        axis = axis.items[slot]
-    return isinstance(constant_of(axis), int)
+        if axis.items is None or index >= len(axis.items) or axis.kind == "set":
+            return None
+        axis = axis.items[index]
+    if constant_of(axis) is None:
+        return False
+    is_spec = isinstance(axis, LibraryObject) and axis.kind == "spec"
+    return True if is_spec or isinstance(constant_of(axis), int) else None

@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from jaxlint.analysis.syntax.names import assignments, dotted
-from jaxlint.knowledge.conventions import is_test
 
 if TYPE_CHECKING:
     from jaxlint.analysis.model.calls import Call, Passed
@@ -24,7 +23,8 @@ Kind = Literal[
     "property",
     "loop",
     "branch",
-    "once",  # Whatever runs here is not repeated by the loops around it: a cache, a first pass.
+    "once",  # Whatever runs here is not repeated by the loops around it: a cache, a handler.
+    "grad",
     "trace",
 ]
 
@@ -39,8 +39,10 @@ class Loop:
     is_sweep: bool = False
     """Whether it runs over a few values that are written out."""
     is_counted: bool = False
+    """Whether each pass does the same work, and not that of another item."""
     is_short: bool = False
     """Whether it is known to make only a few passes."""
+    is_over_leaves: bool = False
     repeats: bool = True
 
     @cached_property
@@ -60,6 +62,8 @@ class Trace:
     jitted: Wrapped | None = None
     """Set for a wrapper that compiles."""
     passed: list[Passed] = field(default_factory=list)
+    is_supposed: bool = False
+    """Whether no trace is in sight, and only the index or a library's contract tells of one."""
     is_seeded: bool = False
     """Whether the body seeds the host's random numbers, and so means them to be fixed."""
     captures: dict[object, Capture] = field(default_factory=dict)
@@ -69,8 +73,9 @@ class Region:
     """One activation of a function, pass of a loop, or trace. Regions form a tree."""
 
     __slots__ = (
-        *("call", "compiled", "function", "is_eager", "is_masked", "is_rehearsal", "kind", "loop"),
-        *("parent", "place", "root", "staged", "trace", "traced", "uses_mapped_axis", "enclosing"),
+        *("arm", "call", "compiled", "enclosing", "function", "is_rehearsal", "is_speculative"),
+        "has_left",
+        *("kind", "loop", "parent", "place", "root", "staged", "trace", "traced"),
     )
 
     def __init__(self, kind: Kind, parent: Region | None, place: Place | None = None) -> None:
@@ -83,12 +88,12 @@ class Region:
         self.trace: Trace | None = None
         self.enclosing: Region | None = None
         """For an entry: where its function was made."""
-        self.is_eager = False
-        """Whether it does something that only works outside a trace."""
-        self.uses_mapped_axis = False
-        """For an entry: whether it does something that only works under `pmap` or the like."""
-        self.is_masked = False
-        """For an entry: whether unknown code decides how it is called."""
+        self.arm = 0
+        """For a branch: which way it went. What follows an early exit is the last arm."""
+        self.has_left = False
+        """For a branch: whether it ends in `return`, `raise`, `break` or `continue`."""
+        self.is_speculative = False
+        """For a branch: whether nothing shows that any caller takes it."""
         self.root: Region = parent.root if parent else self
         self.traced: Region | None = parent.traced if parent else None
         """The innermost trace."""
@@ -108,6 +113,21 @@ class Region:
             region.compiled = region
         return region
 
+    def branch(self, place: Place, arm: int, is_speculative: bool = False) -> Region:
+        region = Region("branch", self, place)
+        region.arm, region.is_speculative = arm, is_speculative
+        return region
+
+    def pass_through(self, loop: Loop, is_rehearsal: bool = False) -> Region:
+        region = Region("loop", self, loop.place)
+        region.loop, region.is_rehearsal = loop, is_rehearsal or self.is_rehearsal
+        return region
+
+    @property
+    def activation(self) -> Region:
+        """The call of the function whose code this is, or else the root."""
+        return next((region for region in self.outward() if region.kind == "call"), self.root)
+
     def outward(self, stop: Region | None = None) -> Iterator[Region]:
         """Yield this region and those around it, up to but without `stop`."""
         region: Region | None = self
@@ -115,16 +135,17 @@ class Region:
             yield region
             region = region.parent
 
+    def may_be_skipped(self, since: Region, value: Value | None = None) -> bool:
+        """Whether a branch or a loop lies between. The loop that changes `value` does not count."""
+        own = getattr(value, "drift", None)
+        around = (
+            r for r in self.outward(stop=since) if r.place and (r.loop is None or r.loop is not own)
+        )
+        return any(region.kind in ("branch", "loop", "once") for region in around)
+
     def is_within(self, other: Region) -> bool:
         return self.root is other.root and any(region is other for region in self.outward())
 
     def pass_of(self, loop: Loop | None) -> Region | None:
         """The current pass of `loop`, if that is still running here."""
         return next((r for r in self.outward() if r.loop is loop), None) if loop else None
-
-
-def is_in_test(region: Region) -> bool:
-    """Whether a function named like a test is running, or made the one that is."""
-    if any(r.function and is_test(r.function.definition.name) for r in region.outward()):
-        return True
-    return region.root.enclosing is not None and is_in_test(region.root.enclosing)

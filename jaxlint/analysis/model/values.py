@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeGuard
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.imports import ModuleName
+    from jaxlint.analysis.index.imports import ModuleName
     from jaxlint.analysis.model.calls import Argument, Call, Layout
+    from jaxlint.analysis.model.classes import Class
+    from jaxlint.analysis.model.events import ClockRead, WrapperCalled
     from jaxlint.analysis.model.regions import Loop, Region
     from jaxlint.analysis.model.scopes import Capture, Scope
     from jaxlint.analysis.syntax.fragments import Definition, Parameter, Place
-    from jaxlint.knowledge.classes import Base, Flattening, Hashing
-    from jaxlint.knowledge.objects import ForeignKind
+    from jaxlint.knowledge.higher_order import HigherOrder
+    from jaxlint.knowledge.objects import Maker, ObjectKind
     from jaxlint.knowledge.wrappers import Wrapper
 
 SequenceKind = Literal["tuple", "list", "set", "generator"]
@@ -22,13 +24,24 @@ class Value:
     __slots__ = ()
 
 
-UNKNOWN = Value()
+@dataclass(eq=False, slots=True)
+class Unknown(Value):
+    """A value of which little but its identity is known. `UNKNOWN` lacks even that."""
+
+    annotation: tuple[Place, Scope] | None = None
+    parameter: tuple[Definition, str] | None = None
+    """The parameter that it is supposed to have been passed for, by callers out of sight."""
+    typed: Value | None = None
+    """What those two show it to be, once something has asked."""
+    same_as: Value | None = None
+
+
+UNKNOWN = Unknown()
 UNSET: Any = object()
 
 
-def is_unknown(value: Value) -> bool:
-    """Besides `UNKNOWN`, a bare `Value` is an unknown that two names are known to share."""
-    return type(value) is Value
+def is_unknown(value: Value) -> TypeGuard[Unknown]:
+    return type(value) is Unknown
 
 
 @dataclass(eq=False, slots=True)
@@ -40,8 +53,12 @@ class Scalar(Value):
     constant: Any = UNSET
     drift: Loop | None = None
     """The loop in which it has a new value on every pass."""
-    shows: Traced | None = None
+    shows: Array | None = None
     """For a string: a tracer that was formatted into it."""
+    is_rank: bool = False
+    """For an integer: whether it is an array's number of axes, and so is small."""
+    clock: ClockRead | None = None
+    """For a time: the reading that gave it."""
 
 
 NONE = Scalar(type(None), None)
@@ -57,26 +74,15 @@ def constant_of(value: Value | None) -> Any:
     return value.constant if isinstance(value, Scalar) else UNSET
 
 
-@dataclass(eq=False, slots=True)
-class Array(Value):
-    """An array that is not known to be traced."""
-
-    library: Literal["jax", "numpy"] | None
-    """None: it is some sliceable thing, of which only `drift` is known."""
-    place: Place | None = None
-    drift: Loop | None = None
-    """The loop in which it has a new shape on every pass."""
-    is_boolean: bool = field(default=False, kw_only=True)
-    counts: Counting | None = None
-    """Set if iterating over it gives a new number each time."""
-
-
 class Step(NamedTuple):
     """One link in the path by which a value came to be traced."""
 
     place: Place
     note: str
     previous: Step | None = None
+    is_argument: bool = False
+    is_partly: bool = False
+    """Whether axes that are not known decide which of its leaves are traced."""
 
     @property
     def path(self) -> list[Step]:
@@ -98,18 +104,61 @@ class Option:
     """Whether it would have been static in the other style of call."""
 
 
+Shape = tuple[int | None, ...]
+
+
 @dataclass(eq=False, slots=True)
-class Traced(Value):
-    """A tracer, or unless `is_array`, a pytree of unknown structure whose leaves are tracers."""
+class Array(Value):
+    """An array or a tracer; or unless `is_single`, a pytree of them whose structure is unknown."""
 
-    origin: Step
-    is_array: bool = True
-    is_boolean: bool = False
+    library: Literal["jax", "numpy"] | None
+    """None: it is some sliceable thing, of which only `drift` is known."""
+    place: Place | None = None
+    origin: Step | None = None
+    """How it came to be traced, if it is."""
+    is_single: bool = True
+    dtype: Literal["bool", "int", "float"] | None = None
+    shape: Shape | None = None
     option: Option | None = None
+    same_as: Value | None = None
+    """The value of which it is another view: before a trace, or at an earlier step of its path."""
+    drift: Loop | None = None
+    """The loop in which it has a new shape on every pass."""
+    counts: Counting | None = None
+    """Set if iterating over it gives a new number each time."""
 
-    def via(self, place: Place, note: str) -> Traced:
-        """The same value, one step further along its path."""
-        return Traced(Step(place, note, self.origin), self.is_array, self.is_boolean, self.option)
+    def view(self, origin: Step | None, option: Option | None) -> Array:
+        """The same data, traced in another way."""
+        same = self.same_as or self
+        return Array(
+            "jax", self.place, origin, self.is_single, self.dtype, self.shape, option, same
+        )
+
+    def via(self, place: Place, note: str, is_argument: bool = False) -> Array:
+        """The same tracer, one step further along its path."""
+        return self.view(Step(place, note, self.origin, is_argument), self.option)
+
+
+def is_traced(value: Value | None) -> TypeGuard[Array]:
+    return type(value) is Array and value.origin is not None
+
+
+def is_concrete_array(value: Value | None) -> TypeGuard[Array]:
+    return type(value) is Array and value.origin is None and value.library is not None
+
+
+def identity_of(value: Value) -> Value | None:
+    """What all the names and views of one piece of data share."""
+    if isinstance(value, Array | Unknown) and value is not UNKNOWN:
+        return value.same_as or value
+    return None
+
+
+@dataclass(eq=False, slots=True)
+class Choice(Value):
+    """One of a few callables, or else None or something unknown."""
+
+    options: tuple[Value, ...]
 
 
 @dataclass(eq=False, slots=True)
@@ -132,11 +181,12 @@ class Donated(Value):
 
 
 @dataclass(eq=False, slots=True)
-class Leaf(Value):
+class Marker(Value):
     """A marker for an attribute, sent through a class's flatten and unflatten functions."""
 
     name: str
     changed_at: Place | None = None
+    read_at: Place | None = None
 
 
 @dataclass(eq=False, slots=True)
@@ -152,6 +202,7 @@ class Deferred(Value):
 
     module: ModuleName
     name: str
+    value: Value | None = None
 
 
 @dataclass(eq=False, slots=True)
@@ -181,8 +232,6 @@ class Object(Value):
 
     place: Place | None
     born: Region
-    is_kept: bool = field(default=False, kw_only=True)
-    """Whether it was stored, or handed to code that the analysis cannot see."""
 
 
 @dataclass(eq=False, slots=True)
@@ -194,6 +243,7 @@ class Sequence(Object):
     drift: Loop | None = None
     """The loop in which it grows on every pass."""
     has_shrunk: bool = False
+    is_shape: bool = False
     arguments: list[Argument] | None = None
     """For `*args`: where each item was written."""
 
@@ -237,8 +287,17 @@ class Descriptor(Object):
     """A function under one of Python's own decorators."""
 
     kind: str
-    """`staticmethod`, `classmethod`, `property`, `cached_property` or `cache`."""
+    """`staticmethod`, `classmethod`, `property`, `cached_property`, `cache` or `contextmanager`."""
     function: Value
+    setter: Value | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Context(Value):
+    """A call of a generator under `contextmanager`, which runs once a `with` enters it."""
+
+    function: Value
+    call: Call
 
 
 @dataclass(eq=False, slots=True)
@@ -252,76 +311,45 @@ class Wrapped(Object):
     options: dict[str, Argument] | None
     """None: they were unpacked from something unknown."""
     layout: Layout | None = None
-    is_meant_to_fail: bool = False
-    """Whether it was called where an error is expected."""
-    is_fully_called: bool = False
-    """Whether some call showed all of its arguments."""
-    call_sites: set[object] = field(default_factory=set)
-    traces: dict[object, tuple[Value, list[Capture]]] = field(default_factory=dict)
-    """For each kind of call so far, its result and what it captured: a model of JAX's cache."""
+    rules: list[tuple[Literal["paired", "plain"], Value]] = field(default_factory=list)
+    """The derivative rules that were registered on it."""
+    traces: dict[object, CachedTrace] = field(default_factory=dict)
+    """For each kind of call so far, what came of it: a model of JAX's cache."""
+
+
+class CachedTrace(NamedTuple):
+    result: Value
+    captures: list[Capture]
+    consumes_keys: bool
 
 
 @dataclass(eq=False, slots=True)
-class Foreign(Object):
+class Lowered(Object):
+    """What `lower`, `trace` or `compile` made of a jit. Before that, the method itself."""
+
+    jitted: Wrapped
+    call: WrapperCalled | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Routine(Object):
+    """A library's function, or a method of `receiver`, that runs the callables given to it."""
+
+    name: str
+    row: HigherOrder
+    receiver: Value | None = None
+
+
+@dataclass(eq=False, slots=True)
+class LibraryObject(Object):
     """An object made by a library, whose nature the knowledge tables give."""
 
-    kind: ForeignKind
+    maker: Maker
     name: str
     parts: dict[str, Value] = field(default_factory=dict)
-    """A holder's static parts, or a field's options."""
+    """The arguments that it was made with."""
     traced: Step | None = None
 
-
-@dataclass(eq=False, slots=True)
-class Field:
-    place: Place
-    annotation: Place | None
-    scope: Scope
-    default: Value | None = None
-    static_at: Place | None = None
-    is_compared: bool = True
-    is_plain: bool = True
-    """Whether the constructor stores what it is given, with no converter."""
-    is_parameter: bool = True
-
-
-@dataclass(eq=False, slots=True)
-class Class(Object):
-    place: Place
-    name: str
-    lineage: list[Class]
-    """The class itself, then its ancestors whose source is known, in lookup order."""
-    members: dict[str, Value]
-    methods: list[Function]
-    annotated: dict[str, Field]
-    library_bases: list[Base]
-    is_opaque: bool = False
-    """Whether a base, metaclass or decorator is unknown."""
-    fields: dict[str, Field] | None = None
-    own_hashing: Hashing | None = None
-    own_flattening: Flattening | None = None
-    flatten: Value | None = None
-    unflatten: Value | None = None
-    split: tuple[list[str], list[str]] | None = None
-    """The attributes that `flatten` gives as children, and those that it gives as static data."""
-    subclasses: list[Class] = field(default_factory=list)
-    specimen: Instance | None = None
-    rebindings: dict[str, Place | None] = field(default_factory=dict)
-
-
-@dataclass(eq=False, slots=True)
-class Instance(Object):
-    cls: Class
-    attributes: dict[str, Value] = field(default_factory=dict)
-    state: Literal["built", "building", "unbuilt", "probe"] = "built"
-    is_specimen: bool = False
-    """Whether it stands for any instance, as `self` does in a method with no visible caller."""
-    traced: Step | None = None
-    traces_arrays_only: bool = False
-    watchers: dict[Any, list[Capture]] | None = None
-
-
-@dataclass(eq=False, slots=True)
-class Super(Value):
-    receiver: Value
-    after: Class
+    @property
+    def kind(self) -> ObjectKind:
+        return self.maker.kind

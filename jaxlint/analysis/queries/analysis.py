@@ -2,50 +2,62 @@
 
 from __future__ import annotations
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, TypeVar
 
-from jaxlint.analysis.interpreter import instances
+from jaxlint.analysis.index import contexts, eagerness, relevance
+from jaxlint.analysis.index.contexts import Path
+from jaxlint.analysis.index.facts import Block, CallSite, Extent
+from jaxlint.analysis.interpreter import entries, instances
 from jaxlint.analysis.interpreter.frame import Session
+from jaxlint.analysis.interpreter.functions import STEPS_FOR_A_FILE
 from jaxlint.analysis.model import traits
-from jaxlint.analysis.model.events import Event, WrapperCalled
+from jaxlint.analysis.model.classes import Class, Split
+from jaxlint.analysis.model.events import Escaped, Event, ValueNeeded, Waited, WrapperCalled
 from jaxlint.analysis.model.regions import Region
-from jaxlint.analysis.model.values import Class
+from jaxlint.analysis.model.values import Function, Wrapped, is_concrete_array
 from jaxlint.analysis.syntax.fragments import Place
+from jaxlint.findings import Span
 
 E = TypeVar("E", bound=Event)
 
 
 class Analysis:
     def __init__(self, session: Session) -> None:
-        self._session = session
+        self.session = session
+        self.project = session.project
+        self.file = session.modules[session.filename].file
+        self.is_in_tests = session.is_in_tests
         self._events: defaultdict[type, list[Any]] = defaultdict(list)
-        self._only_traced: dict[Region, bool] = {}
         self._plain: dict[Class, bool] = {}
+        self._sites: dict[Place, CallSite | None] = {}
         for event in session.events:
             self._events[type(event)].append(event)
+
+    @property
+    def is_complete(self) -> bool:
+        return self.session.tally.steps < STEPS_FOR_A_FILE
 
     def events(self, kind: type[E]) -> list[E]:
         return self._events[kind]
 
-    def faults(self, kind: type[E]) -> Iterator[E]:
-        """The events of a kind, except where the code expects an error or checks for tracers."""
-        return (event for event in self._events[kind] if not event.is_guarded)
-
     def jit_calls(self) -> Iterator[WrapperCalled]:
-        return (event for event in self.events(WrapperCalled) if event.wrapped.wrapper.cache)
+        calls = self.events(WrapperCalled)
+        return (event for event in calls if event.wrapped.wrapper.cache and event.stage == "run")
 
-    @cached_property
-    def has_tests(self) -> bool:
-        """Whether this is a module of tests, whose other functions nobody else calls."""
-        target = self._session.importer.target
-        return "test" in os.path.basename(target.filename) and "def test" in target.text
+    def calls_of(self, jitted: Wrapped) -> list[WrapperCalled]:
+        return self.session.calls.get(jitted, [])
 
-    def owns(self, place: Place | None) -> bool:
-        return place is not None and place.filename == self._session.filename
+    def escapes_of(self, jitted: Wrapped) -> list[Escaped]:
+        return self.session.escapes.get(jitted, [])
+
+    def may_have_other_callers(self, jitted: Wrapped) -> bool:
+        return entries.may_have_other_callers(self.session, jitted)
+
+    def owns(self, place: Place | Span | None) -> bool:
+        return place is not None and place.filename == self.session.filename
 
     def anchor(self, place: Place | None, region: Region) -> Place | None:
         """`place` if it is in the checked file, or else the nearest call there that led to it."""
@@ -59,58 +71,60 @@ class Analysis:
 
         `or_called_here`: the arguments given here may be to blame, whoever made the trace.
         """
-        if self.owns(event.place):
-            return event.place
-        traced = event.region.traced
-        if not (or_called_here or (traced and traced.trace and self.owns(traced.trace.place))):
-            return None
-        # Another file's author may know that a branch is never taken under a trace.
-        branches = (r for r in event.region.outward(stop=traced) if r.kind in ("branch", "once"))
-        is_certain = all(self.owns(branch.place) for branch in branches)
-        return self.anchor(event.place, event.region) if is_certain else None
+        trace = event.region.traced.trace if event.region.traced else None
+        is_traced_here = trace is not None and self.owns(trace.place) and not trace.is_supposed
+        is_ours = self.owns(event.place) or is_traced_here or or_called_here
+        return self.anchor(event.place, event.region) if is_ours else None
 
-    def visible_calls(self, root: Region) -> list[Region]:
-        """Where the function that `root` supposes to be called is really called."""
-        if root.function is None:
-            return []
-        definition = root.function.definition
-        return [
-            region
-            for region in self._session.activations.get(definition, ())
-            if region.root.function is None or region.root.function.definition is not definition
-        ]
+    def block_of(self, function: Function | None) -> Block | None:
+        return self.session.block_of(function.definition) if function else None
 
-    def is_always_traced(self, region: Region) -> bool:
-        """Whether, as far as the file shows, this code runs only while a program is being built.
+    def block_at(self, place: Place) -> Block:
+        return self.session.modules[place.filename].file.block_at(place.span)
 
-        `vmap` alone builds none: its function runs again, and compiles again, on every call.
-        """
-        root = region.root
-        if region.staged or root.uses_mapped_axis or root.kind != "entry":
-            return region.staged is not None or root.uses_mapped_axis
-        if root not in self._only_traced:
-            self._only_traced[root] = True  # A cycle of calls adds no way in from outside.
-            ways_in = self.visible_calls(root) or [root.enclosing or root]
-            self._only_traced[root] = all(map(self.is_always_traced, ways_in))
-        return self._only_traced[root]
+    def site_at(self, place: Place) -> CallSite | None:
+        """What the index knows of a call."""
+        if place not in self._sites:
+            self._sites[place] = self.session.modules[place.filename].file.site_at(place.span)
+        return self._sites[place]
+
+    def span_in(self, block: Block, extent: Extent) -> Span:
+        return self.project.file_of(block).span(extent)
+
+    def paths(self, region: Region) -> tuple[Path, ...]:
+        """How the function at the root of `region` comes to be called."""
+        block = self.block_of(region.root.function) or self.file.module
+        return contexts.contexts(self.project, block)
+
+    def is_shown_eager(self, region: Region, call: Place) -> bool:
+        """Whether the running functions themselves do what only works outside a trace."""
+        if region.root.kind == "module" or not self._reading_regions.isdisjoint(region.outward()):
+            return True
+        calls = [each for each in region.outward() if each.kind == "call"]
+        blocks = filter(None, (self.block_of(each.function) for each in calls))
+        places = (call, *(each.place for each in calls[:-1] if each.place))
+        return any(eagerness.runs_on_the_host(self.project, block) for block in blocks) or any(
+            eagerness.feeds_the_host(self.project, site)
+            for site in filter(None, map(self.site_at, places))
+        )
+
+    @cached_property
+    def _reading_regions(self) -> set[Region]:
+        reads = (each for each in self.events(ValueNeeded) if is_concrete_array(each.value))
+        return {
+            next(region for region in event.region.outward() if not region.loop)
+            for event in (*reads, *self.events(Waited))
+            if not event.guard
+        }
 
     def is_plain_class(self, cls: Class) -> bool:
         """Whether JAX certainly takes an instance for a leaf."""
         if cls not in self._plain:
-            self._plain[cls] = traits.flattening(cls) == "leaf" and not self._may_be_registered(cls)
+            self._plain[cls] = traits.flattening(cls) == "leaf" and not (
+                relevance.may_be_registered(self.project, self.block_at(cls.place))
+            )
         return self._plain[cls]
 
-    def _may_be_registered(self, cls: Class) -> bool:
-        importer = self._session.importer
-        homes = {cls.place.fragment.module.outline, importer.target}
-        # A registration of a variable, as in a loop or a helper, may be of any class nearby.
-        if any(
-            n == cls.name or n.islower() for o in homes for n in traits.registered_names(o.text)
-        ):
-            return True
-        others = (other for home in homes for other in importer.loaded_with(home))
-        return any(cls.name in traits.registered_names(other.text) for other in others)
-
-    def split(self, cls: Class) -> tuple[list[str], list[str]]:
+    def split(self, cls: Class) -> Split:
         """The attributes of a pytree class that are children, and those that are static."""
-        return instances.split(self._session.frame_at(cls.place), cls)
+        return instances.split(self.session.frame_at(cls.place), cls)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from jaxlint.analysis.model import traits
+from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.values import (
     Bound,
-    Foreign,
+    Choice,
     Function,
-    Instance,
+    LibraryObject,
     Object,
     Partial,
     Sequence,
@@ -18,6 +19,8 @@ from jaxlint.analysis.model.values import (
 
 def new_identity(value: Value, by_equality: bool = False) -> Object | None:
     """The object whose making gives a callable a cache key of its own."""
+    if isinstance(value, Choice):
+        return next(filter(None, (new_identity(each, by_equality) for each in value.options)), None)
     if isinstance(value, Bound) and by_equality:
         return new_identity(value.receiver, by_equality)
     if isinstance(value, Wrapped) and value.wrapper.compares_by_value:
@@ -26,7 +29,7 @@ def new_identity(value: Value, by_equality: bool = False) -> Object | None:
         return value if traits.hashing(value.cls) == "identity" else None
     if isinstance(value, Sequence):
         return value if value.kind == "generator" and by_equality else None
-    if isinstance(value, Foreign):
+    if isinstance(value, LibraryObject):
         return value if value.kind in ("callable", "transformation") else None
     if isinstance(value, Partial) and value.is_pytree and by_equality:
         return new_identity(value.function)

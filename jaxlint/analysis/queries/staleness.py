@@ -5,45 +5,65 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from jaxlint.analysis.model import traits
-from jaxlint.analysis.model.events import Captured, Mutated, StaleCall
+from jaxlint.analysis.index import mutability
+from jaxlint.analysis.index.mutability import Rebinding
+from jaxlint.analysis.model.classes import Instance
+from jaxlint.analysis.model.events import Captured, Event, StaleCall
 from jaxlint.analysis.model.regions import Trace
-from jaxlint.analysis.model.scopes import Capture
-from jaxlint.analysis.model.values import Instance
+from jaxlint.analysis.model.scopes import Capture, Scope
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.syntax.fragments import Place
+from jaxlint.findings import Span
+from jaxlint.knowledge.python import CONSTRUCTORS
 
 
 class Stale(NamedTuple):
+    event: Event
     capture: Capture
     place: Place
     """The read, or the call in the checked file that leads to it."""
-    changed_at: Place
-    is_static: bool
-    """Whether it is an attribute of a static argument, and not something that a closure holds."""
+    changed_at: Span
+    rebinding: Rebinding | None
+    """Set where no call after the change is in sight, but only code that makes the change."""
+
+    @property
+    def trace(self) -> Trace:
+        return _trace_of(self.capture)
+
+    @property
+    def is_static(self) -> bool:
+        """Whether it is an attribute of a static argument, and not what a closure holds."""
+        static = (p for p in self.trace.passed if p.role in ("static", "filtered"))
+        return any(p.argument.value is self.capture.holder for p in static)
 
 
 def stale_values(analysis: Analysis) -> Iterator[Stale]:
-    changed_by_trace = {event.target.node for event in analysis.events(Mutated)}
-    changes = [(event.capture, event.capture.changed_at) for event in analysis.events(StaleCall)]
-    changes += [
-        (event.capture, event.rebinding)
-        for event in analysis.faults(Captured)
-        if _outlives_change(event.capture)
-    ]
-    for capture, changed_at in changes:
-        if changed_at is None or changed_at.node in changed_by_trace:
-            continue
-        trace, holder = _trace_of(capture), capture.holder
-        static = [p.argument.value for p in trace.passed if p.role in ("static", "filtered")]
-        # A static object that hashes by value may well give a new key when something changes.
-        if any(isinstance(v, Instance) and traits.hashing(v.cls) != "identity" for v in static):
-            continue
-        if isinstance(holder, Instance) and traits.hashing(holder.cls) == "unknown":
-            continue
+    for event, capture, changed_at, rebinding in _changes(analysis):
         place = analysis.anchor(capture.place, capture.region)
-        if place and any(map(analysis.owns, (capture.place, trace.place, changed_at))):
-            yield Stale(capture, place, changed_at, any(value is holder for value in static))
+        is_here = analysis.owns(capture.place) or analysis.owns(_trace_of(capture).place)
+        if place and (is_here or analysis.owns(changed_at)):
+            yield Stale(event, capture, place, changed_at, rebinding)
+
+
+def _changes(analysis: Analysis) -> Iterator[tuple[Event, Capture, Span, Rebinding | None]]:
+    for call in analysis.events(StaleCall):
+        if call.capture.changed_at:
+            yield call, call.capture, call.capture.changed_at.span, None
+    for read in analysis.events(Captured):
+        for each in _rebindings(analysis, read.capture) if _outlives_change(read.capture) else ():
+            yield read, read.capture, analysis.span_in(each.function, each.statement.extent), each
+
+
+def _rebindings(analysis: Analysis, capture: Capture) -> Iterator[Rebinding]:
+    holder = capture.holder
+    if isinstance(holder, Instance):
+        yield from mutability.rebindings(
+            analysis.project, analysis.block_at(holder.cls.place), capture.key
+        )
+    elif isinstance(holder, Scope) and holder.parent is None:
+        file = analysis.session.modules[capture.place.filename].file
+        if capture.key in file.declared_global:
+            yield from mutability.global_updates(file.module, capture.key)
 
 
 def _trace_of(capture: Capture) -> Trace:
@@ -55,7 +75,7 @@ def _trace_of(capture: Capture) -> Trace:
 def _outlives_change(capture: Capture) -> bool:
     """With no calls in sight, whether the jit is one that lasts as long as what it captured."""
     trace, holder = _trace_of(capture), capture.holder
-    if trace.jitted is None or (isinstance(holder, Instance) and not holder.is_specimen):
+    if trace.jitted is None or (isinstance(holder, Instance) and not holder.is_stand_in):
         return False
     makers = [r.function.definition.name for r in trace.jitted.born.outward() if r.function]
-    return not makers or not traits.CONSTRUCTORS.isdisjoint(makers)
+    return not makers or not CONSTRUCTORS.isdisjoint(makers)

@@ -8,14 +8,12 @@ from functools import cached_property
 import libcst as cst
 
 from jaxlint.analysis.model.calls import Passed
-from jaxlint.analysis.model.events import Concretized, WrapperCalled
+from jaxlint.analysis.model.events import WrapperCalled
 from jaxlint.analysis.model.layouts import function_in, layers, layout_of, listed
-from jaxlint.analysis.model.regions import is_in_test
 from jaxlint.analysis.model.values import Function, Sequence, Wrapped
-from jaxlint.analysis.queries import keys
+from jaxlint.analysis.queries import cache_keys, needs
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.syntax.fragments import Parameter, Place
-from jaxlint.analysis.syntax.names import last_name
 
 _FEW_CALLS = 3
 
@@ -27,9 +25,9 @@ class CallStyles:
     @cached_property
     def _needs(self) -> dict[cst.CSTNode, Place]:
         return {
-            event.value.option.parameter.place.node: event.place
-            for event in reversed(self.analysis.events(Concretized))
-            if event.value.option
+            tracer.option.parameter.place.node: event.place
+            for event, tracer in reversed([*needs.of_tracers(self.analysis)])
+            if tracer.option and not event.guard
         }
 
     @cached_property
@@ -44,7 +42,7 @@ class CallStyles:
         """The calls in the checked file, by function, parameter and style (`int` or `str`)."""
         found: dict[tuple[object, str, type], dict[cst.CSTNode, WrapperCalled]] = defaultdict(dict)
         for event in self.analysis.jit_calls():
-            if self.analysis.owns(event.place) and not self.analysis.is_always_traced(event.region):
+            if self.analysis.owns(event.place) and not event.region.staged:
                 for passed in event.passed:
                     key = (_cache_owner(event.wrapped), passed.name, type(passed.slot))
                     found[key].setdefault(event.place.node, event)
@@ -55,13 +53,13 @@ class CallStyles:
         return self._needs.get(parameter.place.node) if parameter else None
 
     def raises_when_traced(self, passed: Passed) -> bool:
-        is_array = keys.untraceable_leaf(self.analysis, passed.argument.value) is None
+        is_array = cache_keys.untraceable_leaf(self.analysis, passed.argument.value) is None
         return passed.role == "traced" and (not is_array or bool(self.needed_at(passed.parameter)))
 
     def splits_cache(self, event: WrapperCalled) -> bool:
         """Whether another style of call would find this one's compiled code of no use."""
         jitted = event.wrapped
-        if not jitted.wrapper.keys_on_call_style or self.analysis.is_always_traced(event.region):
+        if not jitted.wrapper.keys_on_call_style:
             return False
         # `jit(lambda ...)(x, 1)` can have no other caller.
         is_called_at_once = jitted.place and jitted.place.node is getattr(
@@ -70,13 +68,6 @@ class CallStyles:
         return not is_called_at_once or (
             isinstance(jitted.function, Function) and bool(jitted.function.definition.name)
         )
-
-    def may_get_other_callers(self, event: WrapperCalled) -> bool:
-        """A private function, or one jitted in a test, has only the callers that are in sight."""
-        is_private = last_name(event.place.node).startswith("_") and self.analysis.owns(
-            event.wrapped.place
-        )
-        return not (is_private or is_in_test(event.region))
 
     def call_naming(self, event: WrapperCalled, passed: Passed) -> WrapperCalled | None:
         """A call of the same function that passes this parameter by keyword."""
@@ -141,6 +132,8 @@ def differentiated_positions(wrapped: Wrapped) -> list[int] | None:
 def required_positions(wrapped: Wrapped) -> tuple[int, str] | None:
     """How many arguments the wrapper must be given by position, and the option that says so."""
     row, options = wrapped.wrapper, wrapped.options or {}
+    if row.binds_keywords:
+        return None
     demands = []
     if row.differentiated and (positions := differentiated_positions(wrapped)):
         demands.append((max(positions) + 1, row.differentiated))

@@ -2,63 +2,74 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
-import libcst as cst
-
+from jaxlint.analysis.index import dataflow
+from jaxlint.analysis.index.facts import Attribute, Block, CallSite, LoopFacts, Term, root_name
+from jaxlint.analysis.index.symbols import library_names, resolve, wrapped_by
 from jaxlint.analysis.model.layouts import layers
-from jaxlint.analysis.model.regions import Region, is_in_test
+from jaxlint.analysis.model.regions import Loop, Region
 from jaxlint.analysis.model.values import Function, Object, Partial
-from jaxlint.analysis.syntax.names import assignments, dotted, flatten_target, free_names, walk
+from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.knowledge.wrappers import PARTIALS
 
 
-def is_sweep(loop_pass: Region, value: Object, owner: Region, is_reused: bool) -> bool:
+def is_sweep(
+    analysis: Analysis, loop_pass: Region, value: Object, owner: Region, is_reused: bool
+) -> bool:
     """`owner` makes and uses `value`, `is_reused` if that use is in a loop of its own."""
     loop = loop_pass.loop
     assert loop is not None
-    if loop.is_sweep or (is_in_test(loop_pass) and not loop.is_counted):
+    if loop.is_sweep or (analysis.is_in_tests and not loop.is_counted):
         return True
+    if loop.is_counted:
+        return is_reused and loop.is_short and (loop.count or 0) <= dataflow.FEW_PASSES
+    found = facts_of(analysis, loop)
+    if found is None:
+        return False
+    block, facts = found
+    if owner is not loop_pass:
+        return dataflow.runs_over_settings(analysis.project, facts.iterable, block)
     calls = [r for r in value.born.outward(stop=loop_pass) if r.kind in ("call", "property")]
     made = calls[-1].place if calls else value.place
-    depends = made is not None and not _depending_on_pass(loop.place.node).isdisjoint(
-        free_names(made.node)
-    )
-    if is_reused:
-        return depends or loop.is_short or owner is not loop_pass
-    if loop.is_counted or not depends or owner is not loop_pass:
+    term: Term = made and analysis.site_at(made)
+    if not calls and isinstance(value, Function):
+        term = analysis.block_of(value)
+    if term is None:
+        term = made.code.partition(".")[0] if made else None
+    if not dataflow.varying_with(block, facts).covers(term):
         return False
     # A closure may just hold this pass's data. Whatever is built from the item is its own program.
     closures = (layer for layer in layers(value) if isinstance(layer, Function | Partial))
     is_closure = not calls and any(closure.born.is_within(loop_pass) for closure in closures)
-    return not is_closure or _calls_loop_variable(loop.place.node)
+    return (
+        (is_reused and facts.iterable is not None)
+        or not is_closure
+        or _calls_its_item(analysis, block, facts)
+    )
 
 
-def _loop_variables(loop: cst.CSTNode) -> set[str]:
-    clause = getattr(loop, "for_in", loop)
-    if isinstance(clause, cst.For | cst.CompFor):
-        return {dotted(target) or "" for target in flatten_target(clause.target)}
-    updates = (t for statement, t, _ in assignments(loop) if isinstance(statement, cst.AugAssign))
-    return {dotted(target) or "" for target in updates}
+def facts_of(analysis: Analysis, loop: Loop) -> tuple[Block, LoopFacts] | None:
+    """None for a loop that a library runs."""
+    if loop.header is loop.place:
+        return None
+    block = analysis.block_at(loop.header)
+    header = analysis.project.file_of(block).extent(loop.header.span)
+    loops = (each for statement in block.body.statements for each in statement.setting.loops())
+    return next(((block, each) for each in loops if each.header[:2] == header[:2]), None)
 
 
-@lru_cache(maxsize=16)  # Every jit in a loop asks the same of it.
-def _depending_on_pass(loop: cst.CSTNode) -> set[str]:
-    varying = _loop_variables(loop)
-    flows = [(dotted(target), free_names(source)) for _, target, source in assignments(loop)]
-    while news := {name for name, reads in flows if name and reads & varying} - varying:
-        varying |= news
-    return varying
-
-
-@lru_cache(maxsize=16)
-def _calls_loop_variable(loop: cst.CSTNode) -> bool:
+def _calls_its_item(analysis: Analysis, block: Block, loop: LoopFacts) -> bool:
     """Whether the loop runs over functions or models, not over data."""
-    variables = _loop_variables(loop)
-    for call in (node for node in walk(loop) if type(node) is cst.Call):
-        callee = dotted(call.func) or ""
-        wraps = callee.endswith(("jit", "vmap", "pmap", "grad", "partial")) and call.args
-        used = dotted(call.args[0].value) or "" if wraps else ""
-        applied = callee.removesuffix(".apply").removesuffix(".init")
-        if applied in variables or used.partition(".")[0] in variables:
-            return True
-    return False
+    own = (site for site in block.body.calls if loop in site.setting.loops())
+    closures = (c for c in block.body.children if c.extent.row >= loop.header.row - 1)
+    nested = (site for child in closures for each in child.inward() for site in each.body.calls)
+    return any(root_name(_applied(analysis, site)) in loop.targets for site in (*own, *nested))
+
+
+def _applied(analysis: Analysis, site: CallSite) -> Term:
+    """The callable that a call runs or transforms."""
+    callee, project = site.callee, analysis.project
+    names = library_names(resolve(project, callee, site.block))
+    if any(name in project.wrappers or name in PARTIALS for name in names):
+        return wrapped_by(site)
+    is_method = isinstance(callee, Attribute) and callee.name not in ("apply", "init")
+    return None if is_method else callee

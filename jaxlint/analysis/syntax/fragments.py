@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import libcst as cst
 
-from jaxlint.analysis.syntax.outline import Hole, Outline, Section
+from jaxlint.analysis.syntax.names import mentioned
+from jaxlint.analysis.syntax.outline import FunctionRange, Outline, Section
 from jaxlint.analysis.syntax.trees import Tree
-from jaxlint.analysis.syntax.words import without_prose
 from jaxlint.findings import Position, Span
 
 _LONGEST_QUOTE = 40
-_STORED_ATTRIBUTE = re.compile(
-    r"""\.(\w+)(?=[ \t]*(?:[,:)\]][^\n(]*|[-+*/@%&|^<>]{0,2})=(?!=)|,[ \t]*\n)"""
-    r"""|setattr_*\(\s*\w+,\s*["'](\w+)"""
-)
+_HEADER = "if 1:\n"
 _UNPARSED = cst.parse_module("def unparsed(*args, **kwargs): return unparsed.result\n")
 
 
@@ -28,12 +24,20 @@ class Fragment:
     def __init__(self, module: ModuleSyntax, code: str, rows: Sequence[int]) -> None:
         self.module = module
         self.filename = module.outline.filename
-        self.holes: tuple[Hole, ...] = ()
+        self.functions: tuple[FunctionRange, ...] = ()
         self.rows = rows
         self._parsed = module.parse(code)
         self.tree, self.error = self._parsed.module, self._parsed.error
+        self.code_of = self._parsed.code_of
         self.definitions: dict[cst.CSTNode, Definition] = {}
         module.fragments.append(self)
+
+    @property
+    def opening(self) -> Span:
+        """The first row of the file that it holds."""
+        row = self.rows[self._parsed.code.startswith(_HEADER)]
+        end = len(self.module.outline.lines[row - 1]) + 1
+        return Span(self.filename, Position(row, 1), Position(row, end))
 
     def span(self, node: cst.CSTNode) -> Span:
         # The stand-in for a function that libcst refused is nowhere in the tree.
@@ -43,9 +47,11 @@ class Fragment:
         return Span(self.filename, start, end)
 
     def definition(self, node: cst.FunctionDef | cst.Lambda) -> Definition:
-        if self.holes and isinstance(node, cst.FunctionDef):
+        if self.functions and isinstance(node, cst.FunctionDef):
             stub = cst.ensure_type(node.body.body[0], cst.Expr).value
-            return self.module.definition(self.holes[int(cst.ensure_type(stub, cst.Integer).value)])
+            return self.module.definition(
+                self.functions[int(cst.ensure_type(stub, cst.Integer).value)]
+            )
         if node not in self.definitions:
             self.definitions[node] = Definition(self.module, Place(self, node))
         return self.definitions[node]
@@ -67,7 +73,7 @@ class Place(NamedTuple):
 
     @property
     def code(self) -> str:
-        return self.fragment.tree.code_for_node(self.node)
+        return self.fragment.code_of(self.node)
 
     @property
     def quote(self) -> str:
@@ -109,34 +115,20 @@ class Signature(NamedTuple):
 class Definition:
     """A `def` or a lambda. An outermost `def` is not parsed until something looks inside."""
 
-    def __init__(self, module: ModuleSyntax, origin: Place | Hole) -> None:
+    def __init__(self, module: ModuleSyntax, origin: Place | FunctionRange) -> None:
         self.module = module
         self.filename = module.outline.filename
         self._origin = origin
-        if isinstance(origin, Hole):
+        if isinstance(origin, FunctionRange):
             self.name = origin.name
         else:
             is_def = isinstance(origin.node, cst.FunctionDef)
             self.name = cst.ensure_type(origin.node, cst.FunctionDef).name.value if is_def else ""
 
     @property
-    def hole(self) -> Hole | None:
-        return self._origin if isinstance(self._origin, Hole) else None
-
-    @cached_property
-    def text(self) -> str:
-        if isinstance(self._origin, Hole):
-            return self.module.outline.source(self._origin.first, self._origin.last)
-        return self._origin.code
-
-    @cached_property
-    def code(self) -> str:
-        return without_prose(self.text)
-
-    @cached_property
-    def stored_attributes(self) -> frozenset[str]:
-        """Every attribute that it may assign, and a few more, found without parsing."""
-        return frozenset(a or b for a, b in _STORED_ATTRIBUTE.findall(self.text))
+    def rows(self) -> FunctionRange | None:
+        """Set for an outermost `def`."""
+        return self._origin if isinstance(self._origin, FunctionRange) else None
 
     @cached_property
     def _parsed(self) -> tuple[Fragment, cst.FunctionDef | cst.Lambda]:
@@ -146,10 +138,9 @@ class Definition:
         else:
             first, last = self._origin.first, self._origin.last
             is_indented = self._origin.is_indented
-            header = "if 1:\n" if is_indented else ""
-            fragment = Fragment(
-                self.module, header + self.text, range(first - is_indented, last + 1)
-            )
+            header = _HEADER if is_indented else ""
+            code = header + self.module.outline.source(first, last)
+            fragment = Fragment(self.module, code, range(first - is_indented, last + 1))
             node = (_UNPARSED if fragment.error else fragment.tree).body[0]
             if isinstance(node, cst.If):
                 node = node.body.body[0]
@@ -166,9 +157,14 @@ class Definition:
 
     @property
     def place(self) -> Place:
-        """The name in a `def`, or a whole lambda."""
+        """The name in a `def`, or a wfunction lambda."""
         node = self.node
         return Place(self.fragment, node.name if isinstance(node, cst.FunctionDef) else node)
+
+    @cached_property
+    def mentioned(self) -> list[str]:
+        """Every name in it."""
+        return sorted(mentioned(self.node))
 
     @cached_property
     def signature(self) -> Signature:
@@ -205,7 +201,7 @@ class ModuleSyntax:
         self._trees: dict[str, Tree] = {}
         self._spare: dict[str, Tree] = outdated._trees or outdated._spare if outdated else {}
         self._sections: dict[int, Fragment] = {}
-        self._definitions: dict[Hole, Definition] = {}
+        self._definitions: dict[FunctionRange, Definition] = {}
 
     def parse(self, code: str) -> Tree:
         # A tree is handed out once: nodes are told apart by identity, even in twin functions.
@@ -220,10 +216,10 @@ class ModuleSyntax:
         for held in (self.fragments, self._sections, self._definitions):
             held.clear()
 
-    def definition(self, hole: Hole) -> Definition:
-        if hole not in self._definitions:
-            self._definitions[hole] = Definition(self, hole)
-        return self._definitions[hole]
+    def definition(self, function: FunctionRange) -> Definition:
+        if function not in self._definitions:
+            self._definitions[function] = Definition(self, function)
+        return self._definitions[function]
 
     def section(self, section: Section) -> Fragment:
         """Parse a top-level statement, with a numbered one-line stub in place of each `def`."""
@@ -232,14 +228,17 @@ class ModuleSyntax:
             lines: list[str] = []
             rows: list[int] = []
             row = section.first
-            for number, hole in enumerate(section.holes):
-                header = source[hole.first - 1]
+            for number, function in enumerate(section.functions):
+                header = source[function.first - 1]
                 indent = header[: len(header) - len(header.lstrip())]
-                lines += [*source[row - 1 : hole.first - 1], f"{indent}def {hole.name}():{number}"]
-                rows += range(row, hole.first + 1)
-                row = hole.last + 1
+                lines += [
+                    *source[row - 1 : function.first - 1],
+                    f"{indent}def {function.name}():{number}",
+                ]
+                rows += range(row, function.first + 1)
+                row = function.last + 1
             lines += source[row - 1 : section.last]
             rows += range(row, section.last + 1)
             fragment = self._sections[section.first] = Fragment(self, "\n".join(lines), rows)
-            fragment.holes = section.holes
+            fragment.functions = section.functions
         return self._sections[section.first]

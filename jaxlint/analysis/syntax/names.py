@@ -39,20 +39,6 @@ def mentioned(node: cst.CSTNode) -> set[str]:
     return {child.value for child in walk(node) if type(child) is cst.Name}
 
 
-def spelling(root: cst.CSTNode) -> str:
-    """The names, attributes and strings under `root`, for matching by pattern."""
-    nodes = (node.attr if type(node) is cst.Attribute else node for node in walk(root))
-    return " ".join(n.value for n in nodes if type(n) is cst.Name or type(n) is cst.SimpleString)
-
-
-def free_names(root: cst.CSTNode) -> set[str]:
-    """The names that `root` reads from outside itself, taking its nested scopes as one."""
-    bound = {node.name.value for node in walk(root) if type(node) is cst.Param}
-    if isinstance(root, cst.FunctionDef):
-        bound.update(dotted(target) or "" for _, target, _ in assignments(root))
-    return mentioned(root) - bound
-
-
 def dotted(node: cst.CSTNode | None) -> str | None:
     """`a.b.c` for a chain of attributes on a name."""
     if type(node) is cst.Name:
@@ -62,13 +48,25 @@ def dotted(node: cst.CSTNode | None) -> str | None:
     return None
 
 
-def last_name(node: cst.CSTNode | None) -> str:
-    """`c` for `a.b.c` and for `a.b.c(...)`."""
-    if type(node) is cst.Call:
-        node = node.func
-    if type(node) is cst.Attribute:
-        node = node.attr
-    return node.value if type(node) is cst.Name else ""
+def called_method(node: cst.CSTNode) -> str | None:
+    """The `m` of `x.m(...)`."""
+    callee = node.func if type(node) is cst.Call else None
+    return callee.attr.value if type(callee) is cst.Attribute else None
+
+
+def forwards(function: cst.CSTNode, rest: str) -> bool:
+    """Whether a function has a call that begins with `*rest`."""
+    firsts = (node.args[0] for node in walk(function) if type(node) is cst.Call and node.args)
+    return any(first.star == "*" and dotted(first.value) == rest for first in firsts)
+
+
+def always_raises(block: cst.BaseSuite) -> bool:
+    last: cst.CSTNode | None = block.body[-1]
+    if isinstance(last, cst.SimpleStatementLine):
+        last = last.body[-1]
+    while isinstance(last, cst.If) and always_raises(last.body):
+        last = last.orelse
+    return always_raises(last.body) if isinstance(last, cst.Else) else isinstance(last, cst.Raise)
 
 
 def flatten_target(target: cst.CSTNode) -> Iterator[cst.CSTNode]:

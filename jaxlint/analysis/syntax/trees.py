@@ -7,7 +7,6 @@ cannot cope with very deep code on Python 3.12 and later.
 from __future__ import annotations
 
 import re
-import sys
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +17,9 @@ from typing import Any
 import libcst as cst
 from libcst._nodes.internal import CodegenState
 
+from jaxlint.analysis.syntax.dialects import for_libcst
+
+_REFUSALS = (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, RecursionError)
 _FORM_FEED_INDENT = re.compile(r"^[ \t\f]*\f", re.MULTILINE)
 
 
@@ -25,12 +27,15 @@ class Tree:
     def __init__(self, code: str) -> None:
         self.code = code
         self.error: Exception | None = None
+        # A form feed restarts a line's indentation, and libcst loses it or trips over it.
+        plain = (_FORM_FEED_INDENT.sub("", code) if "\f" in code else code) + "\n"
         try:
-            # A form feed restarts a line's indentation, and libcst loses it or trips over it.
-            plain = _FORM_FEED_INDENT.sub("", code) if "\f" in code else code
-            self.module = cst.parse_module(plain + "\n")
-        except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError) as error:
-            self.module, self.error = cst.Module([]), error
+            self.module = cst.parse_module(plain)
+        except _REFUSALS:
+            try:
+                self.module = cst.parse_module(for_libcst(plain))
+            except _REFUSALS as error:
+                self.module, self.error = cst.Module([]), error
 
     def locate(self, node: cst.CSTNode) -> list[tuple[int, int]]:
         """The line and column, from 0, of a node's start and end. Empty for a stranger."""
@@ -43,15 +48,30 @@ class Tree:
 
     @cached_property
     def _layout(self) -> tuple[dict[cst.CSTNode, tuple[int, int]], list[int], list[int]]:
-        state = _Recorder(self.module.default_indent, self.module.default_newline)
-        state.ranges, state.starts = {}, []
-        self.module._codegen(state)
+        try:
+            state = self._record()
+        except RecursionError:
+            with _recursing_in_python():
+                state = self._record()
         lines = "".join(state.tokens).split("\n")
         return (
             state.ranges,
             list(accumulate(map(len, state.tokens), initial=0)),
             list(accumulate((len(line) + 1 for line in lines), initial=0)),
         )
+
+    def _record(self) -> _Recorder:
+        state = _Recorder(self.module.default_indent, self.module.default_newline)
+        state.ranges, state.starts = {}, []
+        self.module._codegen(state)
+        return state
+
+    def code_of(self, node: cst.CSTNode) -> str:
+        try:
+            return self.module.code_for_node(node)
+        except RecursionError:
+            with _recursing_in_python():
+                return self.module.code_for_node(node)
 
     def _lost_columns(self, line: int) -> int:
         lines = self.code.split("\n") if "\f" in self.code else []
@@ -99,6 +119,13 @@ def _codegen(self: cst.CSTNode, state: CodegenState, **options: Any) -> None:
     state.after_codegen(self)
 
 
-if sys.version_info >= (3, 12):
-    # libcst's own always calls with `**`, which recurses in C, where no setting lifts the limit.
-    cst.CSTNode._codegen = _codegen  # type: ignore[method-assign, unused-ignore]
+@contextmanager
+def _recursing_in_python() -> Iterator[None]:
+    """For a tree so deep that libcst's own method fails: it calls with `**`, which recurses in C,
+    where from Python 3.12 no setting lifts the limit. Ours does the same, and is put back."""
+    usual = cst.CSTNode._codegen
+    cst.CSTNode._codegen = _codegen  # type: ignore[method-assign]
+    try:
+        yield
+    finally:
+        cst.CSTNode._codegen = usual  # type: ignore[method-assign]

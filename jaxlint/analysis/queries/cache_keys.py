@@ -3,36 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeGuard
 
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Passed
+from jaxlint.analysis.model.classes import Class, Instance
 from jaxlint.analysis.model.events import WrapperCalled
 from jaxlint.analysis.model.lattice import MAX_NESTING, children
 from jaxlint.analysis.model.layouts import function_in, layout_of
-from jaxlint.analysis.model.regions import is_in_test
 from jaxlint.analysis.model.values import (
     Array,
     Bound,
-    Class,
     Descriptor,
     Dict,
-    Field,
-    Foreign,
     Function,
     Imported,
-    Instance,
+    LibraryObject,
     Object,
     Partial,
     Scalar,
     Sequence,
-    Traced,
     Value,
     Wrapped,
 )
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.syntax.fragments import Place
-from jaxlint.analysis.syntax.names import walk
 from jaxlint.knowledge.arrays import ARRAY_FUNCTIONS
 from jaxlint.knowledge.objects import DTYPES
 
@@ -42,7 +37,7 @@ class Part(NamedTuple):
     role: Literal["leaf", "hashed", "structure"]
     """`structure`: static data of a pytree, which is compared but need not be hashed."""
     attribute: str = ""
-    field: Field | None = None
+    declared_at: Place | None = None
 
 
 def parts(analysis: Analysis, passed: Passed) -> Iterator[Part]:
@@ -51,9 +46,7 @@ def parts(analysis: Analysis, passed: Passed) -> Iterator[Part]:
         yield from _compared(Part(value, "hashed"))
     elif passed.role in ("traced", "filtered"):
         for part in flatten(analysis, value):
-            is_static_leaf = passed.role == "filtered" and not isinstance(
-                part.value, Array | Traced
-            )
+            is_static_leaf = passed.role == "filtered" and not isinstance(part.value, Array)
             if part.role == "leaf" and is_static_leaf:
                 part = part._replace(role="hashed")
             yield from (part,) if part.role == "leaf" else _compared(part)
@@ -75,8 +68,12 @@ def flatten(analysis: Analysis, value: Value, depth: int = MAX_NESTING) -> Itera
             yield from flatten(analysis, child, depth - 1)
     elif isinstance(value, Partial) and value.is_pytree:
         yield Part(value.function, "structure")
-    elif isinstance(value, Foreign) and value.kind == "holder":
-        yield from (Part(part, "structure", name) for name, part in value.parts.items())
+    elif isinstance(value, LibraryObject) and value.kind in ("pytree", "layer", "variable"):
+        for name, held in value.parts.items():
+            if name in value.maker.static:
+                yield Part(held, "structure", name)
+            elif name in value.maker.leaves:
+                yield from (p._replace(attribute=name) for p in flatten(analysis, held, depth - 1))
     elif isinstance(value, Instance) and not analysis.is_plain_class(value.cls):
         yield from _flatten_instance(analysis, value, depth)
     elif not _is_module_like(analysis, value):
@@ -94,10 +91,13 @@ def _flatten_instance(analysis: Analysis, instance: Instance, depth: int) -> Ite
     if traits.flattening(instance.cls) == "static":
         yield Part(instance, "structure")
     dynamic, static = analysis.split(instance.cls)
-    fields = traits.fields(instance.cls)
     for name, value in instance.attributes.items():
+        if traits.flattening(instance.cls) == "attributes":
+            is_static = isinstance(value, Scalar | Function | Partial)
+            is_module = isinstance(value, Instance) and traits.guards_state(value.cls)
+            static, dynamic = {name: None} if is_static else {}, [name] * is_module
         if name in static:
-            yield Part(value, "structure", name, fields.get(name))
+            yield Part(value, "structure", name, static[name])
         elif name in dynamic:
             for part in flatten(analysis, value, depth - 1):
                 yield part if part.attribute else part._replace(attribute=name)
@@ -122,22 +122,20 @@ def unhashable(value: Value) -> str | None:
     """What `value` is, in words, if `hash` refuses it."""
     if is_array(value):
         return "an array"
-    if isinstance(value, Foreign) and value.kind == "namespace":
+    if isinstance(value, LibraryObject) and value.kind == "namespace":
         return f"an instance of `{value.name}`"
     if isinstance(value, Dict):
         return "a dict"
     if isinstance(value, Sequence) and value.kind in ("list", "set"):
         return f"a {value.kind}"
-    is_concrete = isinstance(value, Instance) and not value.is_specimen
+    is_concrete = isinstance(value, Instance) and not value.is_stand_in
     if isinstance(value, Instance) and is_concrete and traits.hashing(value.cls) == "unhashable":
         return f"an instance of `{value.cls.name}`"
     return None
 
 
-def is_array(value: Value) -> bool:
-    if isinstance(value, Traced):
-        return value.is_array and value.option is None
-    return isinstance(value, Array) and value.library is not None
+def is_array(value: Value) -> TypeGuard[Array]:
+    return isinstance(value, Array) and bool(value.library) and value.is_single and not value.option
 
 
 def untraceable_leaf(analysis: Analysis, value: Value) -> tuple[Part, str] | None:
@@ -152,10 +150,10 @@ def _untraceable(analysis: Analysis, value: Value) -> str | None:
     if isinstance(value, Scalar):
         return "a string" if value.kind is str else None
     if isinstance(value, Instance):
-        family = [value.cls, *(value.cls.subclasses if value.is_specimen else ())]
+        family = [value.cls, *(value.cls.subclasses if value.is_stand_in else ())]
         is_plain = all(map(analysis.is_plain_class, family))
         return f"an instance of `{value.cls.name}`" if is_plain else None
-    if isinstance(value, Foreign) and value.kind == "namespace":
+    if isinstance(value, LibraryObject) and value.kind == "namespace":
         return f"an instance of `{value.name}`"
     if isinstance(value, Imported) and value.name.dotted in DTYPES:
         return "a dtype"
@@ -163,7 +161,7 @@ def _untraceable(analysis: Analysis, value: Value) -> str | None:
         return "a class"
     if isinstance(value, Sequence) and value.kind == "set":
         return "a set"
-    if isinstance(value, Foreign) and value.kind == "transformation":
+    if isinstance(value, LibraryObject) and value.kind == "transformation":
         return "an Optax transformation"
     is_function = isinstance(value, Function | Bound | Partial | Wrapped) or (
         isinstance(value, Imported) and value.name.dotted in ARRAY_FUNCTIONS
@@ -182,28 +180,6 @@ def origin_of(analysis: Analysis, event: WrapperCalled, passed: Passed) -> Place
                 break
             best = source.place if analysis.owns(source.place) else best
     return best or (event.place if analysis.owns(event.place) else None)
-
-
-def is_written_lambda(
-    analysis: Analysis, event: WrapperCalled, passed: Passed, value: Value
-) -> bool:
-    """Whether `value` is a lambda written in the argument itself, in code that runs untraced."""
-    written = passed.argument.place
-    if not isinstance(value, Function) or value.definition.name or written is None:
-        return False
-    if (
-        analysis.is_always_traced(event.region)
-        or event.region.root.is_masked
-        or is_in_test(event.region)
-    ):
-        return False
-    if any(region.kind == "once" or region.loop for region in event.region.outward()):
-        return False  # Memoised, or else a sweep: any other loop has been seen to repeat it.
-    is_static = passed.role == "static" or written.node is value.definition.node
-    is_here = value.born is event.region and analysis.owns(written)
-    return (
-        is_here and is_static and any(node is value.definition.node for node in walk(written.node))
-    )
 
 
 def is_made_nearby(value: Object, event: WrapperCalled) -> bool:

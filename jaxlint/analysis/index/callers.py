@@ -1,0 +1,284 @@
+"""Who calls a function, found by following its value from where it is defined."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from jaxlint.analysis.index import hierarchy, uses
+from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Extent, Group, Item, Setting
+from jaxlint.analysis.index.hierarchy import Match
+from jaxlint.analysis.index.imports import ModuleName
+from jaxlint.analysis.index.project import Project, remembered
+from jaxlint.analysis.index.symbols import (
+    RETURNS_ITS_ARGUMENT,
+    Made,
+    Symbol,
+    argument_for,
+    decorator_names,
+    is_property,
+    resolve,
+    wrapped_by,
+)
+from jaxlint.analysis.index.uses import Use, uses_in
+from jaxlint.knowledge import python
+from jaxlint.knowledge.contracts import MEMOISERS
+from jaxlint.knowledge.higher_order import HIGHER_ORDER, TREE_MAPS
+from jaxlint.knowledge.objects import MAKERS
+
+How = Literal[
+    "called",
+    "looped",  # It is given to code that calls it again and again.
+    "hosted",  # The same, and that code is known to run outside any trace.
+    "traced",
+    "memoised",
+    "handed",  # It is given to code that is out of sight.
+    "inspected",  # Only on the way: it is looked at, and not called.
+    "returned",  # Only while a helper is studied: it comes back to the helper's caller.
+]
+_MOST_USES = 400
+
+
+class Caller(NamedTuple):
+    how: How
+    use: Use
+    """The call, or for a property the attribute."""
+    match: Match = "exact"
+    leaves_function: bool = True
+    """False where a closure is called within the function that defines it."""
+
+    @property
+    def block(self) -> Block:
+        return self.use.block
+
+    @property
+    def site(self) -> CallSite | None:
+        return self.use.term if isinstance(self.use.term, CallSite) else None
+
+    @property
+    def setting(self) -> Setting:
+        return (self.site or self.use.statement).setting
+
+    @property
+    def extent(self) -> Extent:
+        return (self.site or self.use.statement).extent
+
+
+@remembered(())
+def callers(project: Project, function: Block) -> tuple[Caller, ...]:
+    assert function.parent is not None
+    flow, owner = _Flow(project), function.owner
+    own = uses_in(project, function.parent).get(function, [])[:1]
+    if function.decorators and MEMOISERS & decorator_names(project, function):
+        return tuple(Caller("memoised", use) for use in own)
+    if owner and is_property(project, function):
+        return tuple(Caller("called", *each) for each in flow.attribute(owner, function.name))
+    if owner and function.name in (*python.CONSTRUCTORS, "__call__"):
+        return tuple(_callers_of_special(project, function, owner))
+    if owner and (jitting := _jits_methods_by_name(project, owner)):
+        return (Caller("traced", jitting),)
+    found = list(flow.follow(own))
+    if flow.is_replaced_by_jit:  # The name means the jit from then on, and so do the calls of it.
+        return tuple(each for each in found if each.how == "traced")
+    return tuple([each for each in found if _is_jitted_override(project, each, function)] or found)
+
+
+def _is_jitted_override(project: Project, caller: Caller, method: Block) -> bool:
+    """A subclass, or a mixin, that is there to jit the method and calls it through `super()`."""
+    block = caller.block
+    is_override = block.owner is not None and block.name == method.name and block is not method
+    return is_override and _is_jitted(project, block)
+
+
+def _is_jitted(project: Project, function: Block) -> bool:
+    rows = map(project.wrappers.get, decorator_names(project, function))
+    return any(row and row.stages for row in rows)
+
+
+@remembered(None)
+def _jits_methods_by_name(project: Project, cls: Block) -> Use | None:
+    """`setattr(self, name, jit(...))`, which may replace any method."""
+    for method in cls.body.children:
+        for use in uses_in(project, method).get("setattr", ()):
+            value = use.call.argument(2, "") if use.call else None
+            made = (
+                each.maker for each in resolve(project, value, method) if isinstance(each, Made)
+            )
+            if any(name in project.wrappers and project.wrappers[name].cache for name in made):
+                return use.parent
+    return None
+
+
+def _callers_of_special(project: Project, method: Block, owner: Block) -> Iterator[Caller]:
+    flow = _Flow(project)
+    if _is_jitted(project, method):
+        yield from (Caller("traced", use) for use in uses_in(project, owner).get(method, [])[:1])
+        return
+    made = [
+        use.parent for use in hierarchy.constructions(project, owner) if use.call and use.parent
+    ]
+    if method.name == "__call__":
+        yield from flow.follow(made, "dispatched")
+    else:
+        yield from (Caller("called", use) for use in made)
+
+
+class _Flow:
+    """Follows one callable. With a `boundary`, it stops where that function returns it."""
+
+    def __init__(self, project: Project, boundary: Block | None = None) -> None:
+        self.project, self.boundary = project, boundary
+        self.seen: set[object] = set()
+        self.is_replaced_by_jit = False
+
+    def follow(self, found: Iterable[Use], match: Match = "exact") -> Iterator[Caller]:
+        for use in found:
+            if use not in self.seen and len(self.seen) < _MOST_USES:
+                self.seen.add(use)
+                yield from self._follow(use, match)
+
+    def attribute(self, cls: Block, name: str) -> Iterator[tuple[Use, Match]]:
+        for use in uses.of_attribute(self.project, name, cls.filename):
+            if match := hierarchy.match(self.project, use, cls):
+                yield use, match
+
+    def _follow(self, use: Use, match: Match) -> Iterator[Caller]:
+        parent = use.parent
+        if parent is None:
+            yield from self._statement(use, match)
+        elif use.call:
+            yield Caller("called", parent, match)
+        elif isinstance(site := parent.term, CallSite):
+            callees = resolve(self.project, site.callee, site.block)
+            hows = {how for callee in callees for how in self._treatment(callee, use, site, match)}
+            yield from self._apply(hows, use, parent, match)
+        elif isinstance(parent.term, Group) or (isinstance(parent.term, Item) and not use.slot):
+            yield from self.follow([parent], match)
+
+    def _apply(
+        self, hows: set[How | Caller], use: Use, call: Use, match: Match
+    ) -> Iterator[Caller]:
+        site = call.term
+        assert isinstance(site, CallSite)
+        if "traced" in hows:
+            self.is_replaced_by_jit |= _replaces(use, call)
+            hows = {"traced"}
+        elif not hows:
+            hows = {"returned" if site.decorates else "handed"}
+        for how in sorted(hows, key=_order):
+            if isinstance(how, Caller):
+                yield how
+            elif how == "returned":
+                yield from self.follow([call], match)
+            elif how != "inspected":
+                yield Caller(how, call, match)
+
+    def _statement(self, use: Use, match: Match) -> Iterator[Caller]:
+        block, target = use.block, use.statement.target
+        while isinstance(target, Item):
+            target = target.owner
+        if use.statement.kind == "return" and block is self.boundary:
+            yield Caller("returned", use, match)
+        elif use.statement.kind == "return":
+            made = [each for each in callers(self.project, block) if each.how == "called"]
+            yield from self.follow([each.use for each in made], match)
+        elif isinstance(target, str) and block.kind == "class":
+            for read, how in self.attribute(block, target):
+                yield from self.follow([read], how)
+        elif isinstance(target, str):
+            yield from self._variable(use, block.binder(target), target, match)
+        elif isinstance(target, Attribute):
+            method = next((each for each in block.outward() if each.owner), None)
+            receiver = method.parameters[0].name if method and method.parameters else None
+            if not (method and method.owner and target.owner == receiver):
+                yield Caller("handed", use, match)
+            elif (method.owner, target.name) not in self.seen:
+                self.seen.add((method.owner, target.name))
+                for read, _ in self.attribute(method.owner, target.name):
+                    yield from self.follow([read], "dispatched")
+
+    def _variable(self, use: Use, binder: Block, name: str, match: Match) -> Iterator[Caller]:
+        yield from self.follow(uses.of_variable(self.project, binder, name), match)
+        if binder.parent is None:
+            for symbol in resolve(self.project, use.term, use.block):
+                if isinstance(symbol, Block):
+                    found = uses.of_symbol(self.project, symbol, name, binder.filename)
+                    yield from self.follow(found, match)
+
+    def _treatment(
+        self, callee: Symbol, use: Use, site: CallSite, match: Match
+    ) -> Iterable[How | Caller]:
+        """What a callee does with the callable that `use` passes to it."""
+        if isinstance(callee, ModuleName):
+            return _library_treatment(self.project, callee.dotted, use, site)
+        if isinstance(callee, Made):
+            row = self.project.wrappers.get(callee.maker)
+            return ["traced"] if row and row.stages else []
+        if isinstance(callee, Block) and callee.kind == "class":
+            callee = hierarchy.method_of(self.project, callee, "__init__") or callee
+        names = (each.name for each in callee.parameters) if isinstance(callee, Block) else ()
+        for name in names:
+            assert isinstance(callee, Block)
+            if argument_for(callee, name, site) is use.term:
+                return _helper_treatment(self.project, callee, name)
+        return []
+
+
+def _order(how: How | Caller) -> tuple[object, ...]:
+    return (1, how.block.filename, how.extent, how.how) if isinstance(how, Caller) else (0, how)
+
+
+def _replaces(use: Use, call: Use) -> bool:
+    """`f = jit(f)`, and `jit(f) if fast else f`."""
+    outer = call.parent
+    while outer and outer.parent and isinstance(outer.term, CallSite):
+        outer = outer.parent
+    if outer and isinstance(outer.term, Group) and outer.term.kind == "either":
+        return use.term in outer.term.parts
+    is_named = isinstance(use.term, str | Attribute) and call.parent is None
+    return is_named and use.statement.target == use.term
+
+
+def _library_treatment(project: Project, name: str, use: Use, site: CallSite) -> list[How]:
+    if row := project.wrappers.get(name):
+        return ["traced" if row.stages else "returned"] if wrapped_by(site) is use.term else []
+    if flow := HIGHER_ORDER.get(name):
+        if flow.runs == "staged":
+            return ["traced"]
+        return ["hosted" if flow.runs == "host" else "looped" if flow.repeats else "called"]
+    if maker := MAKERS.get(name):
+        return ["traced"] if maker.traces or maker.methods or maker.leaves else []
+    if name in TREE_MAPS:
+        return ["looped"]
+    if name in MEMOISERS:
+        return ["memoised"]
+    if name in RETURNS_ITS_ARGUMENT:
+        return ["returned"]
+    return ["inspected"] if name in python.INSPECTS_ONLY else []
+
+
+@remembered(())
+def _helper_treatment(project: Project, helper: Block, name: str) -> tuple[How | Caller, ...]:
+    """What a function does with a parameter, told as if its own caller did so.
+
+    Calls through an attribute in which it stores the parameter stay callers in their own right.
+    """
+    flow = _Flow(project, helper)
+    pending = [(each, False) for each in flow.follow(uses.of_variable(project, helper, name))]
+    found: dict[How | Caller, None] = {}
+    while pending:
+        caller, is_looped = pending.pop()
+        how, block = caller.how, caller.block
+        is_looped |= how == "looped" or any(loop.repeats for loop in caller.setting.loops())
+        if how in ("traced", "returned"):
+            found[how] = None
+        elif helper not in block.outward():
+            found[caller] = None
+        elif caller.setting.is_memoised and not is_looped:
+            found["memoised"] = None
+        elif block is helper or block.parent is None:
+            found["looped" if is_looped and how == "called" else how] = None
+        else:  # A closure calls it, so it fares as the closure does.
+            own = uses_in(project, block.parent).get(block, [])
+            pending += [(each, is_looped) for each in flow.follow(own)]
+    return tuple(found)

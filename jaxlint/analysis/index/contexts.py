@@ -1,0 +1,215 @@
+"""Under what a function runs, and how often: traced or eager, once or again and again.
+
+Each answer is a path of calls, found by going from callers to their callers, nearest first.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from jaxlint.analysis.index import eagerness, hierarchy
+from jaxlint.analysis.index.callers import Caller, callers
+from jaxlint.analysis.index.dataflow import runs_over_settings
+from jaxlint.analysis.index.facts import Block, LoopFacts
+from jaxlint.analysis.index.project import Project, remembered
+from jaxlint.analysis.index.symbols import library_names, resolve
+from jaxlint.knowledge import contracts, python
+from jaxlint.knowledge.conventions import Role, role_by_name
+from jaxlint.knowledge.objects import NEED_A_TRACE
+
+Mode = Literal["traced", "eager", "unknown"]
+Frequency = Literal[
+    "repeated",
+    "once",
+    "public",  # It is up to the project's users.
+    "tested",  # Only a test is known to call it.
+    "unknown",
+]
+_MOST_FUNCTIONS = 60
+_FARTHEST = 3
+
+
+class Path(NamedTuple):
+    """One way in which a function comes to be called."""
+
+    calls: tuple[Caller, ...] = ()
+    """From the call of the function itself outwards."""
+    mode: Mode = "unknown"
+    frequency: Frequency = "unknown"
+    repeater: Caller | None = None
+    """The call that is repeated, by a loop around it or by the code that it is handed to."""
+    role: Role | None = None
+    """Set where only the name of the outermost function says that it runs once."""
+    is_obscured: bool = False
+    """Whether code that is out of sight lies on the way, so that what is beyond it tells little."""
+
+    @property
+    def distance(self) -> int:
+        """How many outermost functions it leaves before it is repeated, or else before it ends."""
+        calls = self.calls[: self.calls.index(self.repeater) + 1] if self.repeater else self.calls
+        return sum(1 for each in calls if each.leaves_function)
+
+
+@remembered(())
+def contexts(project: Project, function: Block) -> tuple[Path, ...]:
+    """The shortest path of each kind."""
+    found: dict[tuple[Mode, Frequency, bool], Path] = {}
+    pending, seen = deque([(function, Path())]), set()
+    while pending:
+        block, path = pending.popleft()
+        if path.mode == "unknown" and not path.is_obscured and _is_eager(project, block):
+            path = path._replace(mode="eager")
+        state = block, path.mode, path.frequency, path.is_obscured
+        if state in seen:
+            continue
+        seen.add(state)
+        for outer, longer in _steps(project, block, path, len(seen) < _MOST_FUNCTIONS):
+            if outer:
+                pending.append((outer, longer))
+            else:
+                found.setdefault((longer.mode, longer.frequency, longer.is_obscured), longer)
+    return tuple(found.values())
+
+
+def unseen_trace(project: Project, function: Block) -> Path | None:
+    """A way to a trace that is always taken, and that running the callers would not show."""
+    for path in contexts(project, function):
+        if path.mode == "traced" and path.frequency != "tested":
+            is_sure = all(
+                each.match != "by-name" and each.how != "handed" and not each.setting.is_conditional
+                for each in path.calls
+            )
+            is_dynamic = any(each.match == "dispatched" for each in path.calls)
+            is_by_contract = not path.calls or path.calls[-1].how != "traced"
+            if is_sure and (is_dynamic or is_by_contract):
+                return path
+    return None
+
+
+def _is_eager(project: Project, block: Block) -> bool:
+    if block.kind != "function" or is_test(project, block):
+        return block.kind != "class"
+    return eagerness.runs_on_the_host(project, block)
+
+
+def _steps(
+    project: Project, block: Block, path: Path, may_go_on: bool
+) -> Iterator[tuple[Block | None, Path]]:
+    """Each block that calls this one, or None where the path ends."""
+    if block.kind == "class":
+        yield block.parent, path
+    elif is_in_tests(project, block):
+        yield None, path._replace(frequency="tested")
+    elif block.kind == "module":
+        yield None, _ending(path, "once")
+    elif is_traced_by_contract(project, block):
+        yield None, path._replace(mode="traced", frequency="unknown")
+    elif not may_go_on:
+        yield None, path._replace(is_obscured=True)
+    else:
+        found = [each for each in callers(project, block) if block not in each.block.outward()]
+        for caller in found:
+            caller = caller._replace(
+                leaves_function=_outermost(block) not in caller.block.outward()
+            )
+            longer = _through(project, caller, path)
+            yield (None if longer.mode == "traced" else caller.block), longer
+        is_named = block.parent is not None and block.parent.kind != "function"
+        if all(is_in_tests(project, c.block) or (is_named and c.how == "handed") for c in found):
+            yield _open_end(project, block, path)
+
+
+def _outermost(block: Block) -> Block:
+    return [each for each in block.outward() if each.kind == "function"][-1]
+
+
+def _ending(path: Path, frequency: Frequency) -> Path:
+    if path.frequency != "unknown":
+        return path
+    return path._replace(frequency="unknown" if path.is_obscured else frequency)
+
+
+def _through(project: Project, caller: Caller, path: Path) -> Path:
+    path = path._replace(calls=(*path.calls, caller))
+    if path.frequency == "unknown" and path.distance > _FARTHEST:
+        path = path._replace(is_obscured=True)  # Each call on the way may be conditional.
+    if caller.how == "traced":
+        return Path(
+            path.calls, "traced", "tested" if is_in_tests(project, caller.block) else "unknown"
+        )
+    if caller.how == "handed" or path.is_obscured:
+        return path._replace(is_obscured=True)
+    site = caller.site
+    if path.mode == "unknown" and (
+        caller.how == "hosted" or (site and eagerness.feeds_the_host(project, site))
+    ):
+        path = path._replace(mode="eager")
+    if path.frequency != "unknown":
+        return path
+    if caller.how in ("looped", "hosted") or repeating_loop(project, caller):
+        return path._replace(frequency="repeated", repeater=caller)
+    is_once = caller.how == "memoised" or caller.setting.is_memoised
+    return path._replace(frequency="once") if is_once else path
+
+
+def _open_end(project: Project, function: Block, path: Path) -> tuple[Block | None, Path]:
+    """Nothing but tests calls the function, so its callers are out of sight."""
+    assert function.parent is not None
+    owner = function.owner
+    if function.parent.kind == "function":  # A closure runs under whatever made it, or later.
+        return function.parent, path._replace(is_obscured=True)
+    blocks = (function, *(each.block for each in path.calls))
+    role = role_by_name(function.name)
+    if role == "driver" and not path.is_obscured:
+        path = path._replace(mode="eager")
+    if role or any(block.name in python.CONSTRUCTORS for block in blocks):
+        return None, _ending(path._replace(role=role), "once")
+    is_private = function.name.startswith("_") and not function.name.endswith("__")
+    is_hook = owner is not None and None in hierarchy.library_bases(project, owner)
+    return None, _ending(
+        path, "unknown" if is_private or is_hook or not function.name else "public"
+    )
+
+
+def repeating_loop(project: Project, caller: Caller) -> LoopFacts | None:
+    """The innermost loop around a call that does the same work again."""
+    loops = (loop for loop in caller.setting.loops() if loop.repeats)
+    return next(
+        (loop for loop in loops if not runs_over_settings(project, loop.iterable, caller.block)),
+        None,
+    )
+
+
+@remembered(False)
+def is_traced_by_contract(project: Project, function: Block) -> bool:
+    """Whether a library will trace it, or it does what only works under a trace."""
+    bases = hierarchy.library_bases(project, function.owner) if function.owner else []
+    if any(base and function.name in base.traced_methods for base in bases):
+        return True
+    called = (resolve(project, site.callee, function) for site in function.body.calls)
+    return any(
+        name in NEED_A_TRACE or name in contracts.MODEL_PRIMITIVES
+        for symbols in called
+        for name in library_names(symbols)
+    )
+
+
+def is_in_tests(project: Project, block: Block) -> bool:
+    return _holds_tests(project, block.filename)
+
+
+@remembered(False)
+def _holds_tests(project: Project, filename: str) -> bool:
+    """Whether pytest would collect a file, or it imports a test framework."""
+    file = project.file(filename)
+    items = (item for each in file.outline.imports.values() for item in each) if file else ()
+    names = (f"{i.module}.{i.member}" if i.member else i.loads or i.module for i in items)
+    return contracts.is_test_file(filename) or any(
+        name in contracts.TEST_FRAMEWORKS for name in names
+    )
+
+
+def is_test(project: Project, block: Block) -> bool:
+    return block.name.startswith(contracts.TEST_PREFIX) and is_in_tests(project, block)

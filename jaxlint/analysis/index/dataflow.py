@@ -1,0 +1,178 @@
+"""Which variables of a function are computed from which, whatever the order of its statements."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from operator import is_
+
+from jaxlint.analysis.index.facts import (
+    Attribute,
+    Block,
+    CallSite,
+    Group,
+    Item,
+    LoopFacts,
+    Statement,
+    Term,
+    parts_of,
+    root_name,
+    subterms,
+)
+from jaxlint.analysis.index.project import Project
+from jaxlint.analysis.index.symbols import library_names, resolve
+from jaxlint.knowledge import python
+from jaxlint.knowledge.arrays import ARRAY_METADATA
+from jaxlint.knowledge.keys import SELECTORS
+from jaxlint.knowledge.libraries import PROGRESS_BARS, RANGES
+
+FEW_PASSES = 3
+_FILLING = frozenset({"add", "append", "extend", "insert", "update"})
+
+
+class Derived:
+    """All that the statements compute from some terms. Shapes and lengths do not count."""
+
+    def __init__(self, statements: Iterable[Statement], is_source: Callable[[Term], bool]) -> None:
+        self._is_source = is_source
+        self.variables: set[Term] = set()
+        """Names and attribute chains."""
+        pending = [flow for statement in statements for flow in _flows(statement)]
+        while pending:
+            before = len(self.variables)
+            waiting = []
+            for target, value in pending:
+                if self.covers(value):
+                    self.variables.add(target)
+                else:
+                    waiting.append((target, value))
+            pending = waiting if len(self.variables) > before else []
+
+    def covers(self, term: Term) -> bool:
+        pending = [term]
+        while pending:
+            term = pending.pop()
+            if self._is_source(term) or (_is_path(term) and term in self.variables):
+                return True
+            if isinstance(term, Block):
+                pending += free_names(term)
+            elif not _is_about_structure(term):
+                pending += parts_of(term)
+        return False
+
+
+def _is_path(term: Term) -> bool:
+    return type(term) is str or (type(term) is Attribute and _is_path(term.owner))
+
+
+def _is_about_structure(term: Term) -> bool:
+    if isinstance(term, CallSite):
+        return term.callee in ("len", "isinstance", "hasattr", "type")
+    return isinstance(term, Attribute) and term.name in ARRAY_METADATA
+
+
+def _flows(statement: Statement) -> Iterator[tuple[Term, Term]]:
+    target, value = statement.target, statement.value
+    if target is not None:
+        yield (target if _is_path(target) else root_name(target)), value
+    match value:
+        case CallSite(callee=Attribute(owner, method)) if method in _FILLING and _is_path(owner):
+            yield owner, Group("computed", value.arguments)
+
+
+def free_names(function: Block) -> set[str]:
+    """The names that a function reads from the blocks around it."""
+    found: set[str] = set()
+    for block in function.inward():
+        for statement in block.body.statements:
+            names = (term for term in subterms(statement.value) if isinstance(term, str))
+            found.update(n for n in names if function not in block.binder(n).outward())
+    return found
+
+
+def statements_in(block: Block, loop: LoopFacts) -> list[Statement]:
+    """Those that a loop repeats."""
+    return [each for each in block.body.statements if loop in each.setting.loops()]
+
+
+def varying_with(block: Block, loop: LoopFacts) -> Derived:
+    """What each pass computes from its own item or number."""
+    return Derived(statements_in(block, loop), lambda term: term in loop.targets)
+
+
+def is_fed_back(site: CallSite, loop: LoopFacts) -> bool:
+    """Whether the result of a call in a loop flows into its own arguments on the next pass."""
+    results = Derived(statements_in(site.block, loop), lambda term: term is site)
+    return any(map(results.covers, site.arguments))
+
+
+def runs_over_settings(project: Project, iterable: Term, block: Block, depth: int = 3) -> bool:
+    """Whether a loop runs over a few things that are written out, or over named settings."""
+    if isinstance(iterable, str) and depth:
+        binder = block.binder(iterable)
+        bindings = binder.body.bindings.get(iterable, [])
+        first = bindings[0] if len(bindings) == 1 else None
+        return isinstance(first, Group | CallSite) and runs_over_settings(
+            project, first, binder, depth - 1
+        )
+    if isinstance(iterable, Group):
+        return iterable.kind == "display" and bool(iterable.parts)
+    if not isinstance(iterable, CallSite):
+        return False
+    if isinstance(iterable.callee, Attribute) and iterable.callee.name in ("items", "values"):
+        return True
+    names = set(library_names(resolve(project, iterable.callee, block)))
+    if names & RANGES:
+        count = iterable.positional[0] if len(iterable.positional) == 1 else None
+        return isinstance(count, int) and count <= FEW_PASSES
+    if names & (python.KEEPS_ITS_ARGUMENT | PROGRESS_BARS):
+        return any(runs_over_settings(project, each, block, depth) for each in iterable.positional)
+    return "itertools.product" in names
+
+
+def meet_in_selection(project: Project, first: CallSite, second: CallSite) -> bool:
+    """Whether the results of two calls go into different arms of one `where`."""
+    block = first.block
+    results = [Derived(block.body.statements, partial(is_, site)) for site in (first, second)]
+    for site in block.body.calls:
+        if _selects(project, site):
+            arms = [[each.covers(arm) for arm in site.arguments[1:]] for each in results]
+            if any(arms[0]) and any(arms[1]) and arms[0] != arms[1]:
+                return True
+    return False
+
+
+def _selects(project: Project, site: CallSite) -> bool:
+    """`where(...)`, or a tree map of it."""
+    function = site.positional[0] if site.positional else None
+    inner = function.body.calls if isinstance(function, Block) else []
+    names = (library_names(resolve(project, each.callee, each.block)) for each in (site, *inner))
+    return any(not SELECTORS.isdisjoint(each) for each in names)
+
+
+def is_returned_or_printed(site: CallSite) -> bool:
+    body = site.block.body
+    results = Derived(body.statements, partial(is_, site))
+    returned = (each.value for each in body.statements if each.kind == "return")
+    return any(map(results.covers, (*returned, *(c for c in body.calls if c.callee == "print"))))
+
+
+def collects_one_result(site: CallSite, loop: LoopFacts) -> bool:
+    """Whether a loop gathers the results of a call whose inputs it never changes."""
+    statements = statements_in(site.block, loop)
+    changed = {*loop.targets, *(root_name(t) for each in statements for t, _ in _flows(each))}
+    others = (each for each in site.block.body.calls if loop in each.setting.loops())
+    receiver = root_name(site.callee) if isinstance(site.callee, Attribute) else None
+    if any(term in changed for term in subterms(site) if isinstance(term, str)) or any(
+        each is not site and receiver and receiver in subterms(each) and site not in subterms(each)
+        for each in others
+    ):
+        return False
+    results = Derived(statements, partial(is_, site))
+    gathered = (
+        value
+        for each in statements
+        for target, value in _flows(each)
+        if each.target is None or isinstance(each.target, Item) or target in subterms(value)
+    )
+    return loop.is_comprehension or any(map(results.covers, gathered))

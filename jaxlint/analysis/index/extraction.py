@@ -1,0 +1,315 @@
+"""From CPython's tree of a file to its facts."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from jaxlint.analysis.index import once
+from jaxlint.analysis.index.facts import (
+    Attribute,
+    Block,
+    Body,
+    CallSite,
+    Extent,
+    Group,
+    Item,
+    LoopFacts,
+    Parameter,
+    Setting,
+    Statement,
+    Term,
+)
+from jaxlint.analysis.syntax.outline import imports_in
+
+_Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+_Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
+_LEAVES = (ast.Return, ast.Raise, ast.Continue, ast.Break)
+_new = tuple.__new__  # Twice as fast as calling a named tuple's class.
+
+
+def extract(filename: str, tree: ast.Module) -> Block:
+    module = Block("module", "", filename, None, Extent(1, 0, 1, 0))
+    module.known_body = _read(tree.body, module)
+    return module
+
+
+def _read(statements: Sequence[ast.stmt], block: Block) -> Body:
+    reader = _Reader(block)
+    reader.run(statements)
+    return reader.body
+
+
+def _extent(node: ast.expr | ast.stmt) -> Extent:
+    return _new(Extent, (node.lineno, node.col_offset, node.end_lineno, node.end_col_offset))
+
+
+class _Reader:
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self.body = Body({parameter.name: [parameter] for parameter in block.parameters})
+        self.setting = Setting()
+
+    def run(self, statements: Sequence[ast.stmt], setting: Setting | None = None) -> None:
+        saved, self.setting = self.setting, setting or self.setting
+        for index, node in enumerate(statements):
+            if type(node) is ast.If:
+                self._if(node, statements[index + 1 :])
+            else:
+                self._statement(node)
+        self.setting = saved
+
+    def _if(self, node: ast.If, rest: Sequence[ast.stmt]) -> None:
+        self._add("test", self.term(node.test), node.test)
+        leaves = isinstance(node.body[-1], _LEAVES)
+        picked = once.picked_loop(node, self.setting)
+        arms = (
+            once.fills_cache(node, node.body),
+            once.returns_cached(node, rest) if leaves else once.fills_cache(node, node.orelse),
+        )
+        if picked or any(arms):
+            self.body.once[node.lineno] = arms[0] or picked is not None, arms[1]
+        setting = self._branch(arms[0])
+        self.run(node.body, setting._replace(loop=picked.outer) if picked else setting)
+        self.run(node.orelse, self._branch(arms[1]))
+        if leaves and not isinstance(node.body[-1], ast.Raise):
+            self.setting = self._branch(arms[1])  # What follows is as conditional as an `else`.
+
+    def _branch(self, is_memoised: bool = False) -> Setting:
+        if is_memoised:
+            return Setting(None, True, True)
+        return Setting(self.setting.loop, True, self.setting.is_memoised)
+
+    def _add(self, kind: str, value: Term, node: ast.expr | ast.stmt, target: Term = None) -> None:
+        if value is not None or target is not None:
+            row = (kind, value, target, _extent(node), self.setting)
+            self.body.statements.append(_new(Statement, row))
+
+    def _statement(self, node: ast.stmt) -> None:
+        match node:
+            case ast.Assign():
+                value = self.term(node.value)
+                for target in node.targets:
+                    self._assign(target, value, node)
+            case ast.Expr():
+                self._add("evaluate", self.term(node.value), node)
+            case ast.Return():
+                self._add("return", self.term(node.value), node)
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                self._define(node)
+            case ast.AnnAssign():
+                if isinstance(declared := self.term(node.target), str | Attribute):
+                    self.body.annotations[declared] = self._annotation(node.annotation)
+                if node.value:
+                    self._assign(node.target, self.term(node.value), node)
+            case ast.AugAssign():
+                parts = self.term(node.target), self.term(node.value)
+                self._assign(node.target, Group("computed", parts), node)
+                loop = self.setting.loop
+                if loop and loop.iterable is None and isinstance(parts[0], str):
+                    loop.targets.append(parts[0])
+            case ast.For() | ast.AsyncFor() | ast.While():
+                self._loop(node)
+            case ast.Import() | ast.ImportFrom():
+                for item in imports_in(node):
+                    self.body.bindings.setdefault(item.name, []).append(item)
+            case ast.Global() | ast.Nonlocal():
+                for name in node.names:
+                    is_global = isinstance(node, ast.Global)
+                    self.body.outer_names[name] = "global" if is_global else "nonlocal"
+            case _:
+                self._other_statement(node)
+
+    def _other_statement(self, node: ast.stmt) -> None:
+        match node:
+            case ast.With() | ast.AsyncWith():
+                for item in node.items:
+                    manager = self.term(item.context_expr)
+                    if item.optional_vars:
+                        self._assign(item.optional_vars, manager, node)
+                    else:
+                        self._add("evaluate", manager, node)
+                self.run(node.body)
+            case ast.Try() | ast.TryStar():
+                self.run([*node.body, *node.orelse, *node.finalbody])
+                for handler in node.handlers:  # It runs after a failure, as when a cache misses.
+                    if handler.name:
+                        self.body.bindings.setdefault(handler.name, []).append(None)
+                    self.run(handler.body, self._branch(is_memoised=True))
+            case ast.Match():
+                self._add("evaluate", self.term(node.subject), node.subject)
+                for case in node.cases:
+                    for pattern in ast.walk(case.pattern):
+                        if name := getattr(pattern, "name", None) or getattr(pattern, "rest", None):
+                            self.body.bindings.setdefault(name, []).append(None)
+                    self.run(case.body, self._branch())
+            case ast.Assert():
+                self._add("test", self.term(node.test), node.test)
+
+    def _assign(self, target: ast.expr, value: Term, node: ast.expr | ast.stmt) -> None:
+        if type(target) is ast.Name:
+            self._bind(target.id, value, node)
+        elif isinstance(target, ast.Tuple | ast.List):
+            is_display = isinstance(value, Group) and value.kind == "display"
+            parts = value.parts if isinstance(value, Group) and is_display else ()
+            for index, element in enumerate(target.elts):
+                is_paired = len(parts) == len(target.elts)
+                self._assign(element, parts[index] if is_paired else Item(value, index), node)
+        elif isinstance(target, ast.Starred):
+            self._assign(target.value, value, node)
+        else:
+            self._add("assign", value, node, self.term(target))
+
+    def _bind(self, name: str, value: Term, node: ast.expr | ast.stmt) -> None:
+        self.body.bindings.setdefault(name, []).append(value)
+        self._add("assign", value, node, name)
+
+    def _loop(self, node: ast.For | ast.AsyncFor | ast.While) -> None:
+        saved = self.setting
+        if isinstance(node, ast.While):
+            loop = LoopFacts(_extent(node.test), None, saved.loop)
+            self.setting = saved._replace(loop=loop)
+            self._add("test", self.term(node.test), node.test)
+        else:
+            loop = self._iterate(node.target, node.iter)
+        loop.repeats = not once.leaves_at_once(node.body)
+        self.run(node.body)
+        self.setting = saved
+        self.run(node.orelse, self._branch())
+
+    def _iterate(self, target: ast.expr, source: ast.expr) -> LoopFacts:
+        iterable = self.term(source) or Group("computed", ())
+        loop = LoopFacts(_extent(source), iterable, self.setting.loop)
+        loop.targets = [name.id for name in ast.walk(target) if type(name) is ast.Name]
+        self.setting = self.setting._replace(loop=loop)
+        self._assign(target, Item(iterable), source)
+        return loop
+
+    def _define(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> None:
+        if isinstance(node, ast.ClassDef):
+            block = Block("class", node.name, self.block.filename, self.block, _extent(node))
+            block.bases = self._terms(node.bases)
+            block.known_body = _read(node.body, block)
+            self.body.children.append(block)
+        else:
+            block = self._function(node, node.name, node.body)
+            block.returns = self._annotation(node.returns)
+        block.decorators = self._terms(node.decorator_list)
+        value: Term = block
+        for decorator, written in zip(
+            block.decorators[::-1], node.decorator_list[::-1], strict=True
+        ):
+            value = CallSite(decorator, (value,), {}, _extent(written), self.block, self.setting)
+            value.decorates = True
+            self.body.calls.append(value)
+        self._bind(node.name, value, node)
+
+    def _function(self, node: _Function, name: str, statements: Sequence[ast.stmt]) -> Block:
+        given = node.args
+        positional = [*given.posonlyargs, *given.args]
+        others = [*given.kwonlyargs, *filter(None, (given.vararg, given.kwarg))]
+        parameters = tuple(
+            Parameter(each.arg, index if index < len(positional) else None, annotation)
+            for index, each in enumerate([*positional, *others])
+            for annotation in [self._annotation(each.annotation)]
+        )
+        block = Block("function", name, self.block.filename, self.block, _extent(node), parameters)
+        block.read_body = partial(_read, statements)
+        self.body.children.append(block)
+        return block
+
+    def _annotation(self, node: ast.expr | None) -> Term:
+        """The classes that it names. A container's items stand for the container."""
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            head, *tail = node.value.partition("[")[0].partition("|")[0].strip().split(".")
+            term: Term = head
+            for name in tail:
+                term = Attribute(term, name)
+            return term
+        if isinstance(node, ast.Subscript):
+            return Item(self._annotation(node.value), self._annotation(node.slice))
+        if isinstance(node, ast.BinOp | ast.Tuple):
+            parts = node.elts if isinstance(node, ast.Tuple) else (node.left, node.right)
+            return Group("either", tuple(map(self._annotation, parts)))
+        return self.term(node) if isinstance(node, ast.Name | ast.Attribute) else None
+
+    def _terms(self, nodes: Iterable[ast.expr | None]) -> tuple[Term, ...]:
+        return tuple([self.term(node) for node in nodes])
+
+    def term(self, node: ast.expr | None) -> Term:
+        if type(node) is ast.Name:
+            return node.id
+        if type(node) is ast.Attribute:
+            return _new(Attribute, (self.term(node.value), node.attr))
+        if type(node) is ast.Constant:
+            return node.value if type(node.value) is int else None
+        if type(node) is ast.Call:
+            return self._call(node)
+        if type(node) is ast.BinOp:
+            return self._group("computed", (node.left, node.right))
+        if type(node) is ast.Subscript:
+            return _new(Item, (self.term(node.value), self.term(node.slice)))
+        return self._other_term(node) if node else None
+
+    def _group(self, kind: str, nodes: Iterable[ast.expr | None]) -> Term:
+        return _new(Group, (kind, self._terms(nodes)))
+
+    def _other_term(self, node: ast.expr) -> Term:
+        match node:
+            case ast.Tuple() | ast.List() | ast.Set():
+                return self._group("display", node.elts)
+            case ast.Dict():
+                return self._group("display", node.values)
+            case ast.Compare():
+                if isinstance(node.ops[0], ast.Is | ast.IsNot | ast.In | ast.NotIn):
+                    self._add("evaluate", self._group("computed", node.comparators), node)
+                    self._add("evaluate", self.term(node.left), node)
+                    return None
+                return self._group("computed", (node.left, *node.comparators))
+            case ast.BoolOp():
+                return self._group("either", node.values)
+            case ast.IfExp():
+                self._add("test", self.term(node.test), node.test)
+                saved, self.setting = self.setting, self._branch()
+                options = self._group("either", (node.body, node.orelse))
+                self.setting = saved
+                return options
+            case ast.Lambda():
+                result = ast.copy_location(ast.Return(node.body), node.body)
+                return self._function(node, "", [result])
+            case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
+                return self._comprehension(node)
+            case ast.NamedExpr():
+                self._bind(node.target.id, self.term(node.value), node)
+                return node.target.id
+            case ast.Yield() | ast.YieldFrom():
+                self.body.is_generator = True
+                self._add("return", self.term(node.value), node)
+                return None
+        inner = (child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr))
+        return self._group("computed", inner)
+
+    def _call(self, node: ast.Call) -> CallSite:
+        callee, positional = self.term(node.func), self._terms(node.args)
+        keywords = {each.arg or "**": self.term(each.value) for each in node.keywords}
+        site = CallSite(callee, positional, keywords, _extent(node), self.block, self.setting)
+        site.is_open = "**" in keywords or ast.Starred in map(type, node.args)
+        self.body.calls.append(site)
+        match node:
+            case ast.Call(
+                func=ast.Name(id="setattr") | ast.Attribute(attr="__setattr__"),
+                args=[_, ast.Constant(value=str(name)), _],
+            ):
+                self._add("assign", positional[2], node, Attribute(positional[0], name))
+        return site
+
+    def _comprehension(self, node: _Comprehension) -> Term:
+        saved = self.setting
+        for clause in node.generators:
+            self._iterate(clause.target, clause.iter).is_comprehension = True
+            for condition in clause.ifs:
+                self._add("test", self.term(condition), condition)
+        element = self.term(node.value if isinstance(node, ast.DictComp) else node.elt)
+        self.setting = saved
+        return Group("collection", (element,))

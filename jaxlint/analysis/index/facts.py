@@ -1,0 +1,210 @@
+"""What one file says, with all but its names, calls and stores left out.
+
+Facts follow from a file's text alone. What a name means is worked out later, by `symbols`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+from jaxlint.analysis.syntax.outline import Import
+
+
+class Extent(NamedTuple):
+    """Rows count from 1. Columns count bytes of UTF-8 from 0, as CPython gives them."""
+
+    row: int
+    column: int
+    end_row: int
+    end_column: int
+
+    def covers(self, other: Extent) -> bool:
+        return self[:2] <= other[:2] and other[2:] <= self[2:]
+
+
+class Attribute(NamedTuple):
+    owner: Term
+    name: str
+
+
+class Item(NamedTuple):
+    """What indexing, unpacking or iterating takes out of `owner`."""
+
+    owner: Term
+    key: Term = None
+
+
+class Group(NamedTuple):
+    kind: Literal["either", "display", "collection", "computed"]
+    """One of the parts; a container of them, written out or not; or arithmetic on them."""
+    parts: tuple[Term, ...]
+
+
+class Parameter(NamedTuple):
+    name: str
+    position: int | None
+    annotation: Term
+
+
+@dataclass(eq=False, slots=True)
+class LoopFacts:
+    header: Extent
+    iterable: Term
+    """None for `while`."""
+    outer: LoopFacts | None
+    targets: list[str] = field(default_factory=list)
+    """The names that it binds, or in a `while`, that it counts up."""
+    is_comprehension: bool = False
+    repeats: bool = True
+    """False if it leaves on its first pass, or only tries again after a failure."""
+
+
+class Setting(NamedTuple):
+    """What surrounds a statement, within its own block."""
+
+    loop: LoopFacts | None = None
+    """The innermost loop that repeats it."""
+    is_conditional: bool = False
+    is_memoised: bool = False
+    """Whether it fills a cache, so that nothing beyond `loop` repeats it."""
+
+    def loops(self) -> Iterator[LoopFacts]:
+        loop = self.loop
+        while loop:
+            yield loop
+            loop = loop.outer
+
+
+@dataclass(eq=False, slots=True)
+class CallSite:
+    """A call, or the use of a decorator."""
+
+    callee: Term
+    positional: tuple[Term, ...]
+    keywords: dict[str, Term]
+    extent: Extent
+    block: Block
+    setting: Setting
+    is_open: bool = False
+    """Whether it unpacks arguments, so that positions are not to be trusted."""
+    decorates: bool = False
+
+    @property
+    def arguments(self) -> tuple[Term, ...]:
+        return (*self.positional, *self.keywords.values())
+
+    def argument(self, position: int | None, keyword: str) -> Term:
+        if position is not None and position < len(self.positional):
+            return self.positional[position]
+        return self.keywords.get(keyword)
+
+
+class Statement(NamedTuple):
+    kind: Literal["assign", "return", "test", "evaluate"]
+    value: Term
+    target: Term
+    extent: Extent
+    setting: Setting
+
+
+Binding: TypeAlias = "Term | Import | Parameter"
+
+
+@dataclass(eq=False, slots=True)
+class Body:
+    bindings: dict[str, list[Binding]] = field(default_factory=dict)
+    annotations: dict[str | Attribute, Term] = field(default_factory=dict)
+    outer_names: dict[str, Literal["global", "nonlocal"]] = field(default_factory=dict)
+    statements: list[Statement] = field(default_factory=list)
+    calls: list[CallSite] = field(default_factory=list)
+    children: list[Block] = field(default_factory=list)
+    once: dict[int, tuple[bool, bool]] = field(default_factory=dict)
+    """By the row of an `if`: whether its body, and whether the other way, is memoised."""
+    is_generator: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Block:
+    """A module, a class or a function. The body of an outermost function is read on demand."""
+
+    kind: Literal["module", "class", "function"]
+    name: str
+    """Empty for a lambda."""
+    filename: str
+    parent: Block | None
+    extent: Extent
+    parameters: tuple[Parameter, ...] = ()
+    decorators: tuple[Term, ...] = ()
+    bases: tuple[Term, ...] = ()
+    returns: Term = None
+    read_body: Callable[[Block], Body] | None = None
+    known_body: Body | None = None
+
+    @property
+    def body(self) -> Body:
+        if self.known_body is None:
+            assert self.read_body is not None
+            self.known_body, self.read_body = self.read_body(self), None
+        return self.known_body
+
+    @property
+    def owner(self) -> Block | None:
+        """The class of a method."""
+        return self.parent if self.parent and self.parent.kind == "class" else None
+
+    def outward(self) -> Iterator[Block]:
+        block: Block | None = self
+        while block:
+            yield block
+            block = block.parent
+
+    def inward(self) -> Iterator[Block]:
+        """This block, and all that are nested in it."""
+        yield self
+        for child in self.body.children:
+            yield from child.inward()
+
+    def binder(self, name: str) -> Block:
+        """The block whose variable `name` means here: the module, if no other binds it."""
+        block = self
+        while block.parent:
+            body = block.body
+            declared = body.outer_names.get(name)
+            if declared == "global":
+                return list(block.outward())[-1]
+            is_visible = block is self or block.kind != "class"
+            if is_visible and not declared and name in body.bindings:
+                return block
+            block = block.parent
+        return block
+
+
+Term: TypeAlias = str | int | Attribute | Item | Group | CallSite | Block | None
+"""An expression. A string is a name, and None is anything of no interest."""
+
+
+def parts_of(term: Term) -> tuple[Term, ...]:
+    if isinstance(term, CallSite):
+        return (term.callee, *term.arguments)
+    if isinstance(term, Attribute):
+        return (term.owner,)
+    if isinstance(term, Item):
+        return term
+    return term.parts if isinstance(term, Group) else ()
+
+
+def subterms(term: Term) -> Iterator[Term]:
+    pending = [term]
+    while pending:
+        term = pending.pop()
+        yield term
+        pending += parts_of(term)
+
+
+def root_name(term: Term) -> str | None:
+    """The `a` of `a.b[c].d`."""
+    while isinstance(term, Attribute | Item):
+        term = term.owner
+    return term if isinstance(term, str) else None

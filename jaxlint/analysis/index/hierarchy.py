@@ -1,0 +1,189 @@
+"""Classes across the project: their subclasses, and which method a call can reach."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal
+
+from jaxlint.analysis.index import imports, uses
+from jaxlint.analysis.index.facts import Attribute, Block, CallSite
+from jaxlint.analysis.index.project import Project, remembered
+from jaxlint.analysis.index.symbols import (
+    Argument,
+    Instance,
+    Symbols,
+    argument_for,
+    bases,
+    library_names,
+    lineage,
+    resolve,
+    stores,
+    united,
+)
+from jaxlint.analysis.index.uses import Use
+from jaxlint.knowledge.arrays import ARRAY_METHODS
+from jaxlint.knowledge.classes import BASES, Base
+from jaxlint.knowledge.objects import DECLARED_OBJECTS
+from jaxlint.knowledge.python import COMMON_METHODS, CONSTRUCTORS
+
+Match = Literal["exact", "dispatched", "by-name"]
+"""How a call is known to reach a function: by its name or its receiver's class; by a class of
+which the function's is a subclass; or because nothing else in reach has such a method."""
+
+_IMPORT_HOPS = 3
+
+
+def library_bases(project: Project, cls: Block) -> list[Base | None]:
+    """What the tables say of each ancestor from a library, or None for one that is unknown."""
+    found = (library_names(bases(project, each)) for each in lineage(project, cls))
+    return [BASES.get(name) for names in found for name in names]
+
+
+def definer(project: Project, cls: Block, name: str) -> Block | None:
+    """The class in which an instance of `cls` finds a member."""
+    return next((each for each in lineage(project, cls) if name in each.body.bindings), None)
+
+
+def method_of(project: Project, cls: Block, name: str) -> Block | None:
+    owner = definer(project, cls, name)
+    return next((c for c in owner.body.children if c.name == name), None) if owner else None
+
+
+@remembered(())
+def subclasses(project: Project, cls: Block) -> tuple[Block, ...]:
+    """All the descendants of a class, but for those that are defined inside functions."""
+    found: dict[Block, None] = {}
+    for file in imports.files_with(project, cls.name, cls.filename):
+        for other in _classes(file.module):
+            if other is not cls and other.bases and cls in bases(project, other):
+                found.update(dict.fromkeys([other, *subclasses(project, other)]))
+    return tuple(found)
+
+
+def is_overridden(project: Project, method: Block) -> bool:
+    others = subclasses(project, method.owner) if method.owner else ()
+    return any(method.name in other.body.bindings for other in others)
+
+
+def _classes(block: Block) -> Iterator[Block]:
+    for child in block.body.children:
+        if child.kind == "class":
+            yield child
+            yield from _classes(child)
+
+
+def uses_of_definition(project: Project, block: Block) -> Iterator[Use]:
+    """Where the name of a class or a plain function is read."""
+    if not (block.name and block.parent) or block.owner:
+        return
+    yield from uses.of_variable(project, block.parent, block.name)
+    if block.parent.kind == "module":
+        yield from uses.of_symbol(project, block, block.name, block.filename)
+
+
+def constructions(project: Project, cls: Block) -> Iterator[Use]:
+    """The uses of a class, and of its subclasses, as a value."""
+    for each in (cls, *subclasses(project, cls)):
+        yield from uses_of_definition(project, each)
+
+
+@remembered(())
+def passed_for(project: Project, function: Block, name: str) -> Symbols:
+    """What the project's plain calls of a function, or of a constructor, pass for a parameter."""
+    if function.owner is None:
+        found = uses_of_definition(project, function)
+    elif function.name in CONSTRUCTORS:
+        found = constructions(project, function.owner)
+    else:
+        return ()
+    sites = (use.call for use in found if use.call)
+    return united(resolve(project, argument_for(function, name, s), s.block) for s in sites)
+
+
+def match(project: Project, use: Use, cls: Block) -> Match | None:
+    """Whether `x.name` may be the member, or the stored attribute, of that name in `cls`."""
+    assert isinstance(use.term, Attribute)
+    name, receivers = use.term.name, resolve(project, use.term.owner, use.block)
+    is_unknown = all(isinstance(each, Argument) for each in receivers)
+    found = _match_typed(project, receivers, cls, name)
+    if found or not is_unknown or name in COMMON_METHODS or name in ARRAY_METHODS:
+        return found
+    passed = united(passed_for(project, *a) for a in receivers if isinstance(a, Argument))
+    if any(not isinstance(each, Argument) for each in passed):
+        return "dispatched" if _match_typed(project, passed, cls, name) else None
+    return "by-name" if _is_the_only_one(project, use, cls, name) else None
+
+
+def _match_typed(project: Project, receivers: Symbols, cls: Block, name: str) -> Match | None:
+    found: Match | None = None
+    for receiver in receivers:
+        kind = receiver.cls if isinstance(receiver, Instance) else receiver
+        if not isinstance(kind, Block) or kind.kind != "class":
+            continue
+        is_stored = name in stores(project, cls) and cls in lineage(project, kind)
+        if is_stored or definer(project, kind, name) is cls:
+            return "exact"
+        is_open = isinstance(receiver, Instance) and not receiver.is_exact
+        if is_open and kind in lineage(project, cls):
+            found = "dispatched"
+    return found
+
+
+def _is_the_only_one(project: Project, use: Use, cls: Block, name: str) -> bool:
+    """Whether, of the classes that the file can reach, only those akin to `cls` have the member."""
+    in_reach = _files_in_reach(project, use.block.filename)
+    if cls.filename not in in_reach or not _fits(use.call, method_of(project, cls, name)):
+        return False
+    family = {each for each in lineage(project, cls) if name in each.body.bindings} | {cls}
+    return all(
+        not family.isdisjoint(lineage(project, other))
+        for file in imports.files_with(project, name, cls.filename)
+        if file.filename in in_reach
+        for other in _classes(file.module)
+        if name in other.body.bindings
+    )
+
+
+def _fits(site: CallSite | None, method: Block | None) -> bool:
+    if site is None or method is None or site.is_open:
+        return True
+    is_variadic = any(parameter.position is None for parameter in method.parameters)
+    names = {parameter.name for parameter in method.parameters}
+    return is_variadic or (len(site.arguments) <= len(names) and names >= site.keywords.keys())
+
+
+@remembered(frozenset())
+def _files_in_reach(project: Project, filename: str) -> frozenset[str]:
+    found, newest = {filename}, {filename}
+    for _ in range(_IMPORT_HOPS):
+        newest = {
+            f for each in sorted(newest) for f in imports.imported_files(project, each)
+        } - found
+        found |= newest
+    return frozenset(found)
+
+
+@remembered(((), False))
+def having_field(project: Project, module: Block, name: str) -> tuple[tuple[Block, ...], bool]:
+    """The classes that a module defines or imports, and that have a member of this name.
+
+    And whether it imports a library's pytree that has such a field.
+    """
+    symbols = [s for each in module.body.bindings for s in resolve(project, each, module)]
+    classes = (each for each in symbols if isinstance(each, Block) and each.kind == "class")
+    found = (
+        cls
+        for cls in dict.fromkeys(classes)
+        for body in (each.body for each in lineage(project, cls))
+        if name in body.annotations or name in body.bindings or name in stores(project, cls)
+    )
+    imported = tuple(each for each in library_names(tuple(symbols)) if "." in each)
+    records = (known for known, maker in DECLARED_OBJECTS.items() if name in maker.arrays)
+    return tuple(dict.fromkeys(found)), any(known.startswith(imported) for known in records)
+
+
+def class_passed_for(project: Project, function: Block, name: str) -> Block | None:
+    """The one class of all that is passed for a parameter, if there is one."""
+    passed = passed_for(project, function, name)
+    classes = {each.cls if isinstance(each, Instance) else None for each in passed}
+    return classes.pop() if len(classes) == 1 else None

@@ -1,0 +1,91 @@
+"""Where attributes and globals are assigned again, once their first value may be in use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from jaxlint.analysis.index import hierarchy
+from jaxlint.analysis.index.dataflow import Derived
+from jaxlint.analysis.index.facts import Attribute, Block, Statement, subterms
+from jaxlint.analysis.index.project import Project, remembered
+from jaxlint.analysis.index.symbols import library_names, lineage, resolve, stores
+from jaxlint.knowledge.objects import CACHE_CLEARERS, CLEARING_METHODS
+from jaxlint.knowledge.python import CONSTRUCTORS
+
+_DEPTH = 3
+
+
+class Rebinding(NamedTuple):
+    function: Block
+    statement: Statement
+
+    @property
+    def is_update(self) -> bool:
+        """Whether the new value is made from the old."""
+        return self.statement.target in subterms(self.statement.value)
+
+    @property
+    def may_differ(self) -> bool:
+        """Whether it sets a flag, or the value rests on the old one or on an argument."""
+        given = {parameter.name for parameter in self.function.parameters[1:]}
+        derived = Derived(self.function.body.statements, lambda t: type(t) is str and t in given)
+        is_flag = self.statement.value is None or type(self.statement.value) is int
+        return is_flag or self.is_update or derived.covers(self.statement.value)
+
+
+@remembered(frozenset())
+def assigned_attributes(project: Project, function: Block) -> frozenset[str]:
+    """Of any object, by an assignment or by `setattr`."""
+    targets = (each.target for block in function.inward() for each in block.body.statements)
+    return frozenset(target.name for target in targets if isinstance(target, Attribute))
+
+
+def rebindings(project: Project, cls: Block, name: str) -> Iterator[Rebinding]:
+    """The assignments to an attribute that are no part of a constructor, and fill no cache."""
+    for ancestor in lineage(project, cls):
+        for block, statement in stores(project, ancestor).get(name, ()):
+            method = next(each for each in block.outward() if each.owner)
+            if not (statement.setting.is_memoised or _constructs(project, cls, method, _DEPTH)):
+                yield Rebinding(method, statement)
+
+
+def _constructs(project: Project, cls: Block, method: Block, depth: int) -> bool:
+    if method.name in (*CONSTRUCTORS, "setup"):
+        return True
+    others = (each for ancestor in lineage(project, cls) for each in ancestor.body.children)
+    callers = [
+        each for each in others if each is not method and method.name in _methods_called(each)
+    ]
+    return bool(depth and callers) and all(_constructs(project, cls, c, depth - 1) for c in callers)
+
+
+def _methods_called(function: Block) -> set[str]:
+    callees = (site.callee for block in function.inward() for site in block.body.calls)
+    return {callee.name for callee in callees if isinstance(callee, Attribute)}
+
+
+def global_updates(module: Block, name: str) -> Iterator[Rebinding]:
+    """Where a function changes a global again and again. One that only sets it may run once."""
+    for block in module.inward():
+        for statement in block.body.statements if name in block.body.outer_names else ():
+            rebinding = Rebinding(block, statement)
+            if statement.target == name and block.binder(name) is module and rebinding.is_update:
+                yield rebinding
+
+
+def compiles_afresh(
+    project: Project, function: Block, by_new_jit: bool, depth: int = _DEPTH
+) -> bool:
+    """Whether it clears a cache, or with `by_new_jit` makes a jit, itself or through its object."""
+    called = _methods_called(function)
+    for site in (site for block in function.inward() for site in block.body.calls):
+        for name in library_names(resolve(project, site.callee, site.block)):
+            row = project.wrappers.get(name)
+            if name in CACHE_CLEARERS or (by_new_jit and row and row.cache):
+                return True
+    owner = function.owner
+    methods = (hierarchy.method_of(project, owner, n) for n in sorted(called) if owner and depth)
+    return not CLEARING_METHODS.isdisjoint(called) or any(
+        compiles_afresh(project, method, by_new_jit, depth - 1) for method in methods if method
+    )

@@ -1,0 +1,111 @@
+"""The shapes of statement under which code runs once, however often they are reached."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator, Sequence
+
+from jaxlint.analysis.index.facts import LoopFacts, Setting
+
+_ADDING = frozenset({"add", "append", "setdefault", "update"})
+_FEW_PASSES = 9
+
+
+def fills_cache(node: ast.If, arm: Sequence[ast.stmt]) -> bool:
+    """`if cached is None: cached = ...`: the arm undoes the condition."""
+    tested = _tested(node.test)
+    return "hasattr" in tested or not tested.isdisjoint(_changed(arm))
+
+
+def returns_cached(node: ast.If, rest: Sequence[ast.stmt]) -> bool:
+    """`if key in cache: return cache[key]`, where the statements after it fill the cache."""
+    last = node.body[-1]
+    if isinstance(last, ast.Raise):
+        return False
+    lasting = {name for name in _tested(node.test) if "." in name or name == "hasattr"}
+    if isinstance(last, ast.Return) and last.value:
+        lasting |= _tested(last.value) & _tested(node.test)
+    elif isinstance(last, ast.Continue):
+        lasting = _tested(node.test)
+    return "hasattr" in lasting or bool(lasting and not lasting.isdisjoint(_changed(rest)))
+
+
+def picked_loop(node: ast.If, setting: Setting) -> LoopFacts | None:
+    """The loop of which `if step == 0`, `if not step` or the like picks a pass."""
+    return next((loop for loop in setting.loops() if _holds_for_few(node.test, loop.targets)), None)
+
+
+def leaves_at_once(body: Sequence[ast.stmt]) -> bool:
+    """Whether a loop with this body makes a second pass only after a failure."""
+    last = body[-1]
+    if isinstance(last, ast.Try):
+        return leaves_at_once(last.orelse or last.body)
+    goes_on = (isinstance(node, ast.Continue) for each in body for node in ast.walk(each))
+    return isinstance(last, ast.Break | ast.Return) and not any(goes_on)
+
+
+def _holds_for_few(test: ast.expr, counters: list[str]) -> bool:
+    match test:
+        case ast.BoolOp(op=ast.And()):
+            return any(_holds_for_few(part, counters) for part in test.values)
+        case ast.UnaryOp(op=ast.Not(), operand=ast.Name(id=name)):
+            return name in counters
+        case ast.Compare(left=ast.Name(id=name), ops=[ast.Eq()]):
+            return name in counters
+        case ast.Compare(
+            left=ast.Name(id=name),
+            ops=[ast.Lt() | ast.LtE()],
+            comparators=[ast.Constant(value=int(limit))],
+        ):
+            return name in counters and limit <= _FEW_PASSES
+    return False
+
+
+def _tested(test: ast.expr) -> set[str]:
+    """The names and attribute chains that a condition tests for being set, equal or empty."""
+    match test:
+        case ast.BoolOp(values=parts) | ast.Tuple(elts=parts):
+            return {name for part in parts for name in _tested(part)}
+        case ast.UnaryOp(operand=part) | ast.Subscript(value=part) | ast.NamedExpr(value=part):
+            return _tested(part)
+        case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]):
+            return set()
+        case ast.Compare(left=left, comparators=[right]):
+            return _tested(left) | _tested(right)
+        case ast.Call(func=ast.Name(id="hasattr" | "getattr")):
+            return {"hasattr"}
+        case (
+            ast.Call(func=ast.Name(id="len"), args=[part])
+            | ast.Call(func=ast.Attribute(value=part))
+        ):
+            return _tested(part)
+    return {name} if (name := _path(test)) else set()
+
+
+def _changed(statements: Iterable[ast.AST]) -> Iterator[str | None]:
+    for node in statements:
+        match node:
+            case ast.Assign(targets=targets):
+                yield from map(_path, _flattened(targets))
+            case ast.AnnAssign(target=target) | ast.AugAssign(target=target):
+                yield from map(_path, _flattened([target]))
+            case ast.Expr(value=ast.Call(func=ast.Attribute(value=owner, attr=method))):
+                yield _path(owner) if method in _ADDING else None
+            case ast.If() | ast.With() | ast.Try() | ast.For() | ast.While():
+                yield from _changed([*node.body, *getattr(node, "orelse", ())])
+
+
+def _flattened(targets: Iterable[ast.expr]) -> Iterator[ast.expr]:
+    for target in targets:
+        if isinstance(target, ast.Tuple | ast.List):
+            yield from _flattened(target.elts)
+        else:
+            yield target.value if isinstance(target, ast.Subscript) else target
+
+
+def _path(node: ast.expr) -> str | None:
+    if type(node) is ast.Name:
+        return node.id
+    if type(node) is ast.Attribute and (owner := _path(node.value)):
+        return f"{owner}.{node.attr}"
+    return None

@@ -1,0 +1,266 @@
+"""The source files that an analysis may read, each parsed at most once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Protocol, TypeVar, TypeVarTuple, cast
+
+from jaxlint.analysis.index.extraction import extract
+from jaxlint.analysis.index.facts import Block, CallSite, Extent
+from jaxlint.analysis.index.memo import Memo
+from jaxlint.analysis.syntax.outline import Outline
+from jaxlint.analysis.syntax.parsing import Parsed, parse
+from jaxlint.findings import Position, Span
+from jaxlint.knowledge.wrappers import WRAPPERS
+from jaxlint.source.areas import Area, Search
+
+if TYPE_CHECKING:
+    from jaxlint.analysis.syntax.fragments import ModuleSyntax
+
+# In characters of source. Facts cost about 15 bytes for each, and either parser's tree up to 80.
+_MOST_FACTS_KEPT = 12_000_000
+_MOST_UNREAD_KEPT = 2_000_000
+_MOST_PARSED_KEPT = 1_200_000
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
+
+
+class Files(Protocol):
+    def text(self, filename: str) -> str | None:
+        """None if there is no such file, or it cannot be read."""
+
+    def listing(self, area: Area) -> Sequence[str] | None:
+        """The area's Python files, in order. None if there are too many to search."""
+
+    def search(self, search: Search) -> list[str]:
+        """Those of them that hold the word."""
+
+
+class SourceFile:
+    def __init__(self, filename: str, text: str, on_parse: Callable[[SourceFile], None]) -> None:
+        self.filename = filename
+        self.text = text
+        self.syntax: ModuleSyntax | None = None
+        self._on_parse = on_parse
+
+    @cached_property
+    def _contents(self) -> tuple[Outline, Block]:
+        self._on_parse(self)
+        parsed: Parsed = parse(self.text)
+        return Outline(self.filename, self.text, parsed), extract(self.filename, parsed.tree)
+
+    @property
+    def outline(self) -> Outline:
+        return self._contents[0]
+
+    @property
+    def module(self) -> Block:
+        return self._contents[1]
+
+    @cached_property
+    def functions(self) -> dict[int, Block]:
+        """The outermost functions and methods, by the row of their `def`."""
+        found, pending = {}, [self.module]
+        while pending:
+            for child in pending.pop().body.children:
+                if child.kind == "class":
+                    pending.append(child)
+                elif child.name:
+                    found[child.extent.row] = child
+        return found
+
+    def block_at(self, span: Span) -> Block:
+        """The innermost block that begins at or before a span, and ends at or after it."""
+        block, extent = self.module, self.extent(span)
+        while inner := [c for c in block.body.children if c.extent.covers(extent)]:
+            block = inner[0]
+        return block
+
+    def site_at(self, span: Span) -> CallSite | None:
+        extent = self.extent(span)
+        calls = (site for block in self.block_at(span).outward() for site in block.body.calls)
+        return next((site for site in calls if site.extent == extent), None)
+
+    @cached_property
+    def declared_global(self) -> frozenset[str]:
+        """The names that some function may rebind."""
+        blocks = self.module.inward() if "global" in self.text else ()
+        declared = (each for block in blocks for each in block.body.outer_names.items())
+        return frozenset(name for name, kind in declared if kind == "global")
+
+    @cached_property
+    def rebound(self) -> frozenset[str]:
+        """The top-level names that may be bound more than once."""
+        body = self.module.body
+        in_loops = {each.target for each in body.statements if each.setting.loop}
+        again = (name for name, values in body.bindings.items() if values[1:] or name in in_loops)
+        return self.declared_global.union(again)
+
+    def read_all_bodies(self) -> None:
+        """This frees CPython's tree."""
+        for _ in self.module.inward():
+            pass
+
+    def span(self, extent: Extent) -> Span:
+        def position(row: int, offset: int) -> Position:
+            line = self.outline.lines[row - 1].encode(errors="replace")
+            return Position(row, len(line[:offset].decode(errors="ignore")) + 1)
+
+        return Span(self.filename, position(*extent[:2]), position(*extent[2:]))
+
+    def extent(self, span: Span) -> Extent:
+        def offset(position: Position) -> int:
+            line = self.outline.lines[position.row - 1]
+            return len(line[: position.column - 1].encode(errors="replace"))
+
+        return Extent(span.start.row, offset(span.start), span.end.row, offset(span.end))
+
+
+class Project:
+    """Remembers what follows from text alone, so that one file's check cannot sway another's."""
+
+    def __init__(
+        self,
+        files: Files,
+        jit_wrappers: Mapping[str, str] | None = None,
+        import_roots: Sequence[str] = (),
+        is_thorough: bool = False,
+    ) -> None:
+        self.jit_wrappers = jit_wrappers or {}
+        self.wrappers = WRAPPERS | {k: WRAPPERS[like] for k, like in self.jit_wrappers.items()}
+        self.import_roots = import_roots
+        self.is_thorough = is_thorough
+        """Whether to interpret the functions that cannot matter too. Tests compare the two ways."""
+        self._source = files
+        self._reset()
+
+    def _reset(self) -> None:
+        self.memo = Memo()
+        self._files: dict[str, SourceFile | None] = {}
+        self._searches: dict[Search, list[str]] = {}
+        self._with_syntax: dict[SourceFile, None] = {}  # Least recently used first.
+        self._outdated: dict[str, ModuleSyntax] = {}
+        self._unread: list[SourceFile] = []
+        self._parsed_size = 0
+
+    def begin(self, filename: str, text: str) -> SourceFile:
+        """Start on a file, and take `text` for its content, whatever is on disk."""
+        self._trim()
+        known = self._files.get(filename)
+        if known is None or known.text != text:
+            self._replace(filename, SourceFile(filename, text, self._note_parsed))
+        self.memo.begin()
+        file = self.file(filename)
+        assert file is not None
+        return file
+
+    def file(self, filename: str) -> SourceFile | None:
+        self.memo.read(filename)
+        return self._load(filename)
+
+    def file_of(self, block: Block) -> SourceFile:
+        file = self.file(block.filename)
+        assert file is not None
+        return file
+
+    def can_search(self, area: Area) -> bool:
+        return self._source.listing(area) is not None
+
+    def search(self, search: Search) -> list[str]:
+        """Only a shortcut to the files whose facts may hold a name."""
+        self.memo.read(search)
+        if search not in self._searches:
+            self._searches[search] = self._source.search(search)
+        return self._searches[search]
+
+    def syntax(self, file: SourceFile) -> ModuleSyntax:
+        from jaxlint.analysis.syntax.fragments import ModuleSyntax  # libcst is slow to import.
+
+        if file.syntax is None:
+            file.syntax = ModuleSyntax(file.outline, self._outdated.pop(file.filename, None))
+        self._with_syntax.pop(file, None)
+        self._with_syntax[file] = None
+        return file.syntax
+
+    def forget(self, filename: str) -> None:
+        """Take note that a file changed, appeared or vanished."""
+        text, known = self._source.text(filename), self._files.get(filename)
+        is_edit = filename.endswith((".py", ".ipynb")) and known and text is not None
+        swayed = [
+            search
+            for search, found in self._searches.items()
+            if not is_edit or (filename in found) != search.matches(text)
+        ]
+        for search in swayed:
+            del self._searches[search]
+        self.memo.invalidate(swayed)
+        if known is None or known.text != text:
+            self._replace(
+                filename, None if text is None else SourceFile(filename, text, self._note_parsed)
+            )
+
+    def _load(self, filename: str) -> SourceFile | None:
+        if filename not in self._files:
+            text = self._source.text(filename)
+            self._files[filename] = (
+                None if text is None else SourceFile(filename, text, self._note_parsed)
+            )
+        return self._files[filename]
+
+    def _replace(self, filename: str, file: SourceFile | None) -> None:
+        was_seen, old = filename in self._files, self._files.get(filename)
+        self._files[filename] = file
+        if not was_seen:
+            return
+        if old and old.syntax:
+            self._outdated = {filename: old.syntax}
+            self._discard_syntax(old)
+        self.memo.invalidate([filename])
+
+    def _note_parsed(self, file: SourceFile) -> None:
+        self._unread.append(file)
+        self._parsed_size += len(file.text)
+
+    def _trim(self) -> None:
+        """Bound the memory in use. No analysis may be running."""
+        if self._parsed_size > _MOST_FACTS_KEPT:
+            return self._reset()
+        if sum(len(file.text) for file in self._unread) > _MOST_UNREAD_KEPT:
+            while self._unread:
+                self._unread.pop().read_all_bodies()
+        size = 0
+        for file in list(reversed(self._with_syntax)):
+            size += file.syntax.size if file.syntax else 0
+            if size > _MOST_PARSED_KEPT:
+                self._discard_syntax(file)
+        return None
+
+    def _discard_syntax(self, file: SourceFile) -> None:
+        if file.syntax:
+            file.syntax.discard()
+        file.syntax = None
+        self._with_syntax.pop(file, None)
+
+
+def remembered(
+    in_cycle: object,
+) -> Callable[[Callable[[Project, *Arguments], T]], Callable[[Project, *Arguments], T]]:
+    """Keep a query's answers. `in_cycle` is what it gets if it comes to ask itself."""
+
+    def decorate(query: Callable[[Project, *Arguments], T]) -> Callable[[Project, *Arguments], T]:
+        @wraps(query)
+        def ask(project: Project, *arguments: *Arguments) -> T:
+            def compute() -> T:
+                for argument in arguments:
+                    if isinstance(argument, Block):  # So that the answer goes when its file does.
+                        project.memo.read(argument.filename)
+                return query(project, *arguments)
+
+            key: Hashable = (query, *arguments)
+            return project.memo.recall(key, compute, cast(T, in_cycle))
+
+        return ask
+
+    return decorate

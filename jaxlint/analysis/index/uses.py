@@ -1,0 +1,104 @@
+"""Where a name, or the value of a call or a `def`, is used, and as part of what."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from jaxlint.analysis.index import imports
+from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Statement, Term, parts_of
+from jaxlint.analysis.index.project import Project, SourceFile, remembered
+from jaxlint.analysis.index.symbols import Symbol, resolve
+from jaxlint.source.areas import occurrences
+
+_MOST_FILES = 300
+"""How many of the files that hold a name are looked into."""
+
+
+@dataclass(eq=False, slots=True)
+class Use:
+    term: Term
+    parent: Use | None
+    """The term of which it is a part. None: it is the statement's whole value."""
+    slot: int
+    """Which of the parent's parts it is. In a call, 0 is the callee."""
+    statement: Statement
+    block: Block
+
+    @property
+    def call(self) -> CallSite | None:
+        """The call in which it is the callee."""
+        site = self.parent.term if self.parent and self.slot == 0 else None
+        return site if isinstance(site, CallSite) else None
+
+
+@remembered({})
+def uses_in(project: Project, block: Block) -> dict[str | CallSite | Block, list[Use]]:
+    """The uses in a block's own statements. A name and an attribute of that name share a key."""
+    found: dict[str | CallSite | Block, list[Use]] = {}
+    for statement in block.body.statements:
+        pending = [Use(statement.value, None, 0, statement, block)]
+        while pending:
+            use = pending.pop()
+            term = use.term
+            key = term.name if isinstance(term, Attribute) else term
+            if isinstance(key, str | CallSite | Block):
+                found.setdefault(key, []).append(use)
+            parts = enumerate(parts_of(term))
+            pending += [Use(part, use, n, statement, block) for n, part in parts if part]
+    return found
+
+
+def of_variable(project: Project, binder: Block, name: str) -> Iterator[Use]:
+    """The reads of a variable. Those of a module's are looked for in the whole project."""
+    for use in _in_file(project, project.file_of(binder), binder, name):
+        if use.term == name and use.block.binder(name) is binder:
+            yield use
+
+
+def of_symbol(project: Project, symbol: Symbol, name: str, filename: str) -> Iterator[Use]:
+    """Where other files use a symbol that is bound to `name` at the top of `filename`."""
+    names, searched = [name], set()
+    while names:
+        if (word := names.pop()) in searched:
+            continue
+        searched.add(word)
+        for file in imports.files_with(project, word, filename)[:_MOST_FILES]:
+            items = (item for items in file.outline.imports.values() for item in items)
+            renamed = [item.name for item in items if item.member == word != item.name]
+            if file.filename.endswith("__init__.py"):
+                names += renamed  # A package offers it under that name.
+            for spelling in dict.fromkeys([word, *renamed]) if file.filename != filename else ():
+                for use in _in_file(project, file, file.module, spelling):
+                    if symbol in resolve(project, use.term, use.block):
+                        yield use
+
+
+def of_attribute(project: Project, name: str, filename: str) -> Iterator[Use]:
+    """Every `x.name` in the project of `filename`, whatever `x` is."""
+    for file in imports.files_with(project, name, filename)[:_MOST_FILES]:
+        for use in _in_file(project, file, file.module, name):
+            if isinstance(use.term, Attribute):
+                yield use
+
+
+def _in_file(project: Project, file: SourceFile, top: Block, name: str) -> Iterator[Use]:
+    rows, pending = _rows_with(project, file.module, name), [top]
+    while pending and rows:
+        block = pending.pop()
+        yield from uses_in(project, block).get(name, ())
+        for child in reversed(block.body.children):
+            index = bisect_left(rows, child.extent.row)
+            if index < len(rows) and rows[index] <= child.extent.end_row:
+                pending.append(child)
+
+
+@remembered([])
+def _rows_with(project: Project, module: Block, word: str) -> list[int]:
+    """So that the bodies of other functions need not be read."""
+    text, rows, row, offset = project.file_of(module).text, [], 1, 0
+    for start in occurrences(word, text):
+        row, offset = row + text.count("\n", offset, start), start
+        rows.append(row)
+    return rows

@@ -1,0 +1,102 @@
+"""`with` and `try`, which may guard the code inside them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import libcst as cst
+
+from jaxlint.analysis.interpreter import assignments, functions
+from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.model.events import Guard
+from jaxlint.analysis.model.lattice import children, merge
+from jaxlint.analysis.model.regions import Region
+from jaxlint.analysis.model.values import UNKNOWN, Context, Function, Imported, Value
+from jaxlint.analysis.syntax.names import always_raises, called_method, dotted
+from jaxlint.knowledge import contracts
+from jaxlint.knowledge.wrappers import EAGER_BLOCKS, JIT_SWITCHES
+
+
+def execute_with(frame: Frame, node: cst.With) -> bool:
+    saved = frame.guard
+    falls_through = _enter(frame, node.items, node.body)
+    frame.guard = saved
+    return falls_through
+
+
+def _enter(frame: Frame, items: Sequence[cst.WithItem], body: cst.BaseSuite) -> bool:
+    if not items:
+        return frame.execute(body)
+    item, outcomes = items[0], list[bool]()
+    manager, guard = frame.evaluate(item.item), _guard_of(frame, item.item)
+
+    def run_body(inner: Frame, value: Value) -> None:
+        frame.guard = guard or inner.guard
+        if item.asname:
+            assignments.assign(frame, item.asname.name, value, frame.at(item))
+        outcomes.append(_enter(frame, items[1:], body))
+
+    def resume(inner: Frame, value: Value) -> None:
+        active = frame.session.active
+        generator = active.pop()  # The body may enter the same manager again.
+        run_body(inner, value)
+        active.append(generator)
+
+    if isinstance(manager, Context) and isinstance(manager.function, Function):
+        functions.call_function(frame, manager.function, manager.call, resume)
+    if not outcomes:
+        run_body(frame, UNKNOWN)
+    frame.may_wait()
+    return outcomes[0] or guard == "expects-error"
+
+
+def _guard_of(frame: Frame, node: cst.BaseExpression) -> Guard | None:
+    manager = node.func if isinstance(node, cst.Call) else node
+    known = frame.aside(frame.fragment, frame.scope).evaluate(manager) if dotted(manager) else None
+    name = known.name.dotted if isinstance(known, Imported) else ""
+    if name in contracts.ERROR_CATCHERS or called_method(node) in contracts.ERROR_CATCHING_METHODS:
+        return "expects-error"
+    # `disable_jit(flag)` is there to run with jit too.
+    if name in JIT_SWITCHES and all(dotted(a.value) == "True" for a in getattr(node, "args", ())):
+        return "jit-off"
+    return "compile-time" if name in EAGER_BLOCKS else None
+
+
+def execute_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
+    scope, region, saved = frame.scope, frame.region, frame.guard
+    handlers: list[cst.ExceptHandler | cst.ExceptStarHandler] = list(node.handlers)
+    caught = [_caught(frame, handler.type) for handler in handlers]
+    before = dict(scope.variables)
+    for handler, names in zip(handlers, caught, strict=True):
+        if any(map(_is_tracing_error, names)) and not always_raises(handler.body):
+            frame.guard = frame.guard or "expects-error"
+    is_alive = frame.execute(node.body)
+    frame.guard = saved
+    if region.loop and node.handlers and not is_alive:
+        region.loop.repeats = False  # It only tries again after a failure.
+    midway = merge([before, scope.variables]) if node.handlers else before
+    is_alive = is_alive and (node.orelse is None or frame.execute(node.orelse.body))
+    ends = [scope.variables] if is_alive else []
+    for handler, names in zip(handlers, caught, strict=True):
+        if is_alive and not contracts.IMPORT_ERRORS.isdisjoint(names):
+            continue  # The code is about what happens when the import works.
+        # A handler runs after a failure, as when a cache misses, and not on every pass.
+        scope.variables, frame.region = dict(midway), Region("once", region, frame.at(handler))
+        if handler.name:
+            assignments.assign(frame, handler.name.name, UNKNOWN, frame.at(handler))
+        if frame.execute(handler.body):
+            ends.append(scope.variables)
+    frame.region = region
+    scope.variables = merge(ends) if ends else midway
+    return (node.finalbody is None or frame.execute(node.finalbody.body)) and bool(ends)
+
+
+def _caught(frame: Frame, node: cst.BaseExpression | None) -> list[str]:
+    if node is None:
+        return ["builtins.BaseException"]
+    value = frame.evaluate(node)
+    return [each.name.dotted for each in (value, *children(value)) if isinstance(each, Imported)]
+
+
+def _is_tracing_error(name: str) -> bool:
+    return name in contracts.CATCHES_TRACING_ERRORS or name.startswith(contracts.JAX_ERRORS)

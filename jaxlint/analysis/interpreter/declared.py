@@ -1,0 +1,70 @@
+"""What an annotation, or else the project's calls, show an unknown value to be."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from jaxlint.analysis.index import hierarchy
+from jaxlint.analysis.index.facts import Block
+from jaxlint.analysis.interpreter import modules
+from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.model.classes import Class, Instance
+from jaxlint.analysis.model.regions import Region
+from jaxlint.analysis.model.scopes import Scope
+from jaxlint.analysis.model.values import UNKNOWN, Imported, LibraryObject, Unknown, Value
+from jaxlint.analysis.syntax.fragments import Place
+from jaxlint.analysis.syntax.names import dotted
+from jaxlint.knowledge.objects import DECLARED_OBJECTS
+
+
+def evaluate(frame: Frame, annotation: Place, scope: Scope, may_be_none: bool = False) -> Value:
+    """The class that an annotation names. With `may_be_none`, `Optional` is seen through."""
+    node, aside = annotation.node, frame.aside(annotation.fragment, scope)
+    if isinstance(node, cst.SimpleString) and node.raw_value.isidentifier():
+        node = cst.Name(node.raw_value)
+    if may_be_none and isinstance(node, cst.BinaryOperation) and dotted(node.right) == "None":
+        return evaluate(frame, annotation.at(node.left), scope)
+    head = node.value if isinstance(node, cst.Subscript) else node
+    found = aside.evaluate(head) if dotted(head) else UNKNOWN
+    is_optional = isinstance(found, Imported) and found.name.dotted == "typing.Optional"
+    if may_be_none and is_optional and isinstance(node, cst.Subscript):
+        inner = node.slice[0].slice
+        if isinstance(inner, cst.Index):
+            return evaluate(frame, annotation.at(inner.value), scope)
+    return found
+
+
+def typed(frame: Frame, value: Unknown) -> Value:
+    """Something that stands for `value` where it is used as an object, or else `UNKNOWN`."""
+    if not (value.annotation or value.parameter):
+        return UNKNOWN
+    if value.typed is None:
+        value.typed = UNKNOWN
+        kind = _class_of(frame, value)
+        if isinstance(kind, Class) and not any(base.is_enum for base in kind.library_bases):
+            born = Region("once", None)
+            value.typed = Instance(None, born, kind, state="unbuilt", is_stand_in=True)
+            value.typed.is_declared = True
+        elif isinstance(kind, Imported) and (maker := DECLARED_OBJECTS.get(kind.name.dotted)):
+            value.typed = LibraryObject(None, Region("once", None), maker, kind.name.dotted)
+    return value.typed
+
+
+def _class_of(frame: Frame, value: Unknown) -> Value:
+    if value.annotation:
+        return evaluate(frame, *value.annotation, may_be_none=True)
+    assert value.parameter is not None
+    definition, name = value.parameter
+    session = frame.session
+    function = session.block_of(definition) if definition.rows else None
+    cls = hierarchy.class_passed_for(session.project, function, name) if function else None
+    return class_named(frame, cls) if cls else UNKNOWN
+
+
+def class_named(frame: Frame, cls: Block) -> Value:
+    """The value of a class that the index knows."""
+    if cls.parent is None or cls.parent.kind != "module":
+        return UNKNOWN
+    session = frame.session
+    module = modules.load(session, session.project.file_of(cls))
+    return modules.global_value(session, module, cls.name)

@@ -1,0 +1,197 @@
+"""`scan`, `cond`, solvers and the other functions that call the callables given to them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from jaxlint.analysis.interpreter import escapes, host, tracers, wrappers
+from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.model.calls import Argument, Call
+from jaxlint.analysis.model.classes import Instance
+from jaxlint.analysis.model.events import FlowCalled, Timed
+from jaxlint.analysis.model.lattice import anew, children, join_all, leaves, traced_among
+from jaxlint.analysis.model.regions import Loop, Trace
+from jaxlint.analysis.model.values import (
+    NONE,
+    UNKNOWN,
+    Array,
+    LibraryObject,
+    Routine,
+    Sequence,
+    Step,
+    Value,
+    Wrapped,
+    is_traced,
+)
+from jaxlint.knowledge.higher_order import ANYTHING, ARRAY, OPERANDS, HigherOrder
+from jaxlint.knowledge.wrappers import WRAPPERS
+
+_OWN_JIT = WRAPPERS["jax.jit"]._replace(cache="none", keys_on_call_style=False)
+
+
+def call_library(
+    frame: Frame, name: str, row: HigherOrder, receiver: Value | None, call: Call
+) -> Value:
+    """Call it through the jit that the library has put around it, if any."""
+    module = frame.module.scope.born
+    routine = Routine(None, module, name, row, receiver)
+    if row.jit:
+        given = zip(row.parameters, call.positional, strict=False)
+        keywords = dict(given) | call.keywords
+        jitted = Wrapped(call.place, module, row.jit, WRAPPERS[row.jit], routine, {})
+        return wrappers.call_wrapper(frame, jitted, call.having([], keywords))
+    if row.jits_anew and isinstance(receiver, LibraryObject):
+        born = receiver.born if row.jits_anew == "per-object" else frame.region
+        jitted = Wrapped(call.place, born, name, _OWN_JIT, routine, {})
+        return wrappers.call_wrapper(frame, jitted, Call(call.place, [], {}))
+    return call_routine(frame, routine, call)
+
+
+def call_routine(frame: Frame, routine: Routine, call: Call) -> Value:
+    row = routine.row
+    bodies = [
+        (path, argument, body)
+        for path in row.bodies
+        if (argument := _argument(routine, path, call))
+        for body in (children(argument.value) or (argument.value,))
+    ]
+    if row.recompiles != "never" and frame.guard != "jit-off":
+        event = FlowCalled(call.place, routine.name, row, [(a, body) for _, a, body in bodies])
+        frame.record(event, is_routine=frame.region.staged is not None)
+    if row.runs == "host" and (frame.region.traced or not row.repeats):
+        return escapes.call_unknown(frame, call)
+    results = []
+    for arm, (path, _, body) in enumerate(bodies):
+        region = frame.region.branch(call.place, arm) if row.is_exclusive else frame.region
+        with frame.inside(region):
+            results.append(_run_body(frame, routine, path, body, call))
+    frame.may_wait()
+    if row.gives == "unknown":
+        return UNKNOWN
+    result = join_all(results if row.is_exclusive else results[-1:])
+    return tracers.as_result(frame, result, call.place)
+
+
+def _argument(routine: Routine, path: str, call: Call) -> Argument | None:
+    head, *parts = path.split(".")
+    parameters = routine.row.parameters
+    if head == "self":
+        argument = Argument(routine.receiver) if routine.receiver else None
+    else:
+        argument = call.argument(parameters.index(head), head)
+    for part in parts:
+        owner = argument.value if argument else None
+        held = owner.parts.get(part) if isinstance(owner, LibraryObject) else None
+        argument = argument.holding(held) if argument and held else None
+    return argument
+
+
+def _run_body(frame: Frame, routine: Routine, path: str, body: Value, call: Call) -> Value:
+    row, carried = routine.row, list[Value]()
+
+    def one_pass() -> Value:
+        region = frame.region
+        if row.runs in ("staged", "mapped"):
+            region = region.begin(Trace(routine.name, call.place, body, call, row.runs == "staged"))
+        with frame.inside(region):
+            start = host.read_clock(frame, call.place) if row.is_timer else None
+            result = frame.call(body, _operands(frame, routine, row.bodies[path], call, carried))
+            if start:
+                frame.record(Timed(call.place, start, host.read_clock(frame, call.place)))
+        is_pair = row.gives == "carry-and-results"
+        items = result.items if isinstance(result, Sequence) else None
+        is_test = row.carry and path != list(row.bodies)[-1]
+        if not is_test:
+            carried[:] = [result if not is_pair else items[0] if items else UNKNOWN]
+        return result
+
+    loop = Loop(call.place, call.place, is_counted=True)
+    return frame.repeatedly(loop, one_pass) if row.repeats else one_pass()
+
+
+def _operands(
+    frame: Frame, routine: Routine, receives: tuple[str, ...], call: Call, carried: list[Value]
+) -> Call:
+    row, values = routine.row, list[Value]()
+    is_open = ANYTHING in receives
+    for source in receives:
+        if source == ARRAY:
+            values.append(Array("jax"))
+        elif source == OPERANDS:
+            values += [argument.value for argument in call.positional[len(row.parameters) :]]
+            values += [call.keywords["operand"].value] if "operand" in call.keywords else []
+        elif source == row.carry and carried:
+            values += carried
+        elif source != ANYTHING:
+            argument = _argument(routine, source.lstrip("*"), call)
+            value = argument.value if argument else UNKNOWN if call.is_open else NONE
+            if not source.startswith("*"):
+                is_sliced = row.repeats and source != row.carry
+                values.append(
+                    _sliced(frame, value) if is_sliced or receives.count(source) > 1 else value
+                )
+            elif isinstance(value, Sequence) and value.items is not None:
+                values += value.items
+            else:
+                is_open = True
+    if row.runs in ("staged", "mapped"):
+        short = routine.name.rpartition(".")[2]
+        origin = Step(call.place, f"`{short}` traces the arguments of its function")
+        values = [tracers.as_traced(frame, value, origin) for value in values]
+    # Keywords that are not understood may be passed on to the function.
+    has_more = OPERANDS in receives and bool(call.keywords.keys() - {*row.parameters, "operand"})
+    return Call(
+        call.place,
+        [Argument(value) for value in values],
+        {},
+        is_open or call.more_positional,
+        ANYTHING in receives or call.more_keywords or has_more,
+    )
+
+
+def _sliced(frame: Frame, value: Value) -> Value:
+    """One pass's part of what is scanned over, which is other data each time."""
+
+    def convert(leaf: Value) -> Value:
+        if isinstance(leaf, Array):
+            return Array(leaf.library, leaf.place, leaf.origin, leaf.is_single, leaf.dtype)
+        if isinstance(leaf, Instance):
+            return replace(leaf, attributes={k: anew(v) for k, v in leaf.attributes.items()})
+        return anew(leaf)
+
+    return tracers.map_leaves(frame, value, convert)
+
+
+def trace_on_its_own(frame: Frame, name: str, function: Value, call: Call) -> None:
+    """A library will run `function` under a trace, with arguments of its own."""
+    with frame.inside(frame.region.begin(Trace(name, call.place, function, call, True))):
+        frame.call(function, Call(call.place, [], {}, True, True))
+
+
+def call_tree_map(frame: Frame, call: Call) -> Value:
+    function, trees = call.value(0, "f"), [argument.value for argument in call.positional[1:]]
+    is_exact = "is_leaf" not in call.keywords and not call.is_open
+
+    def one_leaf() -> Value:
+        given = [Argument(_leaf_of(tree) if is_exact else UNKNOWN) for tree in trees]
+        return frame.call(function, Call(call.place, given, {}, True))
+
+    loop = Loop(call.place, call.place, is_counted=True, is_over_leaves=True)
+    is_one_array = bool(trees) and isinstance(trees[0], Array) and trees[0].is_single
+    result = one_leaf() if is_one_array else frame.repeatedly(loop, one_leaf)
+    if is_traced(result) and trees:
+        return tracers.derived(frame, result, is_single=is_one_array)
+    return result if isinstance(result, LibraryObject) and result.kind == "ref" else UNKNOWN
+
+
+def _leaf_of(tree: Value) -> Value:
+    for leaf in leaves(tree):
+        if isinstance(leaf, LibraryObject) and leaf.kind == "ref":
+            return leaf
+    source = traced_among([tree])
+    return Array("jax", None, source.origin, option=source.option) if source else UNKNOWN
+
+
+def call_tree_leaves(frame: Frame, call: Call) -> Value:
+    leaf = UNKNOWN if call.keywords else _leaf_of(call.value(0))
+    return Sequence(call.place, frame.region, "list", None, leaf)

@@ -1,0 +1,55 @@
+"""How far calls are followed into other files.
+
+Each file gets a check of its own, so others are entered only for what this one brings to them: its
+callables, its keys and its tracers. That keeps the work for a file from growing with the project.
+"""
+
+from __future__ import annotations
+
+from jaxlint.analysis.index import relevance
+from jaxlint.analysis.index.relevance import Effect
+from jaxlint.analysis.interpreter.frame import Frame, Session
+from jaxlint.analysis.model.calls import Call
+from jaxlint.analysis.model.classes import Instance
+from jaxlint.analysis.model.layouts import function_in
+from jaxlint.analysis.model.values import Function, Object, Value, is_traced
+
+FARTHEST = 5
+"""How many functions of other files may be running at once."""
+_FARTHEST_CONSTRUCTOR = 3
+_WORTH_THE_WAY = Effect.COMPILES | Effect.CONSUMES_KEY
+
+
+def is_within(frame: Frame, function: Function, call: Call) -> bool:
+    session, definition = frame.session, function.definition
+    values = [argument.value for argument in call.arguments]
+    if definition.filename == session.filename or any(_is_ours(session, v) for v in values):
+        return True
+    is_under_trace = frame.region.traced is not None
+    if session.is_in_tests and is_under_trace:
+        return False  # Were there a fault, the test would fail by itself.
+    if frame.distance == 0 or definition.rows is None:
+        return True
+    if values and isinstance(values[0], Instance) and values[0].state == "building":
+        return frame.distance < _FARTHEST_CONSTRUCTOR
+    if frame.distance >= FARTHEST or not (is_under_trace or _may_tell(frame, function)):
+        return False
+    visit = definition, is_under_trace, frame.is_muted, *map(is_traced, values)
+    is_new = visit not in session.visits
+    session.visits.add(visit)
+    return is_new
+
+
+def _is_ours(session: Session, value: Value) -> bool:
+    """Whether it is a callable that the checked file made."""
+    is_plain_callable = isinstance(value, Object) and not isinstance(value, Instance)
+    function = function_in(value) if is_plain_callable else None
+    return function is not None and function.definition.filename == session.filename
+
+
+def _may_tell(frame: Frame, function: Function) -> bool:
+    """Whether an eager function may compile, use up a key, or make a function."""
+    block = frame.session.block_of(function.definition)
+    return block is not None and bool(
+        block.body.children or relevance.reach(frame.session.project, block) & _WORTH_THE_WAY
+    )

@@ -1,0 +1,58 @@
+"""The fields of a pytree that is being traced."""
+
+from __future__ import annotations
+
+from jaxlint.analysis.index import hierarchy
+from jaxlint.analysis.interpreter import declared, instances, tracers
+from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.model import traits
+from jaxlint.analysis.model.classes import Class, Instance
+from jaxlint.analysis.model.values import (
+    UNKNOWN,
+    Array,
+    LibraryObject,
+    Step,
+    Unknown,
+    Value,
+    identity_of,
+    is_unknown,
+)
+from jaxlint.analysis.syntax.fragments import Place
+
+
+def attribute_of(frame: Frame, instance: Instance, name: str, value: Value, place: Place) -> Value:
+    """What an attribute that holds `value` gives, now that its instance is traced."""
+    cls, arrays_only = instance.cls, instance.traces_arrays_only
+    origin = Step(place, f"`{name}` is a leaf of a traced `{cls.name}`", instance.traced)
+    field, record = traits.fields(cls).get(name), traits.library_record(cls)
+    if record and name in record.arrays and not field:
+        return tracers.tracer(origin, record.arrays[name])
+    if traits.flattening(cls) == "attributes":
+        is_data = isinstance(value, Array | Instance | LibraryObject)
+        return tracers.as_traced(frame, value, origin) if is_data else value
+    if name not in instances.split(frame, cls).children:
+        return value
+    if field and is_unknown(value):
+        annotation = (field.annotation, field.scope) if field.annotation else None
+        return tracers.as_annotated(frame, value, annotation, origin, arrays_only)
+    return tracers.as_traced(frame, value, origin, arrays_only)
+
+
+def field_of(frame: Frame, tree: Array, name: str, place: Place) -> Value:
+    """A field of a pytree of unknown class. It is traced if the classes in sight agree on that."""
+    session = frame.session
+    blocks, records = hierarchy.having_field(session.project, frame.module.file.module, name)
+    classes = [declared.class_named(frame, block) for block in blocks]
+    is_leaf = all(isinstance(cls, Class) and name in traits.leaf_fields(cls) for cls in classes)
+    identity = identity_of(tree)
+    part = session.parts.setdefault((identity, name), Unknown()) if identity else UNKNOWN
+    if not (tree.origin and is_leaf and (classes or records)):
+        return part
+    origin = Step(place, f"`{name}` is a field of a traced pytree", tree.origin)
+    field = (
+        traits.fields(classes[0])[name]
+        if len(classes) == 1 and isinstance(classes[0], Class)
+        else None
+    )
+    annotation = (field.annotation, field.scope) if field and field.annotation else None
+    return tracers.as_annotated(frame, part, annotation, origin, arrays_only=False)

@@ -1,0 +1,114 @@
+"""Pairs of places that consume one PRNG key."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from jaxlint.analysis.model.events import KeyConsumed
+from jaxlint.analysis.model.lattice import leaves
+from jaxlint.analysis.model.regions import Loop, Region
+from jaxlint.analysis.model.values import Value, identity_of
+from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.syntax.fragments import Place
+
+_MOST_EARLIER = 6
+
+
+class Way(NamedTuple):
+    """How one of the two consumptions is reached from where their ways part."""
+
+    event: KeyConsumed
+    regions: list[Region]
+    """From the outside in."""
+    place: Place
+    """The first call on it that the other way lacks."""
+
+    @property
+    def branches(self) -> list[Region]:
+        return [region for region in self.regions if region.kind == "branch"]
+
+    @property
+    def is_direct(self) -> bool:
+        return self.place == self.event.place
+
+    def key_at(self, place: Place) -> Place | None:
+        """The argument that is the key, in the call at `place`."""
+        calls = (r.call for r in self.event.region.outward() if r.call and r.place == place)
+        given = (each for call in calls for each in call.arguments)
+        key = self.event.key
+        return next((a.place for a in given if key in map(identity_of, leaves(a.value))), None)
+
+    @property
+    def is_given_the_key(self) -> bool:
+        return self.is_direct or self.key_at(self.place) is not None
+
+
+class Reuse(NamedTuple):
+    first: Way
+    second: Way
+    place: Place
+    loop: Loop | None
+    """Set where one and the same call consumes it on every pass."""
+
+    @property
+    def is_captured(self) -> bool:
+        """Whether a jitted function holds the key as a constant."""
+        return _capturing(self.second.event) is not None
+
+    @property
+    def is_over_leaves(self) -> bool:
+        return self.loop is not None and self.loop.is_over_leaves
+
+
+def reuses(analysis: Analysis) -> Iterator[Reuse]:
+    earlier: dict[tuple[Region, Value], list[KeyConsumed]] = {}
+    for event in analysis.events(KeyConsumed):
+        others = earlier.setdefault((event.region.root, event.key), [])
+        for other in reversed(others[-_MOST_EARLIER:]):
+            if reuse := _pair(analysis, other, event):
+                yield reuse
+        others.append(event)
+
+
+def _pair(analysis: Analysis, first: KeyConsumed, second: KeyConsumed) -> Reuse | None:
+    ways = [list(event.region.outward())[::-1] for event in (first, second)]
+    shared = next((i for i, (a, b) in enumerate(zip(*ways, strict=False)) if a is not b), None)
+    shared = min(map(len, ways)) if shared is None else shared
+    rests = [way[shared:] for way in ways]
+    calls = [_calls(rest, event) for rest, event in zip(rests, (first, second), strict=True)]
+    parting = next(((a, b) for a, b in zip(*calls, strict=False) if a != b), None)
+    loop = None
+    if parting is None:
+        loops = (a.loop for a in rests[0] for b in rests[1] if a.loop and a.loop is b.loop)
+        if (loop := next(loops, None)) is None:
+            return None
+        is_in_library = loop.header is loop.place
+        parting = (calls[1][min(is_in_library, len(calls[1]) - 1)],) * 2
+    later = Way(second, rests[1], parting[1])
+    # Where the key is not to be seen in that call, the place to mend is where it is taken out.
+    onward = calls[1][calls[1].index(later.place) :]
+    place: Place | None = next((each for each in onward if later.key_at(each)), second.place)
+    place = place if analysis.owns(place) else _passing_it_twice(analysis, second)
+    return Reuse(Way(first, rests[0], parting[0]), later, place, loop) if place else None
+
+
+def _calls(regions: list[Region], event: KeyConsumed) -> list[Place]:
+    places = (region.place for region in regions if region.kind == "call" and region.place)
+    return list(dict.fromkeys([*places, event.place]))
+
+
+def _passing_it_twice(analysis: Analysis, event: KeyConsumed) -> Place | None:
+    """A call here that gives another file one key where that expects two."""
+    for region in event.region.outward():
+        if region.call and analysis.owns(region.place):
+            values = (leaf for each in region.call.arguments for leaf in leaves(each.value))
+            is_twice = sum(identity_of(value) is event.key for value in values) > 1
+            return region.place if is_twice else None
+    return None
+
+
+def _capturing(event: KeyConsumed) -> Region | None:
+    compiled = event.region.compiled
+    captures = compiled.trace.captures.values() if compiled and compiled.trace else ()
+    return compiled if any(identity_of(each.value) is event.key for each in captures) else None

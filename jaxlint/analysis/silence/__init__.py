@@ -1,0 +1,1 @@
+"""Why rules keep quiet. Each `about_` function yields the reasons that apply, cheapest first."""

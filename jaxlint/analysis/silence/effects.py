@@ -1,0 +1,104 @@
+"""Reasons against findings on side effects and stale values."""
+
+from __future__ import annotations
+
+from jaxlint.analysis.index import contexts, dataflow, mutability
+from jaxlint.analysis.model import traits
+from jaxlint.analysis.model.classes import Instance
+from jaxlint.analysis.model.events import (
+    Event,
+    HostValueRead,
+    Mutated,
+    Printed,
+    Returned,
+)
+from jaxlint.analysis.model.lattice import leaves
+from jaxlint.analysis.model.values import Array, Scalar
+from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.queries.repetition import any_happens_once
+from jaxlint.analysis.queries.staleness import Stale
+from jaxlint.analysis.silence.reasons import Reason, Reasons
+from jaxlint.analysis.silence.traces import about_call, about_traced_code
+from jaxlint.analysis.syntax.names import dotted
+from jaxlint.knowledge.higher_order import HIGHER_ORDER
+
+
+def about_effect(analysis: Analysis, event: Event) -> Reasons:
+    """For what happens only while tracing, and not on each call."""
+    staged = event.region.staged
+    flow = HIGHER_ORDER.get(staged.trace.name) if staged and staged.trace else None
+    if flow and not flow.jit and flow.recompiles == "never":
+        yield Reason.SHAPES_ONLY
+    if staged and staged.trace and staged.trace.is_supposed:
+        yield Reason.UNKNOWN_CALLERS
+    yield from about_traced_code(analysis, event)
+    if any_happens_once(analysis, event.region.outward(staged)):
+        yield Reason.MEMOISED
+
+
+def about_output(analysis: Analysis, event: Printed) -> Reasons:
+    if event.traced is None:
+        yield Reason.SHOWS_NO_VALUE
+    yield from about_effect(analysis, event)
+
+
+def about_host_value(analysis: Analysis, event: HostValueRead) -> Reasons:
+    yield from about_effect(analysis, event)
+    site = analysis.site_at(event.place) if event.source == "clock" else None
+    if site and not dataflow.is_returned_or_printed(site):
+        yield Reason.MAY_TIME_THE_TRACE
+
+
+def about_mutation(analysis: Analysis, event: Mutated) -> Reasons:
+    if event.effect == "once" and not (event.traced or event.accumulates):
+        yield Reason.STORES_NO_TRACER
+    if event.effect == "once" and not event.traced and analysis.is_in_tests:
+        yield Reason.IN_A_TEST  # That is how a test counts traces.
+    yield from about_effect(analysis, event)
+    if event.effect == "lost" and _may_return_state(analysis, event):
+        yield Reason.STATE_RETURNED
+    if event.traced and _is_undone(analysis, event):
+        yield Reason.UNDONE
+
+
+def _may_return_state(analysis: Analysis, event: Mutated) -> bool:
+    returns = (each for each in analysis.events(Returned) if each.region is event.region.compiled)
+    parts = (leaf for each in returns if each.is_explicit for leaf in leaves(each.value))
+    return any(not (isinstance(p, Scalar) or (isinstance(p, Array) and p.is_single)) for p in parts)
+
+
+def _is_undone(analysis: Analysis, event: Mutated) -> bool:
+    events = analysis.events(Mutated)
+    return any(
+        later.region.traced is event.region.traced
+        and not (later.traced or later.accumulates)
+        and dotted(later.target.node) == dotted(event.target.node)
+        and later.place != event.place
+        for later in events[events.index(event) + 1 :]
+    )
+
+
+def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
+    holder, rebinding = stale.capture.holder, stale.rebinding
+    static = [p.argument.value for p in stale.trace.passed if p.role in ("static", "filtered")]
+    if any(isinstance(v, Instance) and traits.hashing(v.cls) != "identity" for v in static) or (
+        isinstance(holder, Instance) and traits.hashing(holder.cls) == "unknown"
+    ):
+        yield Reason.MAY_REHASH
+    changed = stale.changed_at.filename, stale.changed_at.start.row
+    if any(
+        (e.target.filename, e.target.span.start.row) == changed for e in analysis.events(Mutated)
+    ):
+        yield Reason.CHANGED_BY_THE_TRACE
+    if rebinding is None:
+        yield from about_call(analysis, stale.event)
+        return
+    yield from about_traced_code(analysis, stale.event, is_about_option=True)
+    if not rebinding.may_differ:
+        yield Reason.SET_ONCE
+    by_new_jit = not stale.is_static
+    if mutability.compiles_afresh(analysis.project, rebinding.function, by_new_jit):
+        yield Reason.COMPILES_AFRESH
+    paths = contexts.contexts(analysis.project, rebinding.function)
+    is_once = all(p.frequency in ("once", "tested") and p.role != "driver" for p in paths)
+    yield Reason.SET_ONCE if is_once and not rebinding.is_update else Reason.UP_TO_CALLERS

@@ -1,0 +1,64 @@
+"""Reasons for which a key may be used twice on purpose."""
+
+from __future__ import annotations
+
+from jaxlint.analysis.index import dataflow
+from jaxlint.analysis.model.regions import Loop, Region
+from jaxlint.analysis.queries import sweeps
+from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.queries.key_reuse import Reuse
+from jaxlint.analysis.queries.repetition import any_happens_once
+from jaxlint.analysis.silence.reasons import Reason, Reasons
+
+
+def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
+    first, second, _, loop = reuse
+    kinds = {first.event.how, second.event.how}
+    if analysis.is_in_tests:
+        yield Reason.IN_A_TEST
+    if any(region.is_speculative for region in (*first.regions, *second.regions)):
+        yield Reason.UNTAKEN_BRANCH
+    if loop:
+        yield from _about_key_in_loop(analysis, reuse, loop)
+        return
+    if "stream" in kinds:
+        yield Reason.SEPARATE_STREAMS
+    if kinds == {"reorder"}:
+        yield Reason.PAIRED
+    activation = first.regions[0].activation.parent if first.regions else None
+    has_left = any(r.has_left and r.activation.parent is activation for r in first.branches)
+    if first.branches and (second.branches or has_left):
+        yield Reason.EXCLUSIVE
+    sites = analysis.site_at(first.place), analysis.site_at(second.place)
+    is_same_call = first.place.code == second.place.code and not second.is_given_the_key
+    if first.event.place == second.event.place and not is_same_call:
+        yield Reason.COMPARED
+    if sites[0] and sites[1] and dataflow.meet_in_selection(analysis.project, sites[0], sites[1]):
+        yield Reason.SELECTED
+    if first.branches or second.branches:
+        yield Reason.UP_TO_CALLERS
+
+
+def _about_key_in_loop(analysis: Analysis, reuse: Reuse, loop: Loop) -> Reasons:
+    first, second, _, _ = reuse
+    if loop.is_sweep or not loop.repeats:
+        yield Reason.COMPARED
+    if any(_leaves(branch, loop) for branch in first.branches):
+        yield Reason.EXCLUSIVE
+    if any_happens_once(analysis, first.regions):
+        yield Reason.MEMOISED
+    found = sweeps.facts_of(analysis, loop)
+    if second.event.how == "reorder" and not (found and loop.is_counted):
+        yield Reason.PAIRED
+    is_plain = (second.is_direct and second.event.how != "stream") or reuse.is_captured
+    if found and not is_plain:
+        site = analysis.site_at(second.place)
+        if site is None or not (
+            dataflow.is_fed_back(site, found[1]) or dataflow.collects_one_result(site, found[1])
+        ):
+            yield Reason.NOT_FED_BACK
+
+
+def _leaves(branch: Region, loop: Loop) -> bool:
+    current = branch.pass_of(loop)
+    return branch.has_left and current is not None and current.activation is branch.activation

@@ -1,0 +1,64 @@
+"""Every reason for which a rule keeps quiet about what it has seen, or is less than sure of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import Enum
+
+from jaxlint.catalog import Certainty
+
+
+class Reason(Enum):
+    """The words for it, and the most certainty that it leaves. None: there is no finding."""
+
+    EXPECTS_ERROR = "the code around it expects an error", None
+    CHECKS_FOR_TRACERS = "the code has checked for tracers first", None
+    JIT_OFF = "jit is switched off here", None
+    COMPILE_TIME = "it is evaluated at compile time", None
+    IN_A_TEST = "it lies in a test, which may well mean it", None
+    SHAPES_ONLY = "the trace only asks for shapes", None
+    MEMOISED = "it runs only to fill a cache, or on one pass", None
+    UNDER_A_TRACE = "it runs only while a program is traced, so once for each compile", None
+    RUNS_ONCE = "every caller runs it once", None
+    SWEEP = "each pass of the loop needs a program of its own", None
+    KEPT = "the jit is stored or returned, so it may be used again", None
+    OTHER_FILES = "the function that is to blame is reported in its own file", None
+    NO_OTHER_CALLERS = "every call of this jit is in sight, and none does so", None
+    UNDONE = "the same trace puts an untraced value back", None
+    STORES_NO_TRACER = "what it stores is no tracer, and does not build on the old value", None
+    STATE_RETURNED = "the function may return the changed state", None
+    MAY_REHASH = "the object may hash by value, so a change may give a new cache key", None
+    COMPILES_AFRESH = "the code that changes it also clears the cache, or jits anew", None
+    CHANGED_BY_THE_TRACE = "the trace itself changes it, which JIT503 reports", None
+    SET_ONCE = "it is set only while the object is set up, or always alike", None
+    COMPARES_AS_A_NUMBER = "an array with no dimensions compares as a number does", None
+    EXCLUSIVE = "the two uses lie in branches, of which only one may run", None
+    PAIRED = "one key keeps two reorderings paired", None
+    SEPARATE_STREAMS = "the library folds a name into the key, so the draws differ", None
+    COMPARED = "one function gets the key twice, as when results are compared", None
+    SELECTED = "the two draws are arms of one selection", None
+    NOT_FED_BACK = "no result feeds the next pass, as with fixed noise for evaluation", None
+
+    UNTAKEN_BRANCH = "it lies in a branch that no caller is seen to take", "suspect"
+    OVERRIDDEN = "a subclass overrides the method in which it lies", "suspect"
+    MAY_BE_TRACED = "nothing shows that it runs outside a trace", "suspect"
+    UNKNOWN_CALLERS = "the code that calls it is out of sight", "suspect"
+    WRITTEN_FOR_A_TRACE = "the project also runs it under a trace, as it is meant to", "suspect"
+    FAR_FROM_THE_LOOP = "many calls lie between it and what may repeat it", "suspect"
+    ONE_RUN = "one compile serves a whole run, and no caller is seen to repeat that", "suspect"
+    SHOWS_NO_VALUE = "it shows no traced value, so once may be enough", "suspect"
+    MAY_TIME_THE_TRACE = (
+        "the time is neither returned nor printed, so it may time tracing",
+        "suspect",
+    )
+    UNKNOWN_AXES = "the axes are not known, so this part may not be mapped", "suspect"
+    UNKNOWN_SHAPE = "the array may have no dimensions", "suspect"
+    PICKS_A_PART = "the number picks a part, each of which needs its own program", "suspect"
+
+    UP_TO_CALLERS = "it costs only once a caller does the ordinary thing", "latent"
+
+    def __init__(self, text: str, leaves: Certainty | None) -> None:
+        self.text, self.leaves = text, leaves
+
+
+Reasons = Iterator[Reason]

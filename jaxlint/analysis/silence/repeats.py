@@ -1,0 +1,180 @@
+"""Reasons against findings on what costs only outside a trace, and mostly only when repeated."""
+
+from __future__ import annotations
+
+from jaxlint.analysis.index import contexts
+from jaxlint.analysis.index.contexts import Path
+from jaxlint.analysis.model.events import (
+    Event,
+    FlowCalled,
+    PropertyRead,
+    ValueNeeded,
+    WrapperCalled,
+)
+from jaxlint.analysis.model.regions import Loop, Region
+from jaxlint.analysis.model.values import Object, Wrapped
+from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.queries.repetition import Repeat, any_happens_once
+from jaxlint.analysis.silence.reasons import Reason, Reasons
+from jaxlint.analysis.silence.traces import about_error
+from jaxlint.analysis.syntax.names import dotted
+
+
+def about_eager_cost(analysis: Analysis, event: Event) -> Reasons:
+    """For what costs, or goes wrong, only outside a trace."""
+    if event.region.staged:
+        yield Reason.UNDER_A_TRACE
+    paths = analysis.paths(event.region)
+    modes = {p.mode for p in paths if p.frequency != "tested"} or {p.mode for p in paths}
+    is_looped = any(p.frequency == "repeated" and not p.is_obscured for p in paths)
+    if "traced" in modes and "eager" not in modes and not is_looped:
+        yield Reason.UNDER_A_TRACE if len(modes) == 1 else Reason.MAY_BE_TRACED
+
+
+def about_donation(analysis: Analysis, event: Event) -> Reasons:
+    yield from about_error(event)
+    yield from about_eager_cost(analysis, event)
+
+
+def about_changing_key(analysis: Analysis, event: WrapperCalled, loop: Loop) -> Reasons:
+    """For a static value, or a shape, that a loop changes."""
+    if any_happens_once(analysis, event.region.outward(stop=event.region.pass_of(loop))):
+        yield Reason.MEMOISED
+    yield from about_eager_cost(analysis, event)
+
+
+def about_changing_number(
+    analysis: Analysis, event: WrapperCalled, loop: Loop, needed: ValueNeeded | None
+) -> Reasons:
+    if needed and needed.consumer.kind in ("sequence-index", "dict-key"):
+        yield Reason.PICKS_A_PART
+    yield from about_changing_key(analysis, event, loop)
+
+
+def about_repetition(analysis: Analysis, repeat: Repeat) -> Reasons:
+    """For a compile that is thrown away, because its cache key is new each time."""
+    use, owner = repeat.use.region, repeat.owner
+    if use.staged:
+        yield Reason.UNDER_A_TRACE
+    if repeat.passes_a_sweep and not owner.function:
+        yield Reason.SWEEP
+    if analysis.is_in_tests and not (repeat.loop and owner.loop):
+        yield Reason.IN_A_TEST
+    if _is_for_another_file(analysis, repeat):
+        yield Reason.OTHER_FILES
+    repeater = use.pass_of(repeat.loop)
+    if any_happens_once(analysis, (*repeat.value.born.outward(repeater), *use.outward(repeater))):
+        yield Reason.MEMOISED
+    below = [region for region in use.outward(owner) if region.kind == "branch"]
+    if any(region.activation is not owner.activation for region in below):
+        yield Reason.UNTAKEN_BRANCH
+    yield from about_eager_cost(analysis, repeat.use)
+    if repeat.loop:
+        yield from _about_visible_loop(analysis, repeat)
+    elif repeat.path:
+        yield from _about_callers(analysis, repeat, repeat.path)
+    else:
+        is_known = all(p.frequency != "unknown" or p.mode == "traced" for p in analysis.paths(use))
+        yield Reason.RUNS_ONCE if is_known else Reason.UNKNOWN_CALLERS
+
+
+def _about_visible_loop(analysis: Analysis, repeat: Repeat) -> Reasons:
+    use = repeat.use.region
+    distance = _functions_between(repeat.owner, use.pass_of(repeat.loop))
+    if distance > _farthest(repeat):
+        yield Reason.FAR_FROM_THE_LOOP
+    # A jit marks where its author leaves eager code. Control flow is mostly written for a trace.
+    if isinstance(repeat.use, FlowCalled):
+        is_eager = any(path.mode == "eager" for path in analysis.paths(use))
+        if not (is_eager or repeat.is_shown_eager):
+            yield Reason.MAY_BE_TRACED
+        elif _is_also_traced(analysis, repeat.owner) and distance > 2:
+            yield Reason.WRITTEN_FOR_A_TRACE
+
+
+def _about_callers(analysis: Analysis, repeat: Repeat, path: Path) -> Reasons:
+    is_flow, is_repeated = isinstance(repeat.use, FlowCalled), path.frequency == "repeated"
+    distance = path.distance + _functions_between(repeat.owner, None) - 1
+    if not is_repeated:
+        yield Reason.ONE_RUN if repeat.serves_a_run else Reason.UP_TO_CALLERS
+    if distance > _farthest(repeat) - (is_flow and not is_repeated) * 2:
+        yield Reason.FAR_FROM_THE_LOOP
+    is_also_traced = _is_also_traced(analysis, repeat.owner)
+    needs_a_sign = is_flow or (is_also_traced and (path.is_obscured or not is_repeated))
+    if needs_a_sign and not (path.mode == "eager" or repeat.is_shown_eager):
+        yield Reason.MAY_BE_TRACED
+    if is_flow and is_also_traced and not (is_repeated and distance <= 2):
+        yield Reason.WRITTEN_FOR_A_TRACE
+
+
+def _farthest(repeat: Repeat) -> int:
+    """How many functions may lie between the compile and what repeats it."""
+    return 1 if repeat.serves_a_run else 3
+
+
+def _functions_between(inner: Region, outer: Region | None) -> int:
+    return sum(
+        1
+        for r in inner.outward(outer)
+        if r.kind == "call" and r.function and r.function.definition.rows
+    )
+
+
+def _is_also_traced(analysis: Analysis, owner: Region) -> bool:
+    block = analysis.block_of(owner.activation.function)
+    paths = contexts.contexts(analysis.project, block) if block else ()
+    return any(path.mode == "traced" and path.frequency != "tested" for path in paths)
+
+
+def _is_for_another_file(analysis: Analysis, repeat: Repeat) -> bool:
+    """Whether the index shows the owner's own file all that is seen here."""
+    owner = repeat.owner
+    function = owner.function or owner.activation.function
+    if function is None or analysis.owns(function.definition.place):
+        return False
+    block = analysis.block_of(function)
+    if owner.loop or not repeat.loop or block is None or not analysis.owns(repeat.loop.place):
+        return True
+    paths = contexts.contexts(analysis.project, block)
+    needs = ("eager",) if isinstance(repeat.use, FlowCalled) else ("eager", "unknown")
+    return any(path.frequency == "repeated" and path.mode in needs for path in paths)
+
+
+def about_rebuilt_jit(analysis: Analysis, jitted: Wrapped, repeat: Repeat) -> Reasons:
+    owner, is_stored = repeat.owner, False
+    for escape in analysis.escapes_of(jitted):
+        is_lasting = escape.holder is None or not escape.holder.is_within(owner)
+        if escape.way == "returned":
+            if escape.region is owner:
+                yield Reason.KEPT
+        elif escape.way != "handed" and is_lasting:
+            # One attribute that is always overwritten keeps nothing for the next time.
+            if escape.way == "item" or escape.region.may_be_skipped(owner):
+                yield Reason.KEPT
+            is_stored = True
+    for reason in about_repetition(analysis, repeat):
+        yield Reason.KEPT if is_stored and reason.leaves else reason
+
+
+def about_property(analysis: Analysis, event: PropertyRead, fresh: Object) -> Reasons:
+    if any(escape.way != "returned" for escape in analysis.escapes_of(event.value)):
+        yield Reason.KEPT
+    if any_happens_once(analysis, fresh.born.outward(stop=event.activation)):
+        yield Reason.MEMOISED
+    yield from about_eager_cost(analysis, event)
+    if not any(region.loop for region in event.region.outward()):
+        yield Reason.UP_TO_CALLERS
+
+
+def about_call_style(analysis: Analysis, event: WrapperCalled, is_named_elsewhere: bool) -> Reasons:
+    if not is_named_elsewhere:
+        callee = dotted(getattr(event.place.node, "func", None)) or ""
+        is_private = callee.rpartition(".")[2].startswith("_") and analysis.owns(
+            event.wrapped.place
+        )
+        if analysis.is_in_tests:
+            yield Reason.IN_A_TEST
+        if is_private or not analysis.may_have_other_callers(event.wrapped):
+            yield Reason.NO_OTHER_CALLERS
+        yield Reason.UP_TO_CALLERS
+    yield from about_eager_cost(analysis, event)

@@ -1,0 +1,111 @@
+"""Reasons against findings on what raises, or goes wrong, inside a trace."""
+
+from __future__ import annotations
+
+from jaxlint.analysis.index import hierarchy
+from jaxlint.analysis.model.classes import Instance
+from jaxlint.analysis.model.events import (
+    Event,
+    WrapperCalled,
+)
+from jaxlint.analysis.model.regions import Region
+from jaxlint.analysis.model.values import Array, Option
+from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.silence.reasons import Reason, Reasons
+
+_GUARDS = {
+    "expects-error": Reason.EXPECTS_ERROR,
+    "checks-for-tracers": Reason.CHECKS_FOR_TRACERS,
+    "jit-off": Reason.JIT_OFF,
+    "compile-time": Reason.COMPILE_TIME,
+}
+
+
+def about_error(event: Event) -> Reasons:
+    if event.guard:
+        yield _GUARDS[event.guard]
+
+
+def about_call(analysis: Analysis, event: Event) -> Reasons:
+    """For a call that goes wrong as a whole."""
+    yield from about_error(event)
+    if analysis.is_in_tests and _is_in_closure(event.region):
+        yield Reason.IN_A_TEST  # It may have gone to something like `assertRaises`.
+    if any(region.is_speculative for region in event.region.outward()):
+        yield Reason.UNTAKEN_BRANCH
+    elif event.region.traced:
+        yield from about_traced_code(analysis, event)
+
+
+def about_traced_code(analysis: Analysis, event: Event, is_about_option: bool = False) -> Reasons:
+    """For what goes wrong inside a trace."""
+    yield from about_error(event)
+    regions = list(event.region.outward())[::-1]
+    traces = [region for region in regions if region.trace]
+    trace = traces[0].trace if traces else None
+    is_supposed = trace is not None and trace.call.is_supposed
+    is_ours = analysis.owns(event.place)
+    if analysis.is_in_tests and (_is_in_closure(event.region) or not is_ours):
+        yield Reason.IN_A_TEST  # Were it a fault, the test would fail by itself.
+    inside = regions[regions.index(traces[0]) :] if traces else []
+    branches = [region for region in inside if region.kind in ("branch", "once") and region.place]
+    is_called = bool(trace and trace.jitted and analysis.calls_of(trace.jitted))
+    has_real_calls = is_supposed and is_called and not is_about_option
+    is_guessed = trace is not None and (trace.is_supposed or has_real_calls)
+    undecided = filter(_is_undecided, branches)
+    if any(region.is_speculative for region in regions) or any(
+        is_guessed or _is_in_helper(branch, inside) for branch in undecided
+    ):
+        yield Reason.UNTAKEN_BRANCH
+    if any(_may_be_overridden(analysis, region) for region in regions):
+        yield Reason.OVERRIDDEN
+    tracer = getattr(event, "value", None)
+    if isinstance(tracer, Array) and tracer.origin and tracer.origin.path[0].is_partly:
+        yield Reason.UNKNOWN_AXES
+    if trace and trace.is_supposed:
+        yield Reason.UP_TO_CALLERS
+
+
+def _is_in_closure(region: Region) -> bool:
+    """Whether the root is a local function, which is only supposed to be called."""
+    return region.root.enclosing is not None and region.root.enclosing.kind != "module"
+
+
+def _is_undecided(branch: Region) -> bool:
+    """Not an arm of `lax.cond`, all of which are traced."""
+    return branch.place is not None and not hasattr(branch.place.node, "args")
+
+
+def _is_in_helper(branch: Region, inside: list[Region]) -> bool:
+    """Whether a function that the traced one calls, and that others may call too, decides it."""
+    before = inside[: inside.index(branch)]
+    named = [region for region in before if region.function and region.function.definition.rows]
+    return len(named) > 1
+
+
+def _may_be_overridden(analysis: Analysis, region: Region) -> bool:
+    receiver = region.call.value(0) if region.call else None
+    if not (isinstance(receiver, Instance) and receiver.is_declared):
+        return False
+    method = analysis.block_of(region.function)
+    return method is not None and hierarchy.is_overridden(analysis.project, method)
+
+
+def about_dropped_update(analysis: Analysis, event: Event) -> Reasons:
+    if analysis.is_in_tests:
+        yield Reason.IN_A_TEST  # It may run an update only to see that it does not raise.
+    yield from about_error(event)
+
+
+def about_option(analysis: Analysis, event: Event, option: Option) -> Reasons:
+    yield from about_traced_code(analysis, event, is_about_option=True)
+    if option.argument is None:
+        jitted = option.jitted
+        is_offered = jitted.born.kind == "module" or analysis.escapes_of(jitted)
+        yield Reason.UP_TO_CALLERS if is_offered else Reason.NO_OTHER_CALLERS
+
+
+def about_static_array(analysis: Analysis, event: WrapperCalled, array: Array) -> Reasons:
+    yield from about_call(analysis, event)
+    if not array.shape:
+        yield Reason.UNKNOWN_SHAPE if array.shape is None else Reason.COMPARES_AS_A_NUMBER

@@ -1,0 +1,73 @@
+"""Respelling what one parser lacks, so that every other token keeps its row and column."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate, chain
+
+import libcst as cst
+from libcst.metadata import MetadataWrapper, PositionProvider
+
+from jaxlint.analysis.syntax.names import walk
+from jaxlint.source.lexing import masked
+
+_Replacement = tuple[int, int, str]
+
+_TEMPLATE_PREFIX = re.compile(r"(?<!\w)[rR]?([tT])[rR]?\$")
+_BRACKETED_TARGET = re.compile(r"^[ \t]*(\(\s*([\w.]+)\s*\))[ \t]*:", re.MULTILINE)
+_LONE_BACKSLASH = re.compile(r"^[ \t]*(\\)$", re.MULTILINE)
+_STRINGS = (cst.ConcatenatedString, cst.FormattedString, cst.TemplatedString)
+
+
+def for_libcst(text: str) -> str:
+    """Joined t-strings, `(a): int = 1` and a line of one backslash are valid, yet it refuses."""
+    code = masked(text)
+    found = [(*m.span(1), "f") for m in _TEMPLATE_PREFIX.finditer(code)]
+    found += [(*m.span(1), m[2].ljust(len(m[1]))) for m in _BRACKETED_TARGET.finditer(code)]
+    found += [(*m.span(1), " ") for m in _LONE_BACKSLASH.finditer(code)]
+    return _replaced(text, found)
+
+
+def for_cpython(text: str, module: cst.Module) -> str:
+    """Blank out the syntax of Python 3.12 and later. None of it bears on calls."""
+    ranges = MetadataWrapper(module, unsafe_skip_copy=True).resolve(PositionProvider)
+    starts = [0, 0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+    found: list[_Replacement] = []
+    for node, stand_in in chain.from_iterable(map(_new_syntax, walk(module))):
+        start, end = (starts[p.line] + p.column for p in (ranges[node].start, ranges[node].end))
+        if stand_in == "pass;":
+            found.append((start, start + len("lazy "), stand_in))
+        else:
+            found.append((start, end, _blank(text[start:end], stand_in[:1], stand_in[1:])))
+    return _replaced(text, found)
+
+
+def _new_syntax(node: cst.CSTNode) -> Iterator[tuple[cst.CSTNode, str]]:
+    """Each node to blank out, and what stands in for it."""
+    is_unpacking = isinstance(getattr(node, "elt", None), cst.StarredElement)
+    if is_unpacking or isinstance(node, (*_STRINGS, cst.TypeAlias, cst.StarredDictComp)):
+        yield node, "()"
+    elif isinstance(node, cst.TypeParameters):
+        yield node, ""
+    elif isinstance(node, cst.LazyImport | cst.LazyImportFrom):
+        yield node, "pass;"
+    elif isinstance(node, cst.ExceptHandler | cst.ExceptStarHandler) and (
+        isinstance(node.type, cst.Tuple) and not node.type.lpar
+    ):
+        yield node.type, "()"
+
+
+def _blank(code: str, opening: str, closing: str) -> str:
+    lines = [" " * len(line.encode(errors="replace")) for line in code.split("\n")]
+    blank = ("\n" if opening else "\\\n").join(lines)
+    return opening + blank[len(opening) : len(blank) - len(closing)] + closing
+
+
+def _replaced(text: str, replacements: list[_Replacement]) -> str:
+    pieces, done = list[str](), 0
+    for start, end, new in sorted(replacements, key=lambda each: (each[0], -each[1])):
+        if start >= done:
+            pieces += text[done:start], new
+            done = end
+    return "".join(pieces) + text[done:]

@@ -1,0 +1,63 @@
+"""Parsing with CPython, whose parser is eight times as fast as libcst's.
+
+It clears a file of syntax errors, and gives the outline and the index their facts. Syntax that is
+newer than the running Python is first respelled, in the same columns, as something that it knows.
+"""
+
+from __future__ import annotations
+
+import ast
+import warnings
+from typing import NamedTuple
+
+from jaxlint.findings import Position
+from jaxlint.source import Unreadable, check_limits
+
+_REFUSALS = (SyntaxError, ValueError, RecursionError, MemoryError)
+
+
+class Invalid(NamedTuple):
+    reason: str
+    position: Position
+
+
+class Parsed(NamedTuple):
+    tree: ast.Module
+    """Empty for a file that is not valid."""
+    invalid: Invalid | None = None
+    is_beyond_cpython: bool = False
+    """Whether only libcst can parse it, as it is so deep. Then it has no facts."""
+
+
+def parse(text: str) -> Parsed:
+    try:
+        check_limits(text)
+    except Unreadable as error:
+        return Parsed(ast.Module([], []), Invalid(error.message, error.position))
+    try:
+        return Parsed(_parse(text))
+    except _REFUSALS as error:
+        refusal = error if isinstance(error, SyntaxError) else SyntaxError(str(error))
+    from jaxlint.analysis.syntax.dialects import for_cpython  # libcst is slow to import.
+    from jaxlint.analysis.syntax.trees import Tree
+
+    whole = Tree(text)
+    if whole.error is None:
+        try:
+            return Parsed(_parse(for_cpython(text, whole.module)))
+        except _REFUSALS:
+            return Parsed(ast.Module([], []), is_beyond_cpython=True)
+    row, column, reason = refusal.lineno or 1, refusal.offset or 1, refusal.msg
+    # CPython words it better, unless it stopped at new syntax that libcst got past.
+    later_row = getattr(whole.error, "raw_line", 0)
+    if later_row > (refusal.end_lineno or row) + 1 and reason == "invalid syntax":
+        row, column = later_row, getattr(whole.error, "raw_column", 0) + 1
+    lines = text.split("\n")
+    row = min(row, len(lines))
+    position = Position(row, max(1, min(column, len(lines[row - 1]) + 1)))
+    return Parsed(ast.Module([], []), Invalid(reason, position))
+
+
+def _parse(text: str) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(text)

@@ -1,0 +1,60 @@
+"""What libraries promise about when, and under what, they run the user's code."""
+
+import os
+
+from jaxlint.knowledge.names import within, words
+
+TRACER_TYPES = within("jax.core jax._src.core jax.interpreters.partial_eval", "Tracer") | {
+    "jax.interpreters.partial_eval.DynamicJaxprTracer",
+    "jax.interpreters.batching.BatchTracer",
+    "jax.interpreters.ad.JVPTracer",
+}
+TRACER_CHECKS = within("jax.core jax._src.core", "is_concrete")
+"""Code that asks these, or `isinstance` of those types, treats tracers in a way of its own."""
+
+ERROR_CATCHERS = words("contextlib.suppress pytest.raises numpy.testing.assert_raises")
+"""Context managers, or functions of a callable, that expect an error."""
+ERROR_CATCHING_METHODS = words(
+    """assertRaises assertRaisesRegex assertRaisesRegexp assertRaisesWithLiteralMatch
+    assertRaisesWithPredicateMatch"""
+)
+"""The same among the methods of `unittest.TestCase`, and of Abseil's."""
+CATCHES_TRACING_ERRORS = within(
+    "builtins", "BaseException Exception IndexError RuntimeError TypeError ValueError"
+)
+"""The built-in bases of what JAX raises."""
+JAX_ERRORS = ("jax.errors.", "jax.core.", "jax._src.", "flax.errors.")
+IMPORT_ERRORS = within("builtins", "ImportError ModuleNotFoundError")
+
+MEMOISERS = within("functools", "cache cached_property lru_cache") | within(
+    "cachetools", "cached cachedmethod"
+)
+"""Decorators under which a function runs once for each argument."""
+
+MODEL_PRIMITIVES = within("numpyro", "deterministic param sample")
+"""A function that calls one is a model, which inference traces. Under a trace they give tracers."""
+
+STREAM_TYPES = within("collections.abc typing", "Generator Iterator") | {
+    "torch.utils.data.DataLoader",
+    "tensorflow.data.Dataset",
+}
+"""A function that takes one of these feeds on data from the host."""
+
+WAITING_METHODS = words("block_until_ready item tolist")
+WAITING_FUNCTIONS = words("jax.block_until_ready jax.device_get jax.effects_barrier")
+"""They return once the array has been computed."""
+
+
+def is_test_file(filename: str) -> bool:
+    """Whether pytest would collect it, or it lies in the folder that pytest's guide sets aside."""
+    folder, basename = os.path.split(filename)
+    stem = basename.removesuffix(".py")
+    is_collected = stem.startswith("test_") or stem.endswith("_test") or stem == "conftest"
+    return is_collected or os.path.basename(folder) in ("test", "tests")
+
+
+TEST_FRAMEWORKS = words("pytest unittest unittest.TestCase") | within(
+    "absl.testing", "absltest parameterized"
+)
+TEST_PREFIX = "test"
+"""pytest and unittest call the functions in those files that begin so."""

@@ -1,0 +1,33 @@
+"""Which functions use up a PRNG key. Each takes it first, as `key`."""
+
+from typing import Literal
+
+from jaxlint.knowledge.names import within
+
+Consumption = Literal[
+    "split",
+    "draw",
+    "reorder",  # Two of these with one key keep two arrays paired, which is often the point.
+    "stream",  # A library folds a path into the key, so only the very same call repeats itself.
+]
+
+_SAMPLERS = within(
+    "jax.random",
+    """ball bernoulli beta binomial bits categorical cauchy chisquare dirichlet
+    double_sided_maxwell exponential f gamma generalized_normal geometric gumbel laplace loggamma
+    logistic lognormal maxwell multinomial multivariate_normal normal orthogonal pareto poisson
+    rademacher randint rayleigh t triangular truncated_normal uniform wald weibull_min""",
+)
+
+KEY_CONSUMERS: dict[str, Consumption] = {
+    "jax.random.split": "split",
+    "jax.random.choice": "reorder",
+    "jax.random.permutation": "reorder",
+    **dict.fromkeys(_SAMPLERS, "draw"),
+}
+
+STREAMS_OPTION = "rngs"
+"""The keyword under which a linen module's `apply` takes a key, or a dict of them."""
+
+SELECTORS = within("jax.numpy", "select where") | within("jax.lax", "select select_n")
+"""They keep one of their arms for each element, so two arms may share a key."""

@@ -1,0 +1,42 @@
+"""What is known of Python's own built-ins and standard library."""
+
+import builtins
+
+from jaxlint.knowledge.names import within, words
+
+BUILTINS = frozenset(dir(builtins))
+
+PROPERTIES = words("builtins.property functools.cached_property")
+DESCRIPTORS = PROPERTIES | within("builtins", "classmethod staticmethod")
+CONSTRUCTORS = words("__init__ __post_init__ __new__ __setstate__")
+
+KEEPS_ITS_ARGUMENT = (
+    within("builtins", "enumerate iter list next reversed sorted tuple zip")
+    | within("copy", "copy deepcopy")
+    | words("dataclasses.replace functools.update_wrapper")
+)
+"""The result is like the first argument, or holds what that holds."""
+
+INSPECTS_ONLY = within(
+    "builtins", "callable getattr hasattr id isinstance issubclass print type"
+) | {
+    "functools.wraps",
+    "inspect.signature",
+}
+"""They neither call, keep nor change their arguments."""
+
+RETURNS_ANYTHING = words("builtins.getattr typing.cast")
+
+CONTAINER_TYPES = (
+    within("builtins", "dict list set tuple")
+    | within("typing", "Annotated ClassVar Dict Final List Optional Set Tuple Union")
+    | within("typing collections.abc", "Iterable Mapping Sequence")
+)
+"""Annotations whose arguments say what a value is, or what it holds."""
+
+VAGUE_TYPES = words("typing.Any builtins.object typing.Callable collections.abc.Callable")
+
+COMMON_METHODS = frozenset(name for kind in (dict, list, set, str) for name in dir(kind)) | words(
+    "close flush put read write"
+)
+"""A call of one of these on a value of unknown type is no sign of a method in the project."""

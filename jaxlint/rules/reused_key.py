@@ -1,0 +1,46 @@
+"""JIT601: a PRNG key is consumed twice."""
+
+from collections.abc import Iterator
+
+from jaxlint.analysis.queries import key_reuse
+from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.silence.keys import about_key_reuse
+from jaxlint.claims import Misbehaves
+from jaxlint.findings import Finding
+from jaxlint.rules.evidence import Note, finding, loop_note, trace_site
+from jaxlint.rules.judging import Weigh
+
+
+def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
+    for reuse in key_reuse.reuses(analysis):
+        first, second, place, loop = reuse
+        if not (certainty := weigh(place, about_key_reuse(analysis, reuse))):
+            continue
+        key = (second.key_at(place) or second.event.subject).quote
+        notes: list[Note] = [(second.event.place, "consumed again here")]
+        if loop is None:
+            message = f"`{key}` has been consumed already, so the random numbers are related"
+            notes = [
+                (first.place, "it is first used here"),
+                (first.event.place, "consumed here"),
+                *notes,
+            ]
+            advice = "split it, and give each use a key of its own"
+        else:
+            each = "call" if reuse.is_captured else "leaf" if reuse.is_over_leaves else "pass"
+            message = f"`{key}` is the same for every {each}, and so are the random numbers"
+            notes = [(second.event.place, "consumed here"), loop_note(loop)]
+            advice = "split it each time, or `jax.random.fold_in` a counter"
+            advice = "pass a new key as an argument" if reuse.is_captured else advice
+        site = trace_site(second.event.region, second.event.place, second.event.subject.code)
+        yield finding(
+            "JIT601",
+            place,
+            message,
+            label="reuses the key",
+            notes=notes,
+            help=advice,
+            certainty=certainty,
+            claim=Misbehaves("reuses-key"),
+            site=site._replace(other_calls=(first.event.place.span,)),
+        )
