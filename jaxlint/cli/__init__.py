@@ -4,7 +4,7 @@ import gc
 import sys
 from importlib import import_module
 
-_SUBCOMMANDS = ("check", "rule", "server", "verify")
+_SUBCOMMANDS = ("check", "explain", "rule", "server", "verify")
 _INTERRUPTED = 130
 
 

@@ -13,6 +13,7 @@ from jaxlint.engine.baseline import new_findings
 from jaxlint.engine.silencing import UNUSED, silence
 from jaxlint.engine.spans import in_order, map_spans
 from jaxlint.engine.workspace import Workspace
+from jaxlint.explanations import Explanation
 from jaxlint.findings import Finding, JitSummary
 from jaxlint.source import Document, Suppressions, Unreadable, on_big_stack
 from jaxlint.source.areas import Search
@@ -92,6 +93,16 @@ class Checker:
         document = self.workspace.parsable(filename)
         summaries = on_big_stack(describe_jits, self._project(filename), filename, document.text)
         return map_spans(summaries, document.locate)
+
+    def explain(self, filename: str, row: int) -> Explanation:
+        """Say what is known at a flat row of a file. Raises `Unreadable`."""
+        from jaxlint.rules.explaining import explain
+
+        document = self.workspace.parsable(filename)
+        for problem in on_big_stack(self._lint, document, document.text, ()).findings:
+            raise Unreadable(f"line {problem.span.start.row}: {problem.message}")
+        found = on_big_stack(explain, self._project(filename), filename, document.text, row)
+        return map_spans(found, document.locate)
 
     def fix(self, filename: str, unsafe: bool = False) -> Fixed:
         """Fix a file in memory until only baselined fixes are left. Raises `Unreadable`."""
