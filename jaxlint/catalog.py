@@ -47,6 +47,7 @@ _TABLE: tuple[tuple[str, str, Severity, str], ...] = (
     ("JIT504", "stale-capture", "error", "A captured value changes after it is compiled in"),
     ("JIT505", "unflatten-repeats-constructor", "error", "Unflattening converts values again"),
     ("JIT601", "reused-key", "error", "A PRNG key is consumed twice"),
+    ("JIT602", "unblocked-timing", "warning", "A timing misses work that is still running"),
     ("JIT901", "observed-recompile", "warning", "A call kept compiling while the program ran"),
 )
 

@@ -38,6 +38,8 @@ class Reason(Enum):
     COMPARED = "one function gets the key twice, as when results are compared", None
     SELECTED = "the two draws are arms of one selection", None
     NOT_FED_BACK = "no result feeds the next pass, as with fixed noise for evaluation", None
+    TIMED_AGAIN = "the same start is timed again after a wait", None
+    WARM_UP = "it times the first call, and so the compile", None
 
     UNTAKEN_BRANCH = "it lies in a branch that no caller is seen to take", "suspect"
     OVERRIDDEN = "a subclass overrides the method in which it lies", "suspect"
@@ -54,6 +56,7 @@ class Reason(Enum):
     UNKNOWN_AXES = "the axes are not known, so this part may not be mapped", "suspect"
     UNKNOWN_SHAPE = "the array may have no dimensions", "suspect"
     PICKS_A_PART = "the number picks a part, each of which needs its own program", "suspect"
+    MOSTLY_WAITED = "the loop waits as it goes, so little of its work is left", "suspect"
 
     UP_TO_CALLERS = "it costs only once a caller does the ordinary thing", "latent"
 

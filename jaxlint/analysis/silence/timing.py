@@ -1,0 +1,33 @@
+"""Reasons for which a timing may be right although nothing has waited."""
+
+from __future__ import annotations
+
+from jaxlint.analysis.model.events import (
+    Timed,
+    WrapperCalled,
+)
+from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.silence.reasons import Reason, Reasons
+from jaxlint.analysis.silence.repeats import about_eager_cost
+
+
+def about_timing(analysis: Analysis, event: Timed, dispatch: WrapperCalled) -> Reasons:
+    if any(each.start is event.start and not each.end.pending for each in analysis.events(Timed)):
+        yield Reason.TIMED_AGAIN
+    calls = [
+        each
+        for each in analysis.calls_of(dispatch.wrapped)
+        if each.region.root is event.region.root
+    ]
+    is_only = event.end.dispatches == event.start.dispatches + 1
+    is_in_loop = any(region.loop for region in dispatch.region.outward())
+    if is_only and not is_in_loop and calls[0] is dispatch and calls[1:]:
+        yield Reason.WARM_UP
+    between = [
+        r.loop for r in dispatch.region.outward() if r.loop and not event.start.region.is_within(r)
+    ]
+    if between and (
+        event.end.waits > event.start.waits + 1 or not all(loop.is_counted for loop in between)
+    ):
+        yield Reason.MOSTLY_WAITED
+    yield from about_eager_cost(analysis, event)
