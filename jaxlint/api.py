@@ -8,6 +8,7 @@ from jaxlint.engine import Checker, apply_baseline, check_paths
 from jaxlint.findings import Finding
 from jaxlint.source import Document
 from jaxlint.source.document import names_notebook
+from jaxlint.source.paths import absolute
 
 StrPath = str | os.PathLike[str]
 
@@ -38,7 +39,7 @@ def check_source(
     isolated: bool = False,
 ) -> list[Finding]:
     """Check `source` as if it were saved as `filename`, which decides its config and imports."""
-    checker, path = Checker(_configs(settings, config, isolated)), os.path.abspath(filename)
+    checker, path = Checker(_configs(settings, config, isolated)), absolute(filename)
     if isinstance(source, str) and not names_notebook(path):
         checker.overlay(Document.from_text(path, source))  # A coding comment no longer applies.
     else:

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from jaxlint.config.schema import ConfigError, Layer, validated
+from jaxlint.config.schema import LINT_EXCLUDE, ConfigError, Layer, validated
 from jaxlint.source.decoding import decode
 from jaxlint.source.files import read_bytes
 from jaxlint.source.positions import Unreadable, with_line_feeds
@@ -51,7 +51,8 @@ def parse_settings(text: str, origin: str, *, pyproject: bool = False) -> dict[s
     if not isinstance(table, dict):
         raise ConfigError(f"{origin}: `tool.jaxlint` must be a table")
     if isinstance(table.get("lint"), dict):  # Where ruff keeps the same settings.
-        table |= table.pop("lint")
+        lint = table.pop("lint")
+        table |= {LINT_EXCLUDE if key == "exclude" else key: lint[key] for key in lint}
     return table
 
 

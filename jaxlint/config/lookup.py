@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from jaxlint.config.files import layers_in, read_layers
 from jaxlint.config.schema import ConfigError, validated
 from jaxlint.config.settings import Settings
+from jaxlint.source.paths import absolute
 
 BASELINE_NAME = "jaxlint-baseline.json"
 
@@ -21,7 +22,8 @@ class Configs:
     """The settings of every file. Config files are read once; any method may raise `ConfigError`.
 
     `options` are settings that override the files'. `config_file` applies one file to everything,
-    and `isolated` none. With `ignore_noqa`, suppression comments count for nothing.
+    and `isolated` none. With `ignore_noqa`, suppression comments count for nothing. With
+    `noqa_prefixes`, a `noqa` comment may give a prefix of codes, as it may under flake8.
     """
 
     def __init__(
@@ -31,17 +33,19 @@ class Configs:
         isolated: bool = False,
         *,
         ignore_noqa: bool = False,
+        noqa_prefixes: bool = False,
         ignore_baseline: bool = False,
     ) -> None:
         self.ignore_noqa = ignore_noqa
+        self.noqa_prefixes = noqa_prefixes
         self._ignore_baseline = ignore_baseline
-        self._cwd = os.getcwd()
+        self._cwd = absolute()
         self._isolated = isolated
         self._searching = not (isolated or config_file)
         self._overrides = validated(options or {}, self._cwd)
         if "extend" in self._overrides.values:
             raise ConfigError("`extend` can be set only in a config file")
-        layers = read_layers(os.path.abspath(config_file), self._cwd) if config_file else []
+        layers = read_layers(absolute(config_file), self._cwd) if config_file else []
         self._fallback = Settings(self._cwd, [*layers, self._overrides])
         self._by_folder: dict[str, Settings] = {}
 

@@ -7,8 +7,13 @@ from typing import Any, NamedTuple
 from jaxlint.catalog import CERTAINTIES
 from jaxlint.config.globs import translate
 from jaxlint.config.selection import codes_of, rule_suggestion, suggestion
+from jaxlint.version import __version__
 
-OUTPUT_FORMATS = ("full", "concise", "json", "github", "gitlab", "sarif")
+OUTPUT_FORMATS = (
+    *("full", "concise", "grouped", "json", "json-lines", "junit"),
+    *("github", "gitlab", "azure", "pylint", "rdjson", "sarif"),
+)
+LINT_EXCLUDE = "lint.exclude"
 
 
 class ConfigError(Exception):
@@ -21,13 +26,15 @@ class Layer(NamedTuple):
     root: str
     """The folder that its paths and patterns are relative to."""
     values: Mapping[str, Any]
+    origin: str = ""
 
 
 def validated(table: Mapping[str, object], root: str, origin: str = "") -> Layer:
     """Check `table`, which was read from the file `origin` if there is one."""
     where = f"{origin}: " if origin else ""
     values = {}
-    for key, value in table.items():
+    # A version that is too old is the reason why other settings are unknown, so it comes first.
+    for key, value in sorted(table.items(), key=lambda item: item[0] != "required-version"):
         if key not in SETTINGS:
             hint = suggestion(key, SETTINGS) or f"; the settings are {', '.join(sorted(SETTINGS))}"
             raise ConfigError(f"{where}unknown setting `{key}`{hint}")
@@ -35,7 +42,7 @@ def validated(table: Mapping[str, object], root: str, origin: str = "") -> Layer
             values[key] = SETTINGS[key](value)
         except ValueError as error:
             raise ConfigError(f"{where}`{key}` {error}") from None
-    return Layer(root, values)
+    return Layer(root, values, origin)
 
 
 def _switch(value: object) -> bool:
@@ -90,6 +97,23 @@ def _one_of(choices: tuple[str, ...]) -> Callable[[object], str]:
     return check
 
 
+def _paths(value: object) -> list[str]:
+    return [_path(each) for each in _strings(value)]
+
+
+def _required_version(value: object) -> str:
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+    text = value.strip() if isinstance(value, str) else "not text"
+    try:
+        wanted = SpecifierSet("==" * text[:1].isdigit() + text)
+    except InvalidSpecifier:
+        raise ValueError(f'must be a version or a range, such as ">=0.1", not {value!r}') from None
+    if not wanted.contains(__version__, prereleases=True):
+        raise ValueError(f"is `{wanted}`, but this is jaxlint {__version__}")
+    return text
+
+
 def _wrappers(value: object) -> dict[str, str]:
     from jaxlint.knowledge.wrappers import WRAPPERS
 
@@ -113,15 +137,27 @@ SETTINGS: dict[str, Callable[[object], object]] = {
     "exclude": _patterns,
     "extend": _path,
     "extend-exclude": _patterns,
+    "extend-fixable": _selectors,
+    "extend-ignore": _selectors,
+    "extend-include": _patterns,
     "extend-per-file-ignores": _ignores,
     "extend-select": _selectors,
+    "extend-unfixable": _selectors,
     "fix": _switch,
+    "fix-only": _switch,
+    "fixable": _selectors,
     "force-exclude": _switch,
     "ignore": _selectors,
+    "include": _patterns,
     "jit-wrappers": _wrappers,
+    LINT_EXCLUDE: _patterns,
     "output-format": _one_of(OUTPUT_FORMATS),
     "per-file-ignores": _ignores,
+    "required-version": _required_version,
     "respect-gitignore": _switch,
     "select": _selectors,
+    "show-fixes": _switch,
+    "src": _paths,
+    "unfixable": _selectors,
     "unsafe-fixes": _switch,
 }

@@ -4,6 +4,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -90,7 +91,9 @@ def write_baselines(
 
 
 def _record(finding: Finding, baseline: str, documents: Documents) -> Record:
-    path = os.path.relpath(finding.span.filename, os.path.dirname(baseline))
+    path = finding.span.filename
+    with suppress(ValueError):  # No relative path leads to another drive.
+        path = os.path.relpath(path, os.path.dirname(baseline))
     return Record(path.replace(os.sep, "/"), finding.code, *anchor(finding, documents))
 
 

@@ -1,18 +1,22 @@
 """From the paths that a user names to the files to check."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from jaxlint.config import Configs
+from jaxlint.config import Configs, Settings
 from jaxlint.engine.faults import UNREADABLE, unreadable
 from jaxlint.engine.ignores import Ignores
 from jaxlint.findings import Finding
 from jaxlint.source.files import reason
+from jaxlint.source.paths import absolute
 from jaxlint.source.positions import Unreadable
 
-_SUFFIXES = (".py", ".ipynb")
 _EDITOR_DEBRIS = (".#", "._")  # Emacs's lock files and macOS's resource forks.
+_JUNCTION = 0xA0000003  # `stat.IO_REPARSE_TAG_MOUNT_POINT`, which only Windows defines.
+
+OnSkip = Callable[[str, str], None]
+"""Hears of each path that is left out, and why."""
 
 
 class Discovered(NamedTuple):
@@ -21,44 +25,63 @@ class Discovered(NamedTuple):
     problems: list[Finding]
 
 
-def discover(paths: Iterable[str], configs: Configs) -> Discovered:
-    found = Discovered([], [])
-    for path in dict.fromkeys(map(os.path.abspath, paths)):
+def _unheard(path: str, why: str) -> None:
+    pass
+
+
+def discover(paths: Iterable[str], configs: Configs, on_skip: OnSkip = _unheard) -> Discovered:
+    files: set[str] = set()
+    problems: list[Finding] = []
+    for path in dict.fromkeys(map(absolute, paths)):
         if configs.for_run.force_exclude and configs.excludes(path):
-            continue
-        if os.path.isdir(path):
-            _walk(path, configs, found)
+            on_skip(path, "`exclude` matches it")
+        elif os.path.isdir(path):
+            for folder in walk(path, configs, on_skip):
+                files.update(folder.files)
+                problems += folder.problems
         else:
-            found.files.append(path)
-    return Discovered(sorted(set(found.files)), list(dict.fromkeys(found.problems)))
+            files.add(path)
+    return Discovered(sorted(files), list(dict.fromkeys(problems)))
 
 
-def _walk(root: str, configs: Configs, found: Discovered) -> None:
-    """Links to folders are not followed, so there are no loops."""
+def walk(root: str, configs: Configs, on_skip: OnSkip = _unheard) -> Iterator[Discovered]:
+    """Yield what each folder holds. Links to folders are not followed, so there are no loops."""
     pending = [(root, Ignores.above(root) if configs.for_run.respect_gitignore else None)]
     while pending:
         folder, ignores = pending.pop()
         settings = configs.settings_in(folder)
         try:
             with os.scandir(folder) as listing:
-                entries = [(each, each.is_dir(follow_symlinks=False)) for each in listing]
+                entries = [(each, _is_real_folder(each)) for each in listing]
         except OSError as error:
             if UNREADABLE in settings.codes_for(folder):
                 problem = Unreadable(f"cannot list the folder: {reason(error)}")
-                found.problems.append(unreadable(folder, problem))
+                yield Discovered([], [unreadable(folder, problem)])
             continue
         ignores = ignores and ignores.entering(folder)
+        files = []
         for entry, is_folder in entries:
-            if not (is_folder or _is_source(entry)) or settings.exclude.match(entry.path):
+            if not (is_folder or _is_source(entry, settings)):
                 continue
-            if ignores and ignores.hide(entry.path, is_folder):
-                continue
-            if is_folder:
+            if settings.exclude.match(entry.path):
+                on_skip(entry.path, "`exclude` matches it")
+            elif ignores and ignores.hide(entry.path, is_folder):
+                on_skip(entry.path, "an ignore file lists it")
+            elif is_folder:
                 pending.append((entry.path, ignores))
             else:
-                found.files.append(entry.path)
+                files.append(entry.path)
+        yield Discovered(files, [])
 
 
-def _is_source(entry: os.DirEntry[str]) -> bool:
-    named_so = entry.name.lower().endswith(_SUFFIXES) and not entry.name.startswith(_EDITOR_DEBRIS)
-    return named_so and not (entry.is_symlink() and os.path.isdir(entry))
+def _is_real_folder(entry: os.DirEntry[str]) -> bool:
+    if not entry.is_dir(follow_symlinks=False):
+        return False
+    # Windows has a second kind of link, the junction, which passes for a folder.
+    tag = getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0) if os.name == "nt" else 0
+    return tag != _JUNCTION
+
+
+def _is_source(entry: os.DirEntry[str], settings: Settings) -> bool:
+    named_so = settings.includes(entry.path) and not entry.name.startswith(_EDITOR_DEBRIS)
+    return named_so and (entry.is_file(follow_symlinks=False) or not os.path.isdir(entry))
