@@ -9,12 +9,14 @@ from itertools import pairwise
 
 from jaxlint.findings import Edit, Position, Span
 from jaxlint.source import notebook
+from jaxlint.source.cells import as_python
 from jaxlint.source.decoding import Encoding, decode
 from jaxlint.source.files import read_bytes
-from jaxlint.source.magics import as_python, cell_indent
+from jaxlint.source.lines import Line
 from jaxlint.source.positions import LINE_END, line_starts, with_line_feeds
 
 _UTF8 = Encoding()
+_BLANK = Line.written("")
 _CELL_END = "\n\n"  # The blank row tells "after this cell's last line" from "before the next cell".
 
 
@@ -26,7 +28,7 @@ class Document:
     """Immutable source. The constructors raise `Unreadable`.
 
     `text` is what the analysis sees: lines end in line feeds, there is no byte order mark, and a
-    notebook's code cells follow one another with their magics blanked. A *flat* span counts the
+    notebook's code cells follow one another as plain Python. A *flat* span counts the
     rows of `text`; a *located* span counts rows within its cell.
     """
 
@@ -40,10 +42,14 @@ class Document:
         self._saved = saved
         self._encoding = encoding
         self._first_rows: dict[int | None, int] = {}
+        self._python: dict[int | None, list[Line]] = {}
         pieces, row = [], 1
         for cell, source in sources.items():
             piece = with_line_feeds(source)
-            pieces.append(piece if cell is None else as_python(piece) + _CELL_END)
+            if cell is not None:
+                self._python[cell] = as_python(piece)
+                piece = "\n".join(line.text for line in self._python[cell]) + _CELL_END
+            pieces.append(piece)
             self._first_rows[cell] = row
             row += pieces[-1].count("\n")
         self.text = "".join(pieces)
@@ -112,7 +118,7 @@ class Document:
         last = Position(len(lines), len(lines[-1]) + 1)
         rows = 1 - self._first_rows[cell]
         start, end = (
-            Position(row + rows, column + self._indent(cell, row + rows))
+            Position(row + rows, self._line(cell, row + rows).written_column(column))
             for row, column in (span.start, span.end)
         )
         return Span(span.filename, min(start, last), min(end, last), cell)
@@ -123,15 +129,21 @@ class Document:
             return span
         rows = self._first_rows[span.cell] - 1
         start, end = (
-            Position(row + rows, max(column - self._indent(span.cell, row), 1))
+            Position(row + rows, self._line(span.cell, row).column_of(column))
             for row, column in (span.start, span.end)
         )
         return Span(span.filename, start, end)
 
-    def _indent(self, cell: int | None, row: int) -> int:
-        """How many columns a row of a cell lost to dedenting."""
-        indent = cell_indent(self.sources[cell])
-        return len(indent) * "".join(self.lines(cell)[row - 1 : row]).startswith(indent)
+    def _line(self, cell: int | None, row: int) -> Line:
+        lines = self._python[cell]
+        return lines[row - 1] if 0 < row <= len(lines) else _BLANK
+
+    def allows(self, edit: Edit) -> bool:
+        """Whether an edit keeps within a cell, and off its magics."""
+        try:
+            return not self.is_notebook or bool(self._within_cell(edit))
+        except ValueError:
+            return False
 
     def edited(self, edits: Iterable[Edit]) -> Document:
         """Apply flat or located edits, and leave every other byte as it is.
@@ -153,20 +165,25 @@ class Document:
 
     def _within_cell(self, edit: Edit) -> Edit:
         flat, span = self.flatten(edit.span), self.locate(edit.span)
-        written = self.lines(span.cell)
-        if cell_indent(self.sources[span.cell]):
-            raise ValueError("an edit lies in an indented cell")
+        written = self.lines(span.cell)[span.start.row - 1 :]
+        lines = self._python[span.cell][span.start.row - 1 :]
         if flat.start == flat.end and flat.start.column == 1:
+            if any(line.is_shifted for line in self._python[span.cell]):
+                raise ValueError("a new line would need the indent or the prompt of its cell")
             if span.start.column > 1:  # Below a last line that has no line end.
                 return Edit(span, "\n" + edit.content.removesuffix("\n"))
-            if not any(line.lstrip().startswith("%%") for line in written[span.start.row - 1 :]):
+            if any(line.lstrip().startswith("%%") for line in written):
+                below = Position(flat.start.row + 1, 1)  # A cell magic has to stay first.
+                return self._within_cell(Edit(Span(self.filename, below, below), edit.content))
+            return Edit(span, edit.content)
+        if flat.start.row == flat.end.row and "\n" not in edit.content:
+            if flat.start.column > lines[0].kept_from:
                 return Edit(span, edit.content)
-            below = Position(flat.start.row + 1, 1)  # A cell magic has to stay first.
-            return self._within_cell(Edit(Span(self.filename, below, below), edit.content))
-        seen = self.flat_lines[flat.start.row - 1 : flat.end.row - (flat.end.column == 1)]
-        if seen != written[span.start.row - 1 :][: len(seen)]:
-            raise ValueError("an edit crosses cells or touches a magic")
-        return Edit(span, edit.content)
+        else:
+            count = flat.end.row - flat.start.row + (flat.end.column > 1)
+            if count <= len(lines) and all(line.is_as_written for line in lines[:count]):
+                return Edit(span, edit.content)
+        raise ValueError("an edit crosses cells or touches a magic")
 
 
 def _numbered(cells: Sequence[str | None]) -> dict[int | None, str]:

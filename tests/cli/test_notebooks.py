@@ -15,7 +15,7 @@ def test_names_cross_cells_and_places_are_given_by_cell(jaxlint, write, notebook
         "%matplotlib inline\nimport jax\n!echo it's \\\n  fine\nfiles = !ls\njax.jit?",
         "%%bash\nfor f in *; do echo $f; done",
         "def f(fn, x):\n    %time fn(x)\n    return fn(x)\nfast = jax.jit(f, static_argnums=0)",
-        "await main()\n%timeit fast(lambda v: v, 1.0)",
+        "await main()\n%timeit fast(abs, 1.0)",
         "%%time\nfor _ in range(9):\n    fast(lambda v: v, 1.0)",
     )
     write({"book.ipynb": book, ".ipynb_checkpoints/book-checkpoint.ipynb": book})

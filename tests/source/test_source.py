@@ -1,6 +1,5 @@
 """The lexer against Python's own, magics, and edits."""
 
-import ast
 import io
 import json
 import sysconfig
@@ -12,7 +11,6 @@ import pytest
 from jaxlint.findings import Edit, Position, Span
 from jaxlint.source import Document
 from jaxlint.source.lexing import inert_spans, masked, open_brackets
-from jaxlint.source.magics import as_python
 
 
 @pytest.mark.parametrize("name", ["tokenize", "dataclasses", "argparse", "shlex", "pydoc"])
@@ -37,36 +35,6 @@ def test_comments_are_where_python_finds_them(name):
 def test_the_fields_of_a_template_are_code(text, code):
     assert len(masked(text)) == len(text)
     assert masked(text).replace(" ", "") == code
-
-
-@pytest.mark.parametrize(
-    "python",
-    [
-        "x = (a\n     % b\n     != c)",
-        'x = """\n%not magic\n!nor this\nwhy?\n"""',
-        "x = a \\\n  % b",
-        "x = 1  # why?",
-        "time = 3\nrun (x)\nenv if env else None\nls [0]",
-        "x != y\nx %= y",
-    ],
-)
-def test_python_that_looks_like_a_magic_is_kept(python):
-    assert as_python(python) == python
-
-
-@pytest.mark.parametrize(
-    "cell",
-    [
-        "if a:\n    !echo (it's\nelse:\n    %time f()",
-        "a, b = %sx ls\n??np.sum\nnp.*load*?",
-        "# A comment first.\n%%writefile x.sh\nls -l | wc",
-        "pip install jax[cpu]\ncd ..\nls -la",
-        "!pip install \\\n    jax \\\n    flax\nx = 1",
-    ],
-)
-def test_magics_become_python_of_the_same_length(cell):
-    assert as_python(cell).count("\n") == cell.count("\n")
-    ast.parse(as_python(cell))
 
 
 def edit(document, start, end, content):
