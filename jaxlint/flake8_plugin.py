@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import os
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,11 +14,12 @@ from jaxlint.engine.faults import unreadable
 from jaxlint.findings import Finding
 from jaxlint.report.text import printable
 from jaxlint.source import Document, Unreadable
+from jaxlint.source.paths import absolute
 
 
 @cache
 def _checker(ignore_noqa: bool) -> Checker:
-    return Checker(Configs(ignore_noqa=ignore_noqa))
+    return Checker(Configs(ignore_noqa=ignore_noqa, noqa_prefixes=True))
 
 
 class Plugin:
@@ -27,7 +27,7 @@ class Plugin:
 
     def __init__(self, tree: ast.AST, filename: str, lines: list[str]) -> None:
         """flake8 passes what these are named after, and runs once a file what asks for `tree`."""
-        self._document = Document.from_text(os.path.abspath(filename), "".join(lines))
+        self._document = Document.from_text(absolute(filename), "".join(lines))
 
     @classmethod
     def parse_options(cls, options: Namespace) -> None:

@@ -3,19 +3,29 @@
 from collections.abc import Collection, Iterator
 
 from jaxlint.catalog import RULES
-from jaxlint.config.selection import code_of, rule_suggestion
+from jaxlint.config.selection import codes_of, rule_suggestion
 from jaxlint.engine.faults import UNREADABLE
 from jaxlint.findings import Finding, Fix
 from jaxlint.source import Document, Suppressions
-from jaxlint.source.suppression import Directive
+from jaxlint.source.suppression import Directive, Mistake
 
 UNUSED = "JIT002"
 _BEYOND_LINTING = {UNUSED, "JIT901"}  # Linting cannot tell that these would not be reported.
+_MISTAKES: dict[Mistake, tuple[str, str]] = {
+    "after code": ("a range cannot start or end after code", "give the comment a line of its own"),
+    "no rules": ("a range needs a list of rules", "list them, as in `disable[JIT101]`"),
+    "never disabled": (
+        "this comment ends no range",
+        "give it the rules and the indent of its `disable`, or remove it",
+    ),
+}
 
 
-def silence(document: Document, findings: list[Finding], codes: Collection[str]) -> list[Finding]:
+def silence(
+    document: Document, findings: list[Finding], codes: Collection[str], prefixes: bool = False
+) -> list[Finding]:
     """Drop the flat findings that comments silence, and add JIT002 if it is among `codes`."""
-    suppressions = Suppressions(document)
+    suppressions = Suppressions(document, prefixes)
     if not suppressions.directives:
         return findings
     kept = [each for each in findings if each.code == UNREADABLE]
@@ -36,14 +46,25 @@ def silence(document: Document, findings: list[Finding], codes: Collection[str])
 
 def _unused(suppressions: Suppressions, directive: Directive, idle: set[str]) -> Iterator[Finding]:
     severity = RULES[UNUSED].severity
+    if directive.mistake:
+        message, advice = _MISTAKES[directive.mistake]
+        yield Finding(UNUSED, message, directive.span, severity, advice)
+        return
+    words = []
     for word in directive.words:
-        if (directive.ours or word.startswith("JIT")) and not code_of(word):
+        named = {code for code in RULES if directive.names(word, code, suppressions.prefixes)}
+        if named and named <= idle:
+            words.append(word)
+        elif not named and codes_of(word):
+            message = f"`{word}` stands for several rules, and jaxlint silences none by it"
+            yield Finding(UNUSED, message, directive.span, severity, "list the codes one by one")
+        elif not named and (directive.ours or word.startswith("JIT")):
             message = f"`{word}` is not a rule, so this comment does not silence it"
             advice = "correct it or remove it" + rule_suggestion(word)
             yield Finding(UNUSED, message, directive.span, severity, advice)
-    if words := [word for word in directive.words if code_of(word) in idle]:
+    if words:
         names = ", ".join(f"`{word}`" for word in words)
         advice = "remove the comment" if len(words) == len(directive.words) else f"remove {names}"
-        fix = Fix(advice, (suppressions.removal_edit(directive, words),), safe=True)
+        fix = Fix(advice, suppressions.removal_edits(directive, words), safe=True)
         message = f"this comment silences {names}, but there is no such finding"
         yield Finding(UNUSED, message, directive.span, severity, advice, fix=fix)

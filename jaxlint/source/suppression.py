@@ -1,17 +1,18 @@
-"""The comments that silence findings: `noqa`, `jaxlint: ignore` and `jaxlint: file-ignore`."""
+"""The comments that silence findings: `noqa`, and our `ignore`, `file-ignore` and `disable`."""
+
+from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from jaxlint.catalog import RULES
 from jaxlint.findings import Edit, Position, Span
 from jaxlint.source.document import Document
 from jaxlint.source.lexing import masked, open_brackets
-from jaxlint.source.magics import cell_indent
 from jaxlint.source.positions import line_starts
 
 _MENTION = re.compile(r"#[ \t]*(?:[nN][oO][qQ][aA]|jaxlint)")
@@ -19,11 +20,16 @@ _NOQA = (
     r"(?i:noqa)(?:[ \t]*:[ \t]*(?P<codes>[A-Z]+[0-9]+(?:[, \t]+[A-Z]+[0-9]+)*)"
     r"|(?![ \t]*:|[\w-]))"
 )
-_IGNORE = r"(?P<file>file-)?ignore(?:[ \t]*\[(?P<names>[^\]#]*)\]|(?![ \t]*[\[:]|[\w-]))"
+_IGNORE = (
+    r"(?P<verb>file-ignore|ignore|disable|enable)"
+    r"(?:[ \t]*\[(?P<names>[^\]#]*)\]|(?![ \t]*[\[:]|[\w-]))"
+)
 _DIRECTIVE = re.compile(
     rf"#[ \t]*(?P<ours>jaxlint[ \t]*:[ \t]*)?(?:{_NOQA}|(?(ours){_IGNORE}|(?!)))"
 )
 _WORD = re.compile(r"[^,\s]+")
+
+Mistake = Literal["after code", "no rules", "never disabled"]
 
 
 class Directive(NamedTuple):
@@ -36,20 +42,33 @@ class Directive(NamedTuple):
     rows: range
     ours: bool
     """Whether it is addressed to jaxlint alone, and so may use the rules' names."""
+    enable: Directive | None = None
+    """The comment that ends the range of a `disable`."""
+    mistake: Mistake | None = None
+    """Why a `disable` or an `enable` has no effect."""
 
-    def covers(self, code: str, row: int) -> bool:
-        named = code in self.words or (self.ours and RULES[code].name in self.words)
-        return row in self.rows and (named or self.listing is None)
+    def names(self, word: str, code: str, prefixes: bool = False) -> bool:
+        if self.ours:
+            return word in (code, RULES[code].name)
+        return code.startswith(word) if prefixes else code == word
+
+    def covers(self, code: str, row: int, prefixes: bool) -> bool:
+        return row in self.rows and (
+            self.listing is None or any(self.names(word, code, prefixes) for word in self.words)
+        )
 
 
 class Suppressions:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, prefixes: bool = False) -> None:
+        """With `prefixes`, a `noqa` comment may give a prefix of codes, as under flake8."""
         self._document = document
-        self.directives = list(self._find())
+        self.prefixes = prefixes
+        self.directives = self._with_ranges(list(self._find()))
 
     def covering(self, code: str, row: int) -> list[Directive]:
         """The directives that silence a finding that starts on a flat `row`."""
-        return [each for each in self.directives if each.covers(code, self.comment_row(row))]
+        row = self.comment_row(row)
+        return [each for each in self.directives if each.covers(code, row, self.prefixes)]
 
     def comment_row(self, row: int) -> int:
         """The first row from `row` on that can end in a comment: past strings and backslashes."""
@@ -60,23 +79,24 @@ class Suppressions:
             row += 1
         return row
 
-    def ignore_edit(self, row: int, codes: Iterable[str]) -> Edit | None:
+    def ignore_edit(self, row: int, codes: Collection[str]) -> Edit | None:
         """The flat edit that silences `codes` on a flat `row`, if that row can be edited."""
         row = self.comment_row(row)
         line = self._document.flat_lines[row - 1]
-        end = self._span(row, len(line.rstrip()), len(line))
-        seen = self._document.locate(end)
-        is_indented = seen.cell and cell_indent(self._document.sources[seen.cell])
-        if is_indented or self._document.lines(seen.cell)[seen.start.row - 1] != line:
-            return None
+        comment = f"  # jaxlint: ignore[{', '.join(sorted(set(codes)))}]"
+        edit = Edit(self._span(row, len(line.rstrip()), len(line)), comment)
         for each in self.directives:
-            if each.span.start.row == row and each.ours and each.listing:
-                return Edit(each.listing, ", ".join(sorted({*each.words, *codes})))
-        return Edit(end, f"  # jaxlint: ignore[{', '.join(sorted(set(codes)))}]")
+            if each.span.start.row == row and each.ours and each.listing and not each.mistake:
+                edit = Edit(each.listing, ", ".join(sorted({*each.words, *codes})))
+                break
+        return edit if self._document.allows(edit) else None
 
-    def removal_edit(self, directive: Directive, words: Iterable[str]) -> Edit:
-        """The flat edit that takes `words` out, and the whole directive if none would be left."""
-        if directive.listing and (kept := [w for w in directive.words if w not in set(words)]):
+    def removal_edits(self, directive: Directive, words: Collection[str]) -> tuple[Edit, ...]:
+        """The flat edits that take `words` out, and the whole directive if none would be left."""
+        return tuple(self._removal(each, words) for each in (directive, directive.enable) if each)
+
+    def _removal(self, directive: Directive, words: Collection[str]) -> Edit:
+        if directive.listing and (kept := [w for w in directive.words if w not in words]):
             return Edit(directive.listing, ", ".join(kept))
         row, start = directive.span.start.row, directive.span.start.column - 1
         line = self._document.flat_lines[row - 1]
@@ -106,7 +126,7 @@ class Suppressions:
     def _span(self, row: int, start: int, end: int) -> Span:
         return Span(self._document.filename, Position(row, start + 1), Position(row, end + 1))
 
-    def _find(self) -> Iterator[Directive]:
+    def _find(self) -> Iterator[tuple[str | None, Directive]]:
         mentions = _MENTION.finditer(self._document.text)
         for row in sorted({bisect_right(self._starts, each.start()) for each in mentions}):
             code, comment, _ = self._code_lines[row - 1].partition("#")
@@ -114,19 +134,55 @@ class Suppressions:
                 continue
             for match in _DIRECTIVE.finditer(self._document.flat_lines[row - 1], len(code)):
                 group = "names" if match["names"] is not None else "codes"
-                yield Directive(
+                directive = Directive(
                     self._span(row, *match.span()),
                     None if match[group] is None else self._span(row, *match.span(group)),
                     tuple(_WORD.findall(match[group] or "")),
                     self._reach(match, row, own_line=not code.strip()),
                     ours=bool(match["ours"]),
                 )
+                if match["verb"] in ("disable", "enable"):
+                    directive = directive._replace(rows=range(0))
+                    if code.strip() or not directive.words:
+                        mistake: Mistake = "after code" if code.strip() else "no rules"
+                        directive = directive._replace(mistake=mistake)
+                yield match["verb"], directive
+
+    def _with_ranges(self, found: list[tuple[str | None, Directive]]) -> list[Directive]:
+        """A `disable` holds until an `enable` with its rules and its indent, or its block's end."""
+        enables = [each for verb, each in found if verb == "enable" and not each.mistake]
+        directives = []
+        for verb, each in found:
+            if verb == "disable" and not each.mistake:
+                row = each.span.start.row
+                block, indent = range(row, self._block_end(row)), self._indent(row)
+                like = (e for e in enables if e.words == each.words and e.span.start.row in block)
+                if end := next((e for e in like if self._indent(e.span.start.row) == indent), None):
+                    enables.remove(end)
+                    block = range(row, end.span.start.row + 1)
+                directives.append(each._replace(rows=block, enable=end))
+            elif verb != "enable" or each.mistake:
+                directives.append(each)
+        return directives + [each._replace(mistake="never disabled") for each in enables]
+
+    def _indent(self, row: int) -> int:
+        code = self._code_lines[row - 1]
+        return len(code) - len(code.lstrip(" \t"))
+
+    def _block_end(self, row: int) -> int:
+        """The first row below that starts a statement with a smaller indent."""
+        indent, last = self._indent(row), len(self._starts)
+        while (row := self.comment_row(row) + 1) <= last:
+            is_code = self._code_lines[row - 1].strip() not in ("", "#")
+            if is_code and self._brackets_after[row - 1] <= 0 and self._indent(row) < indent:
+                break
+        return row
 
     def _reach(self, match: re.Match[str], row: int, *, own_line: bool) -> range:
         if not (own_line and match["ours"]):
             return range(row, row + 1)
         last = len(self._starts)
-        if match["file"] or match[0][match.end("ours") - match.start()] in "nN":
+        if match["verb"] in ("file-ignore", None):
             return range(1, last + 1)
         first = row
         while first < last and self._code_lines[first - 1].strip() in ("", "#"):

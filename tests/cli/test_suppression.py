@@ -116,3 +116,22 @@ def test_add_noqa(jaxlint, write, notebook):
     (cell,) = json.loads((folder / "book.ipynb").read_text())["cells"]
     assert f"    if x > 1:{comment}\n" in cell["source"]
     assert "Added 0" in jaxlint("--add-noqa").stderr
+
+
+def test_a_range_is_reported_when_it_is_wrong_and_removed_when_it_is_unused(jaxlint, write):
+    start, end = "# jaxlint: disable[JIT401]\n", "# jaxlint: enable[JIT401]\n"
+    expected = {
+        start + BRANCH + end: [],
+        "# jaxlint: disable[branch-on-traced] for a reason\n" + BRANCH: [],
+        start + end + BRANCH: ["JIT002", "JIT401"],
+        BRANCH + end: ["JIT401", "JIT002"],
+        "# jaxlint: disable\n" + BRANCH: ["JIT002", "JIT401"],
+        with_comment(start.strip()): ["JIT401", "JIT002"],
+    }
+    assert codes_of(jaxlint, write, expected) == expected
+
+    both = (start + BRANCH + end).replace("JIT401", "JIT401, JIT101")
+    folder = write({"both.py": both, "unused.py": start + "x = 1\n" + end})
+    assert jaxlint("--fix", "both.py", "unused.py").returncode == 0
+    assert (folder / "both.py").read_text() == start + BRANCH + end
+    assert (folder / "unused.py").read_text() == "x = 1\n"

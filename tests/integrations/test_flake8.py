@@ -38,3 +38,13 @@ def test_a_bad_config_is_a_finding(jaxlint, write):
     (line,) = flake8(jaxlint)
     assert line.startswith("a.py:1:1: JIT001 ")
     assert "did you mean `select`?" in line
+
+
+def test_a_prefix_after_noqa_counts_as_it_does_for_flake8(jaxlint, write):
+    write({"used.py": with_comment("# noqa: JIT4"), "unused.py": "x = 1  # noqa: JIT4\n"})
+    assert flake8(jaxlint) == [
+        "unused.py:1:8: JIT002 this comment silences `JIT4`, but there is no such finding"
+    ]
+    branch, comment = jaxlint.json("used.py")
+    assert branch["code"] == "JIT401"
+    assert "`JIT4` stands for several rules" in comment["message"]
