@@ -89,7 +89,7 @@ class Cache:
         codes = settings.codes_for(filename)
         if (settings, codes) not in self._keys:
             chosen = sorted(codes), settings.certainties, self._configs.ignore_noqa
-            parts = _program(), chosen, settings.jit_wrappers
+            parts = _program(), chosen, settings.jit_wrappers, sorted(settings.fixable)
             self._keys[settings, codes] = digest(json.dumps(parts).encode())
         return self._keys[settings, codes]
 

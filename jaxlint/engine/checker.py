@@ -118,9 +118,11 @@ class Checker:
         if document.is_notebook and any(each.code == faults.UNREADABLE for each in findings):
             findings, dependencies = self._lint_sound_cells(document, codes)
         if not self.configs.ignore_noqa:
-            findings = silence(document, findings, codes)
+            findings = silence(document, findings, codes, self.configs.noqa_prefixes)
         certainties = self.configs.settings_for(document.filename).certainties
         findings = [f for f in findings if f.code in codes and f.certainty in certainties]
+        fixable = self.configs.settings_for(document.filename).fixable
+        findings = [f if f.code in fixable else replace(f, remedy=None, fix=None) for f in findings]
         if fixes and any(each.remedy for each in findings):
             from jaxlint.fixes import attach_fixes
 
