@@ -1,6 +1,6 @@
 """Checking many files: from the cache where it can answer, and afresh for the rest."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from jaxlint.config import Configs
 from jaxlint.engine.baseline import new_findings
@@ -13,7 +13,12 @@ from jaxlint.findings import Finding
 
 
 def check_files(
-    files: Sequence[str], checker: Checker, jobs: int = 1, cache: bool = False, fixes: bool = False
+    files: Sequence[str],
+    checker: Checker,
+    jobs: int = 1,
+    cache: bool = False,
+    fixes: bool = False,
+    on_file: Callable[[str, bool], None] = lambda filename, was_cached: None,
 ) -> list[Finding]:
     """Return the findings of `files`, in order, before any baseline is applied."""
     if checker.workspace.overlays or checker.workspace.piped:  # Only this process has those.
@@ -28,9 +33,11 @@ def check_files(
             missed.append(filename)
         else:
             findings += known
+            on_file(filename, True)
     try:
         for outcome in check_each(missed, checker, jobs, fixes):
             findings += outcome.findings
+            on_file(outcome.filename, False)
             if store:
                 store.put(outcome, fixes)
     finally:
