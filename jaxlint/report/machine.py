@@ -1,4 +1,4 @@
-"""The formats for programs: JSON, GitHub's annotations and GitLab's Code Quality report."""
+"""The formats for programs: JSON, Pylint's lines, and those of GitHub, GitLab and Azure."""
 
 import json
 import os
@@ -11,16 +11,23 @@ from jaxlint.engine.workspace import digest
 from jaxlint.findings import Finding, Fix, Span
 from jaxlint.report.evidence import describe, is_refuted
 from jaxlint.report.terminal import tally
-from jaxlint.report.text import place, printable, relative
+from jaxlint.report.text import place, printable, relative, shown_path
 from jaxlint.source.positions import START
 
 _GITHUB_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _GITHUB_PROPERTY = _GITHUB_DATA | str.maketrans({":": "%3A", ",": "%2C"})
+_AZURE_DATA = str.maketrans({"%": "%AZP25"})
+_AZURE_PROPERTY = _AZURE_DATA | str.maketrans({";": "%3B", "]": "%5D"})
 
 
-def dumped(value: object) -> str:
-    """JSON in printable ASCII, with no `##[` for a CI runner to obey."""
-    return json.dumps(value, indent=2).replace("##[", r"##\u005b") + "\n"
+def dumped(value: object, indent: int | None = 2) -> str:
+    """JSON in printable ASCII, with no `##[` or `##vso[` for a CI runner to obey."""
+    text = json.dumps(value, indent=indent)
+    return text.replace("##[", r"##\u005b").replace("##vso[", r"##vso\u005b") + "\n"
+
+
+def json_line(finding: Finding) -> str:
+    return dumped(as_json(finding), indent=None)
 
 
 def as_json(finding: Finding) -> dict[str, object]:
@@ -116,6 +123,29 @@ def github(finding: Finding) -> str:
     )
     message = "\n".join(map(printable, lines)).translate(_GITHUB_DATA)
     return f"::{'notice' if is_refuted(finding) else finding.severity} {listed}::{message}\n"
+
+
+def azure(finding: Finding) -> str:
+    filename, start, _, _ = file_span(finding.span)
+    properties = {
+        "type": "warning" if is_refuted(finding) else finding.severity,  # It has no third level.
+        "sourcepath": filename,
+        "linenumber": start.row,
+        "columnnumber": start.column,
+        "code": finding.code,
+    }
+    listed = "".join(
+        f"{key}={printable(str(value)).translate(_AZURE_PROPERTY)};"
+        for key, value in properties.items()
+    )
+    message = printable(with_verdict(finding)).translate(_AZURE_DATA)
+    return f"##vso[task.logissue {listed}]{message}\n"
+
+
+def pylint(finding: Finding) -> str:
+    filename, start, _, _ = file_span(finding.span)
+    message = printable(with_verdict(finding))
+    return f"{shown_path(filename)}:{start.row}: [{finding.code}] {message}\n"
 
 
 def gitlab(findings: Sequence[Finding], documents: Documents) -> str:

@@ -40,8 +40,8 @@ def _rule(code: str) -> Json:
     return {
         "id": code,
         "name": rule.name,
-        "shortDescription": {"text": rule.summary},
-        "fullDescription": {"text": f"{rule.summary}. `jaxlint rule {code}` explains it."},
+        "shortDescription": _message(rule.summary),
+        "fullDescription": _message(f"{rule.summary}. `jaxlint rule {code}` explains it."),
         "help": {"text": markdown, "markdown": markdown},
         "defaultConfiguration": {"level": rule.severity},
     }
@@ -49,23 +49,30 @@ def _rule(code: str) -> Json:
 
 def _result(finding: Finding, rule_index: int, fingerprint: str) -> Json:
     advice = f"\nhelp: {finding.help}" if finding.help else ""
+    properties: Json = {"certainty": finding.certainty}
+    if finding.verification:
+        properties["verification"] = finding.verification._asdict()
     result: Json = {
         "ruleId": finding.code,
         "ruleIndex": rule_index,
         "level": "note" if is_refuted(finding) else finding.severity,
-        "message": {"text": with_verdict(finding) + advice},
+        "message": _message(with_verdict(finding) + advice),
         "locations": [_location(finding.span)],
         "relatedLocations": [
-            {"id": number, **_location(span), "message": {"text": with_cell(message, span)}}
+            {"id": number, **_location(span), "message": _message(with_cell(message, span))}
             for number, (span, message) in enumerate(finding.related, 1)
         ],
         "partialFingerprints": {"jaxlint/v1": fingerprint},
+        "properties": properties,
     }
     if finding.fix and finding.span.cell is None:
         result["fixes"] = [_fix(finding.fix, finding.span.filename)]
-    if finding.verification:
-        result["properties"] = {"verification": finding.verification._asdict()}
     return result
+
+
+def _message(text: str) -> Json:
+    """A single brace would start a placeholder, such as `{0}`."""
+    return {"text": text.replace("{", "{{").replace("}", "}}")}
 
 
 def _fix(fix: Fix, filename: str) -> Json:
@@ -75,7 +82,7 @@ def _fix(fix: Fix, filename: str) -> Json:
     ]
     change = {"artifactLocation": _artifact(filename), "replacements": replacements}
     return {
-        "description": {"text": fix.message},
+        "description": _message(fix.message),
         "artifactChanges": [change],
         "properties": {"applicability": "safe" if fix.safe else "unsafe"},
     }

@@ -1,35 +1,81 @@
-"""The formats for people: `full`, `concise`, the statistics and the closing summary."""
+"""The formats for people: `full`, `concise`, `grouped`, the statistics and the closing summary."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from jaxlint.catalog import RULES
 from jaxlint.engine.anchors import Documents
 from jaxlint.engine.checker import may_have_fix
+from jaxlint.engine.spans import in_order
 from jaxlint.findings import Finding, Verification
 from jaxlint.report.evidence import VERDICT_STYLES, describe
+from jaxlint.report.folding import Entry
 from jaxlint.report.frames import Mark, frame
-from jaxlint.report.text import SEVERITY_STYLES, counted, paint, place, printable
+from jaxlint.report.text import (
+    SEVERITY_STYLES,
+    counted,
+    paint,
+    place,
+    place_in_file,
+    printable,
+    shown_path,
+)
 from jaxlint.source import Unreadable
+
+_DOUBTS = {
+    "latent": "it costs as soon as a caller does the ordinary thing",
+    "suspect": "the source shows neither that it costs nor that it does not",
+}
 
 
 def concise(finding: Finding, colour: bool) -> str:
+    return f"{paint(place(finding.span), 'bold', colour)}: {_one_line(finding, colour)}\n"
+
+
+def grouped(findings: Sequence[Finding], colour: bool) -> str:
+    lines = []
+    for filename, of_file in groupby(findings, lambda each: each.span.filename):
+        group = list(of_file)
+        digits = max(len(str(each.span.start.row)) for each in group)
+        here = [(place_in_file(each.span, digits), each) for each in group]
+        width = max(len(where) for where, _ in here)
+        lines.append(f"{paint(shown_path(filename), 'bold', colour)}:")
+        lines += (f"  {where:{width}} {_one_line(each, colour)}" for where, each in here)
+        lines.append("")
+    return "".join(line + "\n" for line in lines)
+
+
+def _one_line(finding: Finding, colour: bool) -> str:
     code = paint(finding.code, SEVERITY_STYLES[finding.severity], colour)
-    line = f"{paint(place(finding.span), 'bold', colour)}: {code} {printable(finding.message)}"
-    if finding.verification:
-        line += f" [{_verdict(finding.verification, colour)}]"
-    return line + "\n"
+    return f"{code} {printable(finding.message)}{_bracketed_verdict(finding, colour)}"
 
 
-def full(finding: Finding, documents: Documents, colour: bool) -> str:
+def full(entry: Entry, documents: Documents, colour: bool) -> str:
+    finding, others = entry
     code = paint(finding.code, SEVERITY_STYLES[finding.severity], colour)
     lines = [f"{code} {paint(printable(finding.message), 'bold', colour)}"]
     lines += _frames(finding, documents, colour)
+    if finding.certainty in _DOUBTS:
+        lines.append(f"{paint(finding.certainty, 'cyan', colour)}: {_DOUBTS[finding.certainty]}")
     if finding.help:
         lines.append(f"{paint('help', 'cyan', colour)}: {printable(finding.help)}")
     if finding.verification:
         lines.append(_verdict(finding.verification, colour))
+    if others:
+        heading = f"the same cause gives {counted(len(others), 'more finding')}"
+        lines.append(f"{paint('also', 'cyan', colour)}: {heading}")
+        lines += (_other_place(each, colour) for each in others)
     return "\n".join(lines) + "\n\n"
+
+
+def _other_place(finding: Finding, colour: bool) -> str:
+    doubt = f" ({finding.certainty})" if finding.certainty in _DOUBTS else ""
+    return f"  {place(finding.span)}{doubt}{_bracketed_verdict(finding, colour)}"
+
+
+def _bracketed_verdict(finding: Finding, colour: bool) -> str:
+    return f" [{_verdict(finding.verification, colour)}]" if finding.verification else ""
 
 
 def _verdict(verification: Verification, colour: bool) -> str:
@@ -69,6 +115,17 @@ def statistics(findings: Sequence[Finding], colour: bool) -> str:
         f"\t{RULES[code].name}\n"
         for code, count in tally(findings)
     )
+
+
+def fixes(applied: Sequence[Finding], colour: bool) -> str:
+    """What was fixed, by file and rule."""
+    if not applied:
+        return ""
+    lines = [paint(f"Fixed {counted(len(applied), 'problem')}:", "green", colour)]
+    for filename, group in groupby(sorted(applied, key=in_order), lambda each: each.span.filename):
+        lines.append(f"- {shown_path(filename)}:")
+        lines += (f"    {n} x {code} ({RULES[code].name})" for code, n in tally(list(group)))
+    return "\n".join(lines) + "\n"
 
 
 def summary(findings: Sequence[Finding], fixed: int, baselined: int, offer_fixes: bool) -> str:

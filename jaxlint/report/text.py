@@ -3,6 +3,7 @@
 import os
 
 from jaxlint.findings import Span
+from jaxlint.source.paths import absolute
 
 _STYLES = {
     "bold": "1",
@@ -17,10 +18,10 @@ SEVERITY_STYLES = {"error": "red", "warning": "yellow"}
 
 
 def printable(text: str) -> str:
-    """Escape control and invisible characters, and the `##[` that CI runners obey anywhere."""
+    """Escape control and invisible characters, and the commands that CI runners obey anywhere."""
     if not text.isprintable():
         text = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
-    return text.replace("##[", r"##\[")
+    return text.replace("##[", r"##\[").replace("##vso[", r"##vso\[")
 
 
 def paint(text: str, style: str, colour: bool) -> str:
@@ -33,7 +34,7 @@ def counted(number: int, noun: str) -> str:
 
 def relative(filename: str, root: str | None = None) -> str:
     """The name from `root`, or from the working directory, if it lies there."""
-    return filename.removeprefix(os.path.join(root or os.getcwd(), ""))
+    return filename.removeprefix(os.path.join(absolute(root or os.curdir), ""))
 
 
 def shown_path(filename: str) -> str:
@@ -43,5 +44,9 @@ def shown_path(filename: str) -> str:
 
 
 def place(span: Span) -> str:
-    cell = f":cell {span.cell}" if span.cell else ""
-    return f"{shown_path(span.filename)}{cell}:{span.start.row}:{span.start.column}"
+    return f"{shown_path(span.filename)}:{place_in_file(span)}"
+
+
+def place_in_file(span: Span, digits: int = 1) -> str:
+    cell = f"cell {span.cell}:" if span.cell else ""
+    return f"{cell}{span.start.row:{digits}}:{span.start.column}"

@@ -5,14 +5,17 @@ import os
 import pty
 import re
 import subprocess
+from dataclasses import replace
 from importlib.metadata import distribution
+from xml.etree import ElementTree
 
 import jsonschema
 import pytest
 
 from jaxlint.config import OUTPUT_FORMATS
-from jaxlint.findings import Finding, Position, Related, Span, Verification
+from jaxlint.findings import Edit, Finding, Fix, Position, Related, Span, Verification
 from jaxlint.report.formats import render
+from jaxlint.report.terminal import summary
 from jaxlint.source import Document
 from tests.cli.samples import ASSIGNMENT, BRANCH, CALLER, KERNEL, MIXED_STYLES
 
@@ -211,7 +214,7 @@ def test_every_format_shows_the_verdict(name):
     "arguments", [*(["--output-format", name] for name in OUTPUT_FORMATS), ["--diff"]]
 )
 def test_source_text_stays_text(jaxlint, write, arguments):
-    hostile = "\x1b[2J\x07\x9b\u202e ##[error]forged"
+    hostile = "\x1b[2J\x07\x9b\u202e ##[error]forged ##vso[task.complete]forged"
     program = MIXED_STYLES.replace("(x, 3.0)", f'(x, 3.0), "{hostile}", """\n::error::forged\n"""')
     write({"::error::forged.py": program, f"a\n::error::forged{hostile}.py": program})
     done = jaxlint(*arguments)
@@ -220,6 +223,83 @@ def test_source_text_stays_text(jaxlint, write, arguments):
     assert "forged" in shown
     assert re.sub("[\n\t]", "", shown).isprintable()
     assert "##[" not in shown
+    assert shown.count("##vso[") == (2 if "azure" in arguments else 0)
     commands = [line for line in shown.splitlines() if line.lstrip().startswith("::")]
     assert len(commands) == (2 if "github" in arguments else 0)
     assert all(line.startswith("::warning title=jaxlint (JIT201),") for line in commands)
+
+
+def test_sarif_doubles_braces_and_gives_the_certainty():
+    place = span("/a.py", 1, 1, 1, 2)
+    finding = Finding("JIT102", "`{0}`", place, "error", "not {}", related=(Related(place, "{"),))
+    finding = replace(finding, certainty="latent", fix=Fix("drop }", (Edit(place, "{}"),), True))
+    log = json.loads(render([finding], "sarif", lambda name: Document.from_text(name, "x"), False))
+    validate_sarif(log)
+    (result,) = log["runs"][0]["results"]
+    assert result["message"]["text"].format() == "`{0}`\nhelp: not {}"
+    assert result["relatedLocations"][0]["message"]["text"] == "{{"
+    assert result["fixes"][0]["description"]["text"] == "drop }}"
+    (replacement,) = result["fixes"][0]["artifactChanges"][0]["replacements"]
+    assert replacement["insertedContent"]["text"] == "{}"
+    assert result["properties"] == {"certainty": "latent"}
+
+
+def test_odd_characters_in_junit_azure_and_rdjson(jaxlint, write):
+    line = "    return 'é😀', scale(x, factor=3.0) + scale(x, 3.0)"
+    program = MIXED_STYLES.rpartition("    return")[0] + line
+    folder = write({"<é;%]>.py": program})
+    done = jaxlint("--output-format", "junit", env={"PYTHONIOENCODING": "cp1252"})
+    assert ElementTree.fromstring(done.stdout)[0].get("name") == str(folder / "<é;%]>.py")
+    assert "/<é%3B%AZP25%5D>.py;linenumber=10;" in jaxlint("--output-format", "azure").stdout
+
+    (item,) = json.loads(jaxlint("--output-format", "rdjson").stdout)["diagnostics"]
+    (suggestion,) = item["suggestions"]
+    start, end = (suggestion["range"][side]["column"] - 1 for side in ("start", "end"))
+    fixed = line.encode()[:start] + suggestion["text"].encode() + line.encode()[end:]
+    assert fixed.decode() == line.replace("x, 3.0", "x, factor=3.0")
+
+
+def found(filename, row, certainty="proven", cause=None, code="JIT303"):
+    place = span(filename, row, 1, row, 2)
+    return Finding(code, f"m{row}", place, "warning", certainty=certainty, cause=cause)
+
+
+def shown(findings, name="full"):
+    return render(findings, name, lambda name: Document.from_text(name, "x\n" * 9), colour=False)
+
+
+def without_frames(text):
+    return [line for line in text.splitlines() if line and "|" not in line]
+
+
+def test_full_puts_proven_findings_first_in_each_file_and_marks_the_others():
+    findings = [found("a.py", 1, "suspect"), found("a.py", 2, "latent"), found("a.py", 3)]
+    findings += [found("a.py", 4), found("b.py", 1)]
+    assert [line.partition(":")[0] for line in without_frames(shown(findings))] == [
+        *("JIT303 m3", "  --> a.py", "JIT303 m4", "  --> a.py"),
+        *("JIT303 m2", "  --> a.py", "latent", "JIT303 m1", "  --> a.py", "suspect"),
+        *("JIT303 m1", "  --> b.py"),
+    ]
+
+
+def test_full_folds_one_cause_into_one_entry_and_no_other_format_does():
+    cause, other = span("helper.py", 5, 1, 5, 2), span("helper.py", 6, 1, 6, 2)
+    refuted = Verification("refuted", "compiled once")
+    findings = [
+        found("a.py", 1, "latent", cause),
+        replace(found("a.py", 2, cause=cause), verification=refuted),
+        found("a.py", 3, cause=cause, code="JIT302"),
+        found("b.py", 4, cause=cause),
+        found("b.py", 5, cause=other),
+        found("c.py", 6, cause=cause),
+    ]
+    assert without_frames(shown(findings)) == [
+        *("JIT302 m3", "  --> a.py:3:1"),
+        *("JIT303 m4", "  --> b.py:4:1", "also: the same cause gives 3 more findings"),
+        *("  a.py:1:1 (latent)", "  a.py:2:1 [refuted: compiled once]", "  c.py:6:1"),
+        *("JIT303 m5", "  --> b.py:5:1"),
+    ]
+    assert summary(findings, 0, 0, False).startswith("Found 6 problems")
+    for name in set(OUTPUT_FORMATS) - {"full"}:
+        messages = dict.fromkeys(re.findall(r"\bm\d\b", shown(findings, name)))
+        assert list(messages) == [f"m{row}" for row in range(1, 7)], name
