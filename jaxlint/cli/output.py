@@ -8,6 +8,8 @@ from typing import TextIO
 
 from jaxlint.report.text import printable
 
+_VIRTUAL_TERMINAL = 0x4
+
 
 class Output:
     """A file that is created at the first write, or else a standard stream."""
@@ -22,8 +24,13 @@ class Output:
             return when == "always"
         if os.environ.get("NO_COLOR") or not self._stream:
             return False
-        is_terminal = self._stream.isatty() and os.environ.get("TERM") != "dumb"
-        return is_terminal or bool(os.environ.get("FORCE_COLOR"))
+        return self.is_terminal() or bool(os.environ.get("FORCE_COLOR"))
+
+    def is_terminal(self) -> bool:
+        """Whether this is a terminal that obeys escape sequences."""
+        if not (self._stream and self._stream.isatty()) or os.environ.get("TERM") == "dumb":
+            return False
+        return _turn_escapes_on(self._stream)
 
     def is_file(self) -> bool:
         return not self._stream or stat.S_ISREG(os.fstat(self._stream.fileno()).st_mode)
@@ -43,6 +50,19 @@ class Output:
                 self._stream.flush()
                 self._stream.buffer.write(data)
                 self._stream.buffer.flush()
+
+
+def _turn_escapes_on(stream: TextIO) -> bool:
+    """The console of Windows prints escape sequences as text until it is told otherwise."""
+    if sys.platform == "win32":
+        import ctypes
+        import msvcrt
+
+        console, mode = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno())), ctypes.c_ulong()
+        kernel = ctypes.windll.kernel32
+        is_console = kernel.GetConsoleMode(console, ctypes.byref(mode))
+        return bool(is_console and kernel.SetConsoleMode(console, mode.value | _VIRTUAL_TERMINAL))
+    return True
 
 
 def note(message: str) -> None:

@@ -4,13 +4,13 @@ import math
 import shlex
 import signal
 import sys
-import time
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Sequence
 
 from jaxlint.cli.errors import FAILED, UsageError
 from jaxlint.cli.options import Parser, lint_parser
 from jaxlint.cli.output import Output, note
+from jaxlint.cli.progress import Progress
 from jaxlint.cli.run import Run
 from jaxlint.engine.workers import usable_cores
 from jaxlint.findings import Finding, Span
@@ -33,7 +33,7 @@ _INTERRUPTED = 130
 _ROWS = 10
 
 
-def _parser() -> Parser:
+def make_parser() -> Parser:
     parser = lint_parser("jaxlint verify", _DESCRIPTION)
     parser.usage = "%(prog)s [OPTIONS] [PATH...] [-- COMMAND...]"
     add = parser.add_argument_group("running").add_argument
@@ -77,7 +77,7 @@ def _rows(text: str) -> int:
 
 def _split(argv: list[str]) -> tuple[Namespace, list[str]]:
     at = argv.index("--") if "--" in argv else len(argv)
-    arguments, command = _parser().parse_intermixed_args(argv[:at]), argv[at + 1 :]
+    arguments, command = make_parser().parse_intermixed_args(argv[:at]), argv[at + 1 :]
     if "--" in argv and not command:
         raise UsageError("`--` has to be followed by a command, such as `-- python train.py`")
     for name in ("stop_early", "show_output", "top", "compiles_json"):
@@ -106,7 +106,7 @@ def main(argv: list[str]) -> int:
 def _probe(run: Run, findings: Sequence[Finding], python: str) -> int:
     arguments = run.arguments
     timeout, jobs = arguments.timeout or DEFAULT_TIMEOUT, arguments.jobs or usable_cores()
-    with _Progress(run) as progress:
+    with Progress(arguments.quiet) as progress:
         request = Probe(python, run.files, timeout, jobs, progress.show)
         probed = probe(findings, run.checker.document, request)
     status = run.report(probed.findings)
@@ -116,7 +116,7 @@ def _probe(run: Run, findings: Sequence[Finding], python: str) -> int:
 def _watch(run: Run, findings: Sequence[Finding], python: str, command: list[str]) -> int:
     arguments = run.arguments
     echo = Output(stream=sys.stderr).write_bytes if arguments.show_output else None
-    with _Progress(run) as progress:
+    with Progress(arguments.quiet) as progress:
         show = None if echo else progress.show
         request = Watch(
             command, python, run.files, arguments.timeout, arguments.stop_early, echo, show
@@ -174,34 +174,3 @@ def _report_ending(run: Run, watched: Watched, command: str) -> bool:
         for line in watched.last_lines:
             note(f"  | {line.expandtabs()}")
     return has_failed
-
-
-class _Progress:
-    """One line that is redrawn on a terminal. Elsewhere, a new one now and then."""
-
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        self._is_terminal = bool(sys.stderr and sys.stderr.isatty() and not run.arguments.quiet)
-        self._interval = 0.5 if self._is_terminal else 10.0
-        self._started = self._shown = time.monotonic()
-
-    def __enter__(self) -> "_Progress":
-        return self
-
-    def show(self, text: str) -> None:
-        now = time.monotonic()
-        if now - self._shown >= self._interval:
-            self._shown = now
-            line = f"{text} ({now - self._started:.0f} s)"
-            if self._is_terminal:
-                self._draw(line)
-            else:
-                self._run.note(line)
-                self._interval = min(2 * self._interval, 60)
-
-    def __exit__(self, *exception: object) -> None:
-        if self._is_terminal:
-            self._draw("")
-
-    def _draw(self, line: str) -> None:
-        Output(stream=sys.stderr).write(f"\r\x1b[K{line}")
