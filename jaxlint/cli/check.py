@@ -1,8 +1,9 @@
 """`jaxlint check`, which is also what `jaxlint` alone means."""
 
 import sys
-from argparse import BooleanOptionalAction
+from argparse import BooleanOptionalAction, Namespace
 
+from jaxlint.cli.commands import listing
 from jaxlint.cli.errors import FAILED, UsageError
 from jaxlint.cli.options import Parser, lint_parser
 from jaxlint.cli.output import Output, note
@@ -11,52 +12,75 @@ from jaxlint.cli.run import Run
 from jaxlint.engine.baseline import write_baselines
 from jaxlint.engine.faults import UNREADABLE, is_internal_error
 from jaxlint.findings import Finding
-from jaxlint.report.terminal import concise
+from jaxlint.report.formats import FOR_PEOPLE
+from jaxlint.report.terminal import concise, fixes
 from jaxlint.report.text import counted, shown_path
 
-_DESCRIPTION = """\
+_DESCRIPTION = f"""\
 Find the pitfalls of jax.jit in Python files and notebooks, without running them.
 
 commands:
-  jaxlint [check] [PATH...]                lint
-  jaxlint verify [PATH...]                 lint, then probe each finding under JAX
-  jaxlint verify [PATH...] -- COMMAND...   lint, then watch each finding while COMMAND runs
-  jaxlint rule [CODE | NAME]               explain one rule, or list them all
-  jaxlint server                           run the language server on stdio
+{listing()}
 
+`@FILE` stands for the arguments in FILE, one on each line.
 The exit code is 0 if all is clean, 1 for findings, and 2 for a usage or internal error."""
+_CONFLICTS = {
+    "fix": ("add-noqa", "write-baseline"),
+    "fix-only": ("add-noqa", "write-baseline"),
+    "no-baseline": ("write-baseline",),
+    "watch": ("add-noqa", "write-baseline", "show-files", "show-settings", "stdin-filename"),
+}
 
 
-def _parser() -> Parser:
+def make_parser() -> Parser:
     parser = lint_parser("jaxlint", _DESCRIPTION)
     group = parser.add_argument_group("actions")
     add = group.add_mutually_exclusive_group().add_argument
-    group.add_argument("--fix", action=BooleanOptionalAction, help="apply the safe fixes")
-    group.add_argument(
-        "--unsafe-fixes", action=BooleanOptionalAction, help="include fixes that may change results"
-    )
+    for flag, text in (
+        ("--fix", "apply the safe fixes"),
+        ("--fix-only", "apply them, and neither report nor fail on what is left"),
+        ("--unsafe-fixes", "include fixes that may change results"),
+        ("--show-fixes", "list what was fixed"),
+    ):
+        group.add_argument(flag, action=BooleanOptionalAction, help=text)
     group.add_argument(
         "--exit-non-zero-on-fix", action="store_true", help="exit with 1 if anything was fixed"
     )
+    group.add_argument("-w", "--watch", action="store_true", help="run again when a file changes")
     add("--diff", action="store_true", help="print the fixes as a diff, and change nothing")
     add("--add-noqa", action="store_true", help="silence each finding with a comment")
     add("--write-baseline", action="store_true", help="record the findings in the baseline")
     add("--show-files", action="store_true", help="list the files that would be checked")
+    add("--show-settings", action="store_true", help="print the settings of the first file")
     return parser
 
 
 def main(argv: list[str]) -> int:
     end = argv.index("--") if "--" in argv else len(argv)
-    arguments = _parser().parse_intermixed_args(argv[:end])
+    arguments = make_parser().parse_intermixed_args(argv[:end])
     arguments.paths += argv[end + 1 :]
-    if arguments.fix and (arguments.add_noqa or arguments.write_baseline):
-        raise UsageError("`--fix` cannot be combined with `--add-noqa` or `--write-baseline`")
-    if arguments.no_baseline and arguments.write_baseline:
-        raise UsageError("`--no-baseline` cannot be combined with `--write-baseline`")
-    run = Run(arguments)
+    for flag, others in _CONFLICTS.items():
+        for other in others if _is_given(arguments, flag) else ():
+            if _is_given(arguments, other):
+                raise UsageError(f"`--{flag}` cannot be combined with `--{other}`")
+    if arguments.watch:
+        from jaxlint.cli.watch import keep_running
+
+        keep_running(arguments, _act)
+    return _act(Run(arguments))
+
+
+def _is_given(arguments: Namespace, flag: str) -> bool:
+    return bool(getattr(arguments, flag.replace("-", "_")))
+
+
+def _act(run: Run) -> int:
+    arguments = run.arguments
     if arguments.show_files:
         run.write("".join(shown_path(filename) + "\n" for filename in run.files))
         return 0
+    if arguments.show_settings:
+        return _show_settings(run)
     if arguments.write_baseline:
         return _write_baseline(run)
     if arguments.add_noqa:
@@ -68,12 +92,21 @@ def main(argv: list[str]) -> int:
     return run.report(run.lint(), offer_fixes=not arguments.statistics)
 
 
+def _show_settings(run: Run) -> int:
+    from jaxlint.report.settings import as_toml
+
+    if not run.files:
+        raise UsageError("there is no file to show the settings of")
+    run.write(as_toml(run.files[0], run.configs))
+    return 0
+
+
 def _write_baseline(run: Run) -> int:
     findings = run.all_findings()
     sizes = write_baselines(findings, run.files, run.configs, run.checker.document)
     for baseline, size in sizes.items():
         run.note(f"{shown_path(baseline)} records {counted(size, 'problem')}.")
-    return FAILED if _note_unchecked(findings) == FAILED else 0
+    return FAILED if _note_unchecked(run, findings) == FAILED else 0
 
 
 def _add_noqa(run: Run) -> int:
@@ -82,7 +115,7 @@ def _add_noqa(run: Run) -> int:
     added = rewriter.add_suppressions(findings)
     _echo_stdin(run)
     run.note(f"Added {counted(added, 'suppression comment')}.")
-    return FAILED if rewriter.failed else _note_unchecked(findings)
+    return FAILED if rewriter.failed else _note_unchecked(run, findings)
 
 
 def _diff(run: Run) -> int:
@@ -98,16 +131,23 @@ def _diff(run: Run) -> int:
         else:
             run.write("".join(for_display(line, run.colour) for line in lines))
     run.note(f"Would fix {counted(run.fixed, 'problem')}.")
-    status = FAILED if rewriter.failed else _note_unchecked(findings)
+    status = FAILED if rewriter.failed else _note_unchecked(run, findings)
     return max(status, bool(run.fixed) and not run.arguments.exit_zero)
 
 
 def _fix(run: Run) -> int:
-    rewriter = Rewriter(run)
+    rewriter, settings = Rewriter(run), run.configs.for_run
     findings = rewriter.fix(run.lint())
     if _echo_stdin(run):
         run.output = Output(run.arguments.output_file, sys.stderr)
-    status = run.report(findings)
+    listed = fixes(rewriter.applied, run.colour) if settings.show_fixes else ""
+    if settings.fix_only:
+        status = _note_unchecked(run, findings)
+        closing = f"Fixed {counted(run.fixed, 'problem')}.\n" if run.fixed else ""
+        if run.output_format in FOR_PEOPLE:
+            run.show(listed or ("" if run.arguments.quiet else closing))
+    else:
+        status = run.report(findings, postscript=listed)
     if withheld := rewriter.count_unsafe(findings):
         run.note(f"`--unsafe-fixes` would fix {withheld} more.")
     if rewriter.failed:
@@ -122,9 +162,9 @@ def _echo_stdin(run: Run) -> bool:
     return bool(run.stdin_filename)
 
 
-def _note_unchecked(findings: list[Finding]) -> int:
+def _note_unchecked(run: Run, findings: list[Finding]) -> int:
     """An action that prints no findings must still say which files it could not read."""
     unchecked = [each for each in findings if each.code == UNREADABLE]
-    for finding in unchecked:
+    for finding in () if run.arguments.silent else unchecked:
         note("warning: " + concise(finding, colour=False).rstrip())
     return FAILED if any(map(is_internal_error, unchecked)) else 0

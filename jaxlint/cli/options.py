@@ -38,6 +38,10 @@ def lint_parser(prog: str, description: str) -> Parser:
         ("--select", "enable only these codes, prefixes or names, separated by commas"),
         ("--extend-select", "enable these as well"),
         ("--ignore", "disable these"),
+        ("--extend-ignore", "the same"),
+        ("--fixable", "offer and apply fixes only for these"),
+        ("--extend-fixable", "and for these as well"),
+        ("--unfixable", "offer and apply no fixes for these"),
     ):
         add(flag, type=_items, action="extend", metavar="RULES", help=text)
     for flag, text in (
@@ -71,11 +75,17 @@ def lint_parser(prog: str, description: str) -> Parser:
         metavar="FORMAT",
         help=f"one of {', '.join(OUTPUT_FORMATS)} (default: full)",
     )
-    add("-o", "--output-file", metavar="FILE", help="write the findings here, not to stdout")
+    add(
+        "-o",
+        "--output-file",
+        default=os.environ.get("JAXLINT_OUTPUT_FILE") or None,
+        metavar="FILE",
+        help="write the findings here, not to stdout",
+    )
     add("--statistics", action="store_true", help="show only the count for each rule")
     add("--color", choices=("auto", "always", "never"), default="auto", help="default: auto")
-    add("-q", "--quiet", action="store_true", help="print the findings and nothing else")
     add("-e", "--exit-zero", action="store_true", help="exit with 0 even if there are findings")
+    add_log_levels(parser)
 
     add = parser.add_argument_group("settings").add_argument
     add(
@@ -95,6 +105,13 @@ def lint_parser(prog: str, description: str) -> Parser:
         help="default: .jaxlint_cache",
     )
     return parser
+
+
+def add_log_levels(parser: Parser) -> None:
+    add = parser.add_argument_group("log levels").add_mutually_exclusive_group().add_argument
+    add("-v", "--verbose", action="store_true", help="say on stderr what is read and skipped")
+    add("-q", "--quiet", action="store_true", help="print the findings and nothing else")
+    add("-s", "--silent", action="store_true", help="print nothing but errors")
 
 
 def configs_from(arguments: Namespace) -> Configs:

@@ -24,6 +24,7 @@ class Rewriter:
         self._checker = run.checker
         self._in_memory = in_memory
         self.originals: dict[str, Document] = {}
+        self.applied: list[Finding] = []
         self.failed: set[str] = set()
 
     def fix(self, findings: list[Finding]) -> list[Finding]:
@@ -58,6 +59,7 @@ class Rewriter:
             after, applied = self._checker.fix(filename, unsafe)
             if applied:
                 self._save(before, after)
+                self.applied += applied
             return len(applied)
         return 0
 

@@ -4,10 +4,13 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from itertools import count
 
+from jaxlint.cli.arguments import with_wildcards_expanded
 from jaxlint.cli.errors import FAILED, UsageError
 from jaxlint.cli.options import configs_from
 from jaxlint.cli.output import Output, note
+from jaxlint.cli.progress import Progress
 from jaxlint.engine import Checker, apply_baseline, check_files
 from jaxlint.engine.discovery import Discovered, discover
 from jaxlint.engine.faults import is_internal_error
@@ -16,7 +19,9 @@ from jaxlint.engine.workers import usable_cores
 from jaxlint.findings import Finding
 from jaxlint.report import formats, machine, terminal
 from jaxlint.report.evidence import is_refuted
+from jaxlint.report.text import counted, shown_path
 from jaxlint.source import Suppressions, Unreadable
+from jaxlint.source.paths import absolute
 
 _STDIN = "-"
 
@@ -24,6 +29,7 @@ _STDIN = "-"
 class Run:
     def __init__(self, arguments: Namespace) -> None:
         self.arguments = arguments
+        arguments.quiet |= arguments.silent
         self.configs = configs_from(arguments)
         self.checker = Checker(self.configs)
         self.output_format = self.configs.for_run.output_format
@@ -45,7 +51,7 @@ class Run:
             return None
         if others := [path for path in paths if path != _STDIN]:
             raise UsageError(f"cannot check both stdin and `{others[0]}`")
-        filename: str = os.path.abspath(name or _STDIN)
+        filename: str = absolute(name or _STDIN)
         self.checker.workspace.piped[filename] = sys.stdin.buffer.read() if sys.stdin else b""
         return filename
 
@@ -53,10 +59,23 @@ class Run:
         if filename := self.stdin_filename:
             excluded = self.configs.for_run.force_exclude and self.configs.excludes(filename)
             return Discovered([] if excluded else [filename], [])
-        found = discover(self.arguments.paths or [os.curdir], self.configs)
+        paths = with_wildcards_expanded(self.arguments.paths or [os.curdir])
+        found = discover(paths, self.configs, self._log_skipped)
+        if self.arguments.verbose:
+            used = (name for each in found.files for name in self.configs.settings_for(each).files)
+            for name in dict.fromkeys(used):
+                self._log(f"using the config {shown_path(name)}")
+            self._log(f"found {counted(len(found.files), 'file')}")
         if not any(found):
             self.note("warning: no Python files or notebooks were found under the given paths")
         return found
+
+    def _log_skipped(self, path: str, why: str) -> None:
+        if self.arguments.verbose:
+            self._log(f"skipped {shown_path(path)}: {why}")
+
+    def _log(self, message: str) -> None:
+        note(f"debug: {message}")
 
     def all_findings(self, files: Sequence[str] | None = None) -> list[Finding]:
         """The findings of `files`, or of the whole run, those in the baseline included."""
@@ -64,9 +83,16 @@ class Run:
         cache = not arguments.no_cache and os.environ.get("JAXLINT_NO_CACHE", "") in ("", "0")
         fixes = self.output_format in formats.WITH_FIXES and not arguments.statistics
         jobs = arguments.jobs or usable_cores()
-        findings = check_files(
-            self.files if files is None else files, self.checker, jobs, cache, fixes
-        )
+        files, done = self.files if files is None else files, count(1)
+
+        def on_file(filename: str, was_cached: bool) -> None:
+            if arguments.verbose:
+                self._log(f"checked {shown_path(filename)}{' (from the cache)' * was_cached}")
+            else:
+                progress.show(f"Checked {next(done)} of {counted(len(files), 'file')}")
+
+        with Progress(arguments.quiet, terminal_only=True) as progress:
+            findings = check_files(files, self.checker, jobs, cache, fixes, on_file)
         return sorted(self._problems + findings, key=in_order)
 
     def lint(self, files: Sequence[str] | None = None) -> list[Finding]:
@@ -96,11 +122,18 @@ class Run:
     def write(self, text: str) -> None:
         self.output.write(text)
 
+    def show(self, report: str) -> None:
+        """Write a report, unless it would go to a stream that is to stay silent."""
+        if self.arguments.output_file or not self.arguments.silent:
+            self.write(report)
+
     def note(self, message: str) -> None:
         if not self.arguments.quiet:
             note(message)
 
-    def report(self, findings: Sequence[Finding], offer_fixes: bool = False) -> int:
+    def report(
+        self, findings: Sequence[Finding], offer_fixes: bool = False, postscript: str = ""
+    ) -> int:
         """Write the findings in the chosen format, and return the exit code."""
         findings = sorted(findings, key=in_order)
         if not self.arguments.statistics:
@@ -109,9 +142,11 @@ class Run:
             text = machine.json_statistics(findings)
         else:
             text = terminal.statistics(findings, self.colour)
-        if self.output_format in formats.FOR_PEOPLE and not self.arguments.quiet:
-            text += terminal.summary(findings, self.fixed, self._baselined, offer_fixes)
-        self.write(text)
+        if self.output_format in formats.FOR_PEOPLE:
+            text += postscript
+            if not self.arguments.quiet:
+                text += terminal.summary(findings, self.fixed, self._baselined, offer_fixes)
+        self.show(text)
         if any(map(is_internal_error, findings)):
             return FAILED
         return int(not (self.arguments.exit_zero or all(map(is_refuted, findings))))
