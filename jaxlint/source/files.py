@@ -3,11 +3,14 @@
 import errno
 import os
 import stat
+import time
 from contextlib import suppress
 
 from jaxlint.source.positions import Unreadable
 
 MAX_FILE_BYTES = 200_000_000  # A notebook's outputs can dwarf its code.
+_PAUSES = (0.01, 0.05, 0.15, 0.3)
+_IN_USE = (5, 32)  # Windows's ERROR_ACCESS_DENIED and ERROR_SHARING_VIOLATION.
 
 
 def read_bytes(filename: str) -> bytes:
@@ -51,7 +54,22 @@ def replace_file(filename: str, data: bytes, like: os.stat_result | None = None)
                     os.chown(scratch, like.st_uid, like.st_gid)
                 os.chmod(scratch, stat.S_IMODE(like.st_mode))
             file.write(data)
-        os.replace(scratch, filename)
+        _move(scratch, filename)
     finally:
         with suppress(OSError):
             os.unlink(scratch)
+
+
+def _move(source: str, target: str) -> None:
+    """Windows replaces no file that is open, and scanners and indexers open new ones briefly."""
+    pauses = list(_PAUSES)
+    while True:
+        try:
+            return os.replace(source, target)
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _IN_USE:
+                raise
+        if not pauses:
+            cause = "another program has it open, or it may not be replaced"
+            raise PermissionError(errno.EACCES, cause, target)
+        time.sleep(pauses.pop(0))

@@ -4,6 +4,7 @@ import re
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import accumulate
 from typing import TypeVar
 
@@ -14,7 +15,9 @@ MAX_CHARACTERS = 5_000_000
 MAX_BRACKETS = 200  # Python's own limit.
 MAX_CHAIN = 25_000
 
-_STACK_BYTES = 512 << 20  # Address space: only the pages that are touched take memory.
+# Address space: only the pages that are touched take memory. Windows refuses 256 MB and more.
+# The smaller sizes are for a process whose address space is capped, and do for ordinary code.
+_STACK_SIZES = (255 << 20, 64 << 20, 16 << 20)
 _RECURSION_LIMIT = 10 * MAX_CHAIN
 
 _NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"()[]{}")
@@ -112,15 +115,25 @@ def on_big_stack(function: Callable[..., T], *arguments: object) -> T:
             sys.setrecursionlimit(usual_limit)
 
     with _BigStack.one_at_a_time:
-        thread = _BigStack(target=call, daemon=True)
-        usual_size = threading.stack_size(_STACK_BYTES)
-        try:
-            thread.start()
-        except RuntimeError:  # Address space is capped: ordinary code can still be checked.
+        thread = _started(call)
+        if thread is None:
             return function(*arguments)
-        finally:
-            threading.stack_size(usual_size)
-        thread.join()
+        while thread.is_alive():  # On Windows, Ctrl+C cannot interrupt a wait with no end.
+            thread.join(0.2)
     if errors:
         raise errors.pop()
     return results[0]
+
+
+def _started(call: Callable[[], None]) -> _BigStack | None:
+    usual_size = threading.stack_size()
+    try:
+        for size in _STACK_SIZES:
+            with suppress(RuntimeError, ValueError):
+                threading.stack_size(size)
+                thread = _BigStack(target=call, daemon=True)
+                thread.start()
+                return thread
+        return None
+    finally:
+        threading.stack_size(usual_size)
