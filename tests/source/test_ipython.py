@@ -96,7 +96,8 @@ def make_cells():
     cells = [*ALONE, *PIECES]
     for _ in range(300):
         body = "\n".join(draw.sample(PIECES, 3))
-        cells.append(draw.choice(HEADERS) + draw.choice(LAYOUTS)(body))
+        if not (" (\n" in body + "\n" and "?" in body):  # IPython takes all between for one line.
+            cells.append(draw.choice(HEADERS) + draw.choice(LAYOUTS)(body))
     return [re.sub("MARK", lambda _: f'mark("m{next(numbers)}")', cell) for cell in cells]
 
 
