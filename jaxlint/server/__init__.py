@@ -1,6 +1,5 @@
-"""The language server. It never runs the user's code: a verification goes to a child process."""
+"""The language server. Checks and verifications run in child processes, so it never blocks."""
 
-import gc
 import logging
 import sys
 from contextlib import redirect_stdout
@@ -18,6 +17,11 @@ class _OneLine(logging.Formatter):
         return f"jaxlint: {record.getMessage()}{f': {describe_exception(error)}' if error else ''}"
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """Bad parameters get an error in reply, and pygls would log a whole traceback as well."""
+    return not str(record.msg).startswith("Unable to deserialize")
+
+
 def serve() -> int:
     """Speak the Language Server Protocol on standard input and output. Returns the exit code."""
     from jaxlint.server.handlers import create_server
@@ -27,13 +31,12 @@ def serve() -> int:
     logging.basicConfig(level=logging.ERROR, handlers=[log])
     # pygls objects to the ranged changes of notebook cells, which `Buffer` applies by itself.
     logging.getLogger("pygls.workspace.text_document").disabled = True
+    logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_news)
     server = create_server()
-    # A check makes many objects, and at the default pace collections are a quarter of its time.
-    # Rarer ones have to reach the old objects sooner, or garbage piles up between them.
-    gc.freeze()
-    gc.set_threshold(50_000, 2, 2)
-    gc.enable()
     protocol_stream = sys.stdout.buffer
-    with redirect_stdout(sys.stderr):
-        server.start_io(stdout=protocol_stream)
-    return 0 if server.was_shut_down else 1
+    try:
+        with redirect_stdout(sys.stderr):
+            server.start_io(stdout=protocol_stream)
+    finally:
+        server.session.stop()
+    return 0 if server.protocol.was_shut_down else 1

@@ -4,48 +4,64 @@ from collections.abc import Iterator, Sequence
 
 from lsprotocol import types
 
+from jaxlint.engine.checker import may_have_fix
 from jaxlint.engine.faults import UNREADABLE
 from jaxlint.findings import Finding
-from jaxlint.server.diagnostics import Translator
-from jaxlint.server.session import OpenFile, Session
+from jaxlint.server.server import Server
+from jaxlint.server.session import OpenFile
+from jaxlint.server.tasks import Fixes
 from jaxlint.source import Document, Suppressions
 
 QUICK_FIX = types.CodeActionKind.QuickFix.value
 FIX_ALL = "source.fixAll.jaxlint"
+FIX_NOTEBOOK = f"notebook.{FIX_ALL}"
 VERIFY_COMMAND = "jaxlint.verify"
 
 _ABOUT_THE_SOURCE = (UNREADABLE, "JIT002")  # There is nothing to run, nor a reason to ignore.
 
 
 class Actions:
+    """The answer to one request."""
+
     def __init__(
-        self, session: Session, file: OpenFile, translator: Translator, versioned_edits: bool
+        self, server: Server, file: OpenFile, cell: int | None, request: types.CodeActionParams
     ) -> None:
-        self._session = session
         self._file = file
-        self._translator = translator
-        self._versioned_edits = versioned_edits
+        self._cell = cell
+        self._only = [getattr(kind, "value", kind) for kind in request.context.only or ()]
+        kinds = (FIX_ALL, FIX_NOTEBOOK) if file.document.is_notebook else (FIX_ALL,)
+        self._fix_all = next((kind for kind in kinds if _is_wanted(kind, self._only)), None)
+        is_automatic = request.context.trigger_kind == types.CodeActionTriggerKind.Automatic
+        if self._only and is_automatic and cell != next(iter(file.buffers)):
+            self._fix_all = None  # A save asks every cell at once, and each would fix them all.
+        self._may_verify = server.may_verify
+        self._translator = server.translator(file)
+        workspace = server.client_capabilities.workspace
+        edits = workspace.workspace_edit if workspace else None
+        self._versioned_edits = bool(edits and edits.document_changes)
+        ends = request.range.start, request.range.end
+        self._first, self._last = (file.buffers[cell].position_of(end).row for end in ends)
 
-    def offer(
-        self, cell: int | None, selection: types.Range, only: Sequence[str] | None
-    ) -> Iterator[types.CodeAction | types.Command]:
-        buffer = self._file.buffers[cell]
-        first, last = (buffer.position_of(end).row for end in (selection.start, selection.end))
+    def may_be_any(self) -> bool:
+        """Editors ask at every move of the cursor, so a line without findings must cost nothing."""
+        findings = [each for each in self._file.findings if each.code != UNREADABLE]
+        if self._only and self._fix_all and any(map(may_have_fix, findings)):
+            return True
+        return _is_wanted(QUICK_FIX, self._only) and any(map(self._is_selected, findings))
 
-        def is_selected(finding: Finding) -> bool:
-            span = finding.span
-            return span.cell == cell and span.start.row <= last and first <= span.end.row
-
-        # Editors ask at every move of the cursor, so a line without findings must cost nothing.
-        findings = self._session.findings(self._file)
-        on_finding = any(map(is_selected, findings))
-        if on_finding and _is_wanted(QUICK_FIX, only):
-            for finding in filter(is_selected, self._session.findings_with_fixes(self._file)):
+    def offer(self, fixes: Fixes) -> Iterator[types.CodeAction | types.Command]:
+        if _is_wanted(QUICK_FIX, self._only):
+            for finding in filter(self._is_selected, fixes.findings):
                 yield from self._for_finding(finding)
-                if not only and finding.code not in _ABOUT_THE_SOURCE:
+                if self._may_verify and not self._only and finding.code not in _ABOUT_THE_SOURCE:
                     yield self._verify(finding)
-        if findings and (on_finding or only) and _is_wanted(FIX_ALL, only):
-            yield from self._fix_all()
+        if fixes.all_fixed and self._fix_all:
+            edit = self._edit_to(fixes.all_fixed)
+            yield types.CodeAction("jaxlint: Fix all", self._fix_all, edit=edit)
+
+    def _is_selected(self, finding: Finding) -> bool:
+        _, start, end, cell = finding.span
+        return cell == self._cell and start.row <= self._last and self._first <= end.row
 
     def _for_finding(self, finding: Finding) -> Iterator[types.CodeAction]:
         document, code = self._file.document, finding.code
@@ -76,17 +92,6 @@ class Actions:
             title, VERIFY_COMMAND, arguments=[uri, finding.code, *finding.span.start]
         )
 
-    def _fix_all(self) -> Iterator[types.CodeAction]:
-        checker, filename = self._session.checker, self._file.filename
-        unsafe = checker.configs.settings_for(filename).unsafe_fixes
-        findings = self._session.findings_with_fixes(self._file)
-        if any(finding.fix and (unsafe or finding.fix.safe) for finding in findings):
-            fixed = checker.fix(filename, unsafe)
-            if fixed.applied:
-                yield types.CodeAction(
-                    "jaxlint: Fix all", FIX_ALL, edit=self._edit_to(fixed.document)
-                )
-
     def _edit_to(self, document: Document) -> types.WorkspaceEdit:
         changes = [
             (buffer, edits)
@@ -105,6 +110,6 @@ class Actions:
         )
 
 
-def _is_wanted(kind: str, only: Sequence[str] | None) -> bool:
+def _is_wanted(kind: str, only: Sequence[str]) -> bool:
     """Kinds are dotted paths, and asking for one asks for all below it."""
     return not only or any(f"{kind}.".startswith(f"{asked}.") or not asked for asked in only)

@@ -1,5 +1,6 @@
 """Findings as the protocol's diagnostics."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from lsprotocol import types
@@ -8,33 +9,42 @@ from pygls.workspace import PositionCodec
 from jaxlint.findings import Finding, Span
 from jaxlint.report.pages import page_path
 from jaxlint.server.buffers import Buffer
-from jaxlint.server.session import OpenFile, Session
-from jaxlint.source import Unreadable
+from jaxlint.server.session import OpenFile
+from jaxlint.source.document import names_notebook
 
-_SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
+_LEVELS = {
+    "error": types.DiagnosticSeverity.Error,
+    "warning": types.DiagnosticSeverity.Warning,
+    "latent": types.DiagnosticSeverity.Information,
+    "suspect": types.DiagnosticSeverity.Hint,
+}
 
 
 class Translator:
-    """For one answer to the editor: it remembers the closed files that it had to read."""
+    """For the findings of one file, which may point into others."""
 
-    def __init__(self, session: Session, codec: PositionCodec) -> None:
-        self._session = session
+    def __init__(
+        self, file: OpenFile, open_files: Mapping[str, OpenFile], codec: PositionCodec
+    ) -> None:
+        self._file = file
+        self._open_files = {**open_files, file.filename: file}
         self._codec = codec
         self._closed: dict[str, Buffer] = {}
 
-    def diagnostics(self, file: OpenFile, cell: int | None) -> list[types.Diagnostic]:
-        findings = self._session.findings(file)
-        return [self.diagnostic(each) for each in findings if cell_of(file, each.span) == cell]
+    def diagnostics(self, cell: int | None) -> list[types.Diagnostic]:
+        file = self._file
+        return [self.diagnostic(each) for each in file.findings if cell_of(file, each.span) == cell]
 
     def diagnostic(self, finding: Finding) -> types.Diagnostic:
         related = [
             types.DiagnosticRelatedInformation(self._location(span), message)
             for span, message in finding.related
         ]
+        level = finding.severity if finding.certainty == "proven" else finding.certainty
         return types.Diagnostic(
             range=self._location(finding.span).range,
             message=finding.message,
-            severity=_SEVERITIES[finding.severity],
+            severity=_LEVELS[level],
             code=finding.code,
             code_description=types.CodeDescription(Path(page_path(finding.code)).as_uri()),
             source="jaxlint",
@@ -43,18 +53,19 @@ class Translator:
         )
 
     def _location(self, span: Span) -> types.Location:
-        if file := self._session.files.get(span.filename):
+        file = self._open_files.get(span.filename)
+        if file and file.buffers:
+            span = span if file is self._file else file.document.locate(span)
             buffer = file.buffers[cell_of(file, span)]
         else:
             buffer = self._closed_buffer(span.filename)
         return types.Location(buffer.uri, buffer.range_of(span))
 
     def _closed_buffer(self, filename: str) -> Buffer:
+        """The cells of a closed notebook have no names, so their places fall on its start."""
         if filename not in self._closed:
-            try:
-                text = self._session.checker.document(filename).text
-            except Unreadable:
-                text = ""
+            texts = self._file.report.texts if self._file.report else {}
+            text = "" if names_notebook(filename) else texts.get(filename, "")
             self._closed[filename] = Buffer(Path(filename).as_uri(), text, None, self._codec)
         return self._closed[filename]
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from jaxlint.findings import Finding, Position, Span, Verification
+from jaxlint.server.threads import in_thread
 from jaxlint.source import Document, Unreadable
 
 _GRACE_SECONDS = 5
@@ -16,11 +17,13 @@ class CannotVerify(Exception):
     """The message is for the user."""
 
 
-async def verify(finding: Finding, document: Document, root: str) -> Verification:
-    saved = _saved_version(document)
+async def verify(
+    finding: Finding, document: Document, root: str, python: str | None
+) -> Verification:
+    saved = await in_thread(_saved_version, document)
     # An editor may number only a notebook's Python cells, so the two meet in the flat text.
     start = document.flatten(finding.span).start
-    for item in await _run(document.filename, finding.code, root):
+    for item in await _run(document.filename, finding.code, root, python):
         position = Position(**item["location"])
         found = saved.flatten(Span(document.filename, position, position, item["cell"]))
         if (item["code"], found.start) == (finding.code, start) and item.get("verification"):
@@ -36,13 +39,15 @@ def _saved_version(document: Document) -> Document:
     raise CannotVerify("save the file first, because the verifier runs what is on disk")
 
 
-async def _run(filename: str, code: str, root: str) -> list[dict[str, Any]]:
+async def _run(filename: str, code: str, root: str, python: str | None) -> list[dict[str, Any]]:
     # -P keeps the project's own modules from standing in for jaxlint's.
     command = [sys.executable, "-P", "-m", "jaxlint", "verify", filename, "--select", code]
     try:
         child = await asyncio.create_subprocess_exec(
             *command,
+            *(["--python", python] if python else []),
             "--output-format=json",
+            "--output-file=",  # Whatever the environment says.
             cwd=root,
             stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE,

@@ -1,9 +1,9 @@
-"""The server's state, and when it checks and reports."""
+"""What the server knows of its editor, and how it tells the editor of new findings."""
 
-import asyncio
+import logging
 import os
-import time
 from collections.abc import Mapping
+from typing import Any
 from urllib.parse import quote
 
 from lsprotocol import types
@@ -13,12 +13,14 @@ from pygls.uris import to_fs_path
 from jaxlint.engine.faults import describe_exception
 from jaxlint.server.buffers import Buffer
 from jaxlint.server.diagnostics import Translator
+from jaxlint.server.protocol import Protocol
 from jaxlint.server.session import OpenFile, Session
+from jaxlint.server.tasks import Report
 from jaxlint.source import Document
+from jaxlint.source.paths import absolute
 from jaxlint.version import __version__
 
 DEBOUNCE_SECONDS = 0.15
-_DISK_INTERVAL_SECONDS = 1.0
 
 _PYTHON_CELLS = types.NotebookDocumentSyncOptions(
     [types.NotebookDocumentFilterWithNotebook("*", [types.NotebookCellLanguage("python")])],
@@ -27,105 +29,75 @@ _PYTHON_CELLS = types.NotebookDocumentSyncOptions(
 
 
 class Server(LanguageServer):
-    """Everything runs on the event loop's thread, so a check never sees a half-made change."""
+    protocol: Protocol
 
     def __init__(self) -> None:
-        super().__init__("jaxlint", __version__, types.TextDocumentSyncKind.Full, _PYTHON_CELLS)
-        self.session = Session(complain=lambda message: self.tell(message, types.MessageType.Error))
+        sync = types.TextDocumentSyncKind.Full
+        super().__init__("jaxlint", __version__, sync, _PYTHON_CELLS, protocol_cls=Protocol)
+        self.session = Session(self._announce)
         self.buffers: dict[str, Buffer] = {}
+        self.filenames: dict[str, str] = {}
+        """By the URI of each open file or notebook."""
         self.editor_pulls = False
-        self.was_shut_down = False
-        self._quiet_at = 0.0
-        self._wake = asyncio.Event()
-        self._needs_refresh = False
-        self._worker: asyncio.Task[None] | None = None
+        self.may_verify = True
+        self.python: str | None = None
+        """The interpreter that the editor has chosen for verifying."""
+        self._complaints: dict[str, str | None] = {}
 
     def tell(self, message: str, kind: types.MessageType) -> None:
         self.window_show_message(types.ShowMessageParams(kind, f"jaxlint: {message}"))
 
-    def translator(self) -> Translator:
-        return Translator(self.session, self.workspace.position_codec)
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        """pygls would show each in a pop-up."""
+        logging.getLogger(__name__).error("%s", describe_exception(error))
+        self.protocol.answer_unreadable(error)
+
+    def translator(self, file: OpenFile) -> Translator:
+        return Translator(file, self.session.files, self.workspace.position_codec)
 
     def filename_of(self, uri: str, suffix: str) -> str:
         """The path of a buffer. One that is no such file gets a made-up name in the workspace."""
-        path = to_fs_path(uri)
-        if path and path.endswith(".ipynb") == (suffix == ".ipynb"):
-            return os.path.abspath(path)
-        folder = os.path.dirname(path) if path else self.workspace.root_path or os.getcwd()
-        return os.path.join(folder, quote(uri, safe="")[-200:] + suffix)
+        if uri not in self.filenames:
+            path = to_fs_path(uri)
+            if not (path and path.lower().endswith(".ipynb") == (suffix == ".ipynb")):
+                folder = os.path.dirname(path) if path else self.workspace.root_path or os.curdir
+                path = os.path.join(folder, quote(uri, safe="")[-200:] + suffix)
+            self.filenames[uri] = absolute(path)
+        return self.filenames[uri]
 
     def put(self, document: Document, buffers: Mapping[int | None, Buffer], delay: float) -> None:
-        """Take a new version of a file, and check once it has been left alone for `delay`."""
-        self.session.put(document, buffers)
-        users = (f for f in self.session.stale() if f.filename != document.filename)
-        self._needs_refresh |= any(users)
-        self.check_soon(delay)
+        self._clear(document.filename, kept={buffer.uri for buffer in buffers.values()})
+        self.session.put(document, buffers, delay)
 
-    def close(self, filename: str) -> None:
-        if file := self.session.close(filename):
-            for buffer in file.buffers.values():
-                self.buffers.pop(buffer.uri, None)
-                if self.pushes(file):
-                    self.clear(buffer.uri)
-            self._needs_refresh |= any(self.session.stale())
-            self.check_soon(0)
-
-    def clear(self, uri: str) -> None:
-        self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
+    def close(self, uri: str) -> None:
+        if filename := self.filenames.pop(uri, None):
+            self._clear(filename, kept=set())
+            self._complaints.pop(filename, None)
+            self.session.close(filename)
 
     def pushes(self, file: OpenFile) -> bool:
         """Notebooks are always pushed: an edit in one cell changes the findings of the others."""
         return file.document.is_notebook or not self.editor_pulls
 
-    def check_soon(self, delay: float) -> None:
-        self._quiet_at = time.monotonic() + delay
-        self._wake.set()
-        if self._worker is None or self._worker.done():
-            self._worker = asyncio.create_task(self._work())
+    def _clear(self, filename: str, kept: set[str]) -> None:
+        """Take back the diagnostics of buffers that are no longer Python, or no longer open."""
+        if (file := self.session.files.get(filename)) and self.pushes(file):
+            for uri in {buffer.uri for buffer in file.buffers.values()} - kept:
+                self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
 
-    async def typing_pause(self) -> None:
-        while (remaining := self._quiet_at - time.monotonic()) > 0:
-            await asyncio.sleep(min(remaining, 0.01))  # A save cuts the wait short.
-
-    def catch_up(self, file: OpenFile) -> None:
-        """Bring a file's findings up to date, and push them if they were not."""
-        if file.findings is not None:
+    def _announce(self, file: OpenFile, before: Report | None) -> None:
+        complaint = file.report.complaint if file.report else None
+        if complaint and complaint not in self._complaints.values():
+            self.tell(complaint, types.MessageType.Error)
+        self._complaints[file.filename] = complaint
+        if before and before.findings == file.findings:
             return
-        self.session.findings(file)
         if self.pushes(file):
-            translator = self.translator()
+            translator = self.translator(file)
             for cell, buffer in file.buffers.items():
-                diagnostics = translator.diagnostics(file, cell)
+                diagnostics = translator.diagnostics(cell)
                 self.text_document_publish_diagnostics(
                     types.PublishDiagnosticsParams(buffer.uri, diagnostics, buffer.version)
                 )
-
-    def look_at_disk(self) -> None:
-        self._needs_refresh |= self.session.look_at_disk()
-
-    async def _work(self) -> None:
-        faults: set[str] = set()
-        while self.session.files and not self.was_shut_down:
-            await self.typing_pause()
-            self._wake.clear()
-            try:
-                await self._report()
-            except Exception as error:  # The worker has to outlive any one fault.
-                if (fault := describe_exception(error)) not in faults:
-                    faults.add(fault)
-                    self.tell(f"internal error: {fault}", types.MessageType.Error)
-            try:
-                await asyncio.wait_for(self._wake.wait(), _DISK_INTERVAL_SECONDS)
-            except TimeoutError:
-                continue
-
-    async def _report(self) -> None:
-        self.look_at_disk()
-        if self._needs_refresh and self.editor_pulls:
+        elif before:
             self.workspace_diagnostic_refresh(None)
-        self._needs_refresh = False
-        for file in filter(self.pushes, self.session.stale()):
-            if self._wake.is_set():  # Another edit came in, and goes first.
-                return
-            self.catch_up(file)
-            await asyncio.sleep(0.001)

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from lsprotocol import types
+from pygls.uris import to_fs_path
 
 from jaxlint.server.buffers import Buffer
 from jaxlint.server.server import DEBOUNCE_SECONDS, Server
 from jaxlint.source import Document
+from jaxlint.source.paths import absolute
 
 
 def open_file(server: Server, params: types.DidOpenTextDocumentParams) -> None:
@@ -17,17 +19,32 @@ def open_file(server: Server, params: types.DidOpenTextDocumentParams) -> None:
 
 
 def change_file(server: Server, params: types.DidChangeTextDocumentParams) -> None:
-    if params.text_document.uri in server.buffers:
+    if params.text_document.uri in server.filenames:
         _change_buffer(server, params.text_document, params.content_changes)
         _put_file(server, params.text_document.uri, DEBOUNCE_SECONDS)
 
 
 def close_file(server: Server, params: types.DidCloseTextDocumentParams) -> None:
-    server.close(server.filename_of(params.text_document.uri, ".py"))
+    if params.text_document.uri in server.filenames:  # A cell closes with its notebook.
+        del server.buffers[params.text_document.uri]
+        server.close(params.text_document.uri)
 
 
-def check_now(server: Server, _: object) -> None:
-    server.check_soon(0)
+def save_file(server: Server, params: types.DidSaveTextDocumentParams) -> None:
+    server.session.saved(server.filenames.get(params.text_document.uri))
+
+
+def save_notebook(server: Server, params: types.DidSaveNotebookDocumentParams) -> None:
+    server.session.saved(server.filenames.get(params.notebook_document.uri))
+
+
+def change_on_disk(server: Server, params: types.DidChangeWatchedFilesParams) -> None:
+    paths = filter(None, (to_fs_path(change.uri) for change in params.changes))
+    server.session.changed_on_disk([absolute(path) for path in paths])
+
+
+def look_at_disk(server: Server, _: object) -> None:
+    server.session.look_at_disk()
 
 
 def open_notebook(server: Server, params: types.DidOpenNotebookDocumentParams) -> None:
@@ -38,12 +55,11 @@ def open_notebook(server: Server, params: types.DidOpenNotebookDocumentParams) -
 
 def change_notebook(server: Server, params: types.DidChangeNotebookDocumentParams) -> None:
     cells = params.change.cells
-    if cells is None or not (cells.structure or cells.text_content):
-        return  # Only metadata changed, as it does whenever a cell is run.
+    if cells is None:
+        return
     if cells.structure:
         for closed in cells.structure.did_close or ():
-            if server.buffers.pop(closed.uri, None):
-                server.clear(closed.uri)
+            server.buffers.pop(closed.uri, None)
         for item in cells.structure.did_open or ():
             _add_cell(server, item)
     for content in cells.text_content or ():
@@ -53,7 +69,9 @@ def change_notebook(server: Server, params: types.DidChangeNotebookDocumentParam
 
 
 def close_notebook(server: Server, params: types.DidCloseNotebookDocumentParams) -> None:
-    server.close(server.filename_of(params.notebook_document.uri, ".ipynb"))
+    for cell in params.cell_text_documents:
+        server.buffers.pop(cell.uri, None)
+    server.close(params.notebook_document.uri)
 
 
 def _add_cell(server: Server, item: types.TextDocumentItem) -> None:
@@ -88,6 +106,9 @@ def _put_notebook(server: Server, uri: str, delay: float) -> None:
         server.buffers.get(cell.document) if cell.kind == types.NotebookCellKind.Code else None
         for cell in (notebook.cells if notebook else ())
     ]
+    filename = server.filename_of(uri, ".ipynb")
+    buffers: dict[int | None, Buffer] = {n: cell for n, cell in enumerate(cells, 1) if cell}
+    if (known := server.session.files.get(filename)) and known.buffers == buffers:
+        return  # Only metadata changed, as it does whenever a cell is run.
     sources = [cell.text if cell else None for cell in cells]
-    document = Document.from_cells(server.filename_of(uri, ".ipynb"), sources)
-    server.put(document, {number: cell for number, cell in enumerate(cells, 1) if cell}, delay)
+    server.put(Document.from_cells(filename, sources), buffers, delay)

@@ -37,8 +37,10 @@ class Editor:
         self.texts, self.versions = {}, defaultdict(int)
         self.pushed = defaultdict(asyncio.Queue)
         self.messages, self.refreshes = asyncio.Queue(), asyncio.Queue()
+        self.registrations = asyncio.Queue()
         listeners = {
             types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS: lambda p: self.pushed[p.uri].put_nowait(p),
+            types.CLIENT_REGISTER_CAPABILITY: lambda p: self.registrations.put_nowait(p),
             types.WINDOW_SHOW_MESSAGE: lambda p: self.messages.put_nowait(p),
             types.WORKSPACE_DIAGNOSTIC_REFRESH: lambda p: self.refreshes.put_nowait(p),
         }
@@ -58,6 +60,10 @@ class Editor:
                 [types.TextDocumentContentChangeWholeDocument(text)],
             )
         )
+
+    def save(self, uri):
+        document = types.TextDocumentIdentifier(uri)
+        self.client.text_document_did_save(types.DidSaveTextDocumentParams(document))
 
     def close(self, uri):
         del self.texts[uri]
@@ -131,11 +137,13 @@ def next_of(queue):
 
 
 @asynccontextmanager
-async def connect(capabilities, folder):
+async def connect(capabilities, folder, env=None, options=None):
     editor = Editor()
-    await editor.client.start_io(JAXLINT, "server", cwd=folder)
+    await editor.client.start_io(JAXLINT, "server", cwd=folder, env=env)
     try:
-        params = types.InitializeParams(capabilities, root_uri=folder.as_uri())
+        params = types.InitializeParams(
+            capabilities, root_uri=folder.as_uri(), initialization_options=options
+        )
         editor.capabilities = (await in_time(editor.client.initialize_session(params))).capabilities
         yield editor
     finally:

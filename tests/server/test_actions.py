@@ -1,12 +1,13 @@
 """Hover and code actions, in files and in notebook cells."""
 
+import asyncio
 import textwrap
 
 import pytest
 from lsprotocol import types
 
 from jaxlint.report.pages import page
-from tests.server.editor import BY_KEYWORD, POSITIONAL, next_of
+from tests.server.editor import BY_KEYWORD, POSITIONAL, connect, next_of
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -102,6 +103,19 @@ async def test_verify_probes_a_notebook_whose_prose_the_editor_left_out(editor, 
     await next_of(editor.messages)
 
 
+async def test_a_verification_can_be_cancelled_from_its_progress(editor, write):
+    text = RECOMPILING.replace("def layer():", "def layer():\n    __import__('time').sleep(999)")
+    uri = await opened(editor, write({"model.py": text}) / "model.py", text)
+    reports, earlier = editor.client.progress_reports, set(editor.client.progress_reports)
+    running = asyncio.create_task(editor.run((await editor.actions(uri, 12))[f"JIT101: {VERIFY}"]))
+    while not (begun := [token for token in reports.keys() - earlier if reports[token]]):
+        assert not running.done()
+        await asyncio.sleep(0.02)
+    assert reports[begun[0]][0].title == "Verifying JIT101"
+    editor.client.window_work_done_progress_cancel(types.WorkDoneProgressCancelParams(begun[0]))
+    assert await running is None
+
+
 async def test_nothing_else_runs_the_users_code(editor, write):
     text = f"open(__file__ + '.ran', 'w')\n{RECOMPILING}"
     folder = write({"model.py": text})
@@ -144,6 +158,9 @@ async def test_a_notebook_is_checked_across_its_cells(editor, tmp_path):
     fix = (await editor.actions(second, 2))["JIT201: Pass `exponent` by keyword"]
     assert editor.edited(fix) == {second: call.replace("3", "exponent=3")}
 
+    (fix_all,) = (await editor.actions(first, 0, only=["notebook.source.fixAll"])).values()
+    assert editor.edited(fix_all) == editor.edited(fix)
+
     # Editors send a cell's changes as ranges, whichever kind of sync the server asked for.
     typed = types.TextDocumentContentChangePartial(diagnostic.range, "exponent=3")
     document = types.VersionedTextDocumentIdentifier(1, second)
@@ -160,9 +177,37 @@ async def test_a_notebook_is_checked_across_its_cells(editor, tmp_path):
     assert await editor.codes(second) == []
     assert await editor.codes(third) == ["JIT201"]
 
+    change(data=[types.NotebookCell(markup, third)])
+    assert await editor.codes(third) == []
+    change(data=[types.NotebookCell(code, third)])
+    assert await editor.codes(third) == ["JIT201"]
+
     closed = [types.TextDocumentIdentifier(name) for name in (notes, first, third)]
     editor.client.notebook_document_did_close(
         types.DidCloseNotebookDocumentParams(types.NotebookDocumentIdentifier(uri), closed)
     )
     assert await editor.codes(third) == []
     assert editor.pushed[notes].empty()
+
+
+async def test_a_plain_client_in_a_workspace_that_it_does_not_trust(write):
+    text = f"open(__file__ + '.ran', 'w')\n{RECOMPILING}"
+    folder = write({"model.py": text})
+    plain = types.HoverClientCapabilities(content_format=[types.MarkupKind.PlainText])
+    capabilities = types.ClientCapabilities(
+        text_document=types.TextDocumentClientCapabilities(hover=plain)
+    )
+    async with connect(capabilities, folder, options={"verify": False}) as editor:
+        uri = await opened(editor, folder / "model.py", text)
+        shown = await editor.hover(uri, 12, 20)
+        assert shown.startswith("JIT101 ")
+        assert "\nBad example\n\n    " in shown
+        assert [mark for mark in ("```", "## ", "**JIT") if mark in shown] == []
+
+        assert f"JIT101: {VERIFY}" not in await editor.actions(uri, 12)
+        assert (
+            await editor.run(types.Command("", "jaxlint.verify", arguments=[uri, "JIT101", 13, 18]))
+            is None
+        )
+        assert "does not trust" in (await next_of(editor.messages)).message
+    assert [path.name for path in folder.iterdir()] == ["model.py"]

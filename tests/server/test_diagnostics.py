@@ -28,9 +28,7 @@ async def test_they_follow_the_unsaved_buffer_and_go_when_it_closes(editor, writ
     editor.change(uri, BY_KEYWORD)
     assert await editor.codes(uri) == []
     editor.change(uri, POSITIONAL)
-    editor.client.text_document_did_save(
-        types.DidSaveTextDocumentParams(types.TextDocumentIdentifier(uri))
-    )
+    editor.save(uri)
     assert await editor.codes(uri) == ["JIT201"]
     editor.close(uri)
     assert await editor.codes(uri) == []
@@ -40,9 +38,12 @@ async def test_they_equal_the_command_lines(editor, jaxlint):
     def as_json(span):
         return [{"row": p.line + 1, "column": p.character + 1} for p in (span.start, span.end)]
 
+    def level(finding):
+        return {"proven": finding["severity"], "latent": "information"}[finding["certainty"]]
+
     expected = [
         (
-            *(f["filename"], f["code"], f["message"], f["severity"]),
+            *(f["filename"], f["code"], f["message"], level(f)),
             [f["location"], f["end_location"]],
             [
                 (r["filename"], r["message"], [r["location"], r["end_location"]])
@@ -103,7 +104,6 @@ async def test_editing_a_signature_updates_its_callers(editor, write):
     assert kernel in [related.location.uri for related in diagnostic.related_information]
 
     editor.open(kernel, KERNEL)
-    assert await editor.codes(caller) == ["JIT201"]
     editor.change(kernel, KERNEL.replace("exponent=2", "exponent"))
     assert await editor.codes(caller) == []
     editor.close(kernel)
