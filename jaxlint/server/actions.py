@@ -31,9 +31,8 @@ class Actions:
         self._only = [getattr(kind, "value", kind) for kind in request.context.only or ()]
         kinds = (FIX_ALL, FIX_NOTEBOOK) if file.document.is_notebook else (FIX_ALL,)
         self._fix_all = next((kind for kind in kinds if _is_wanted(kind, self._only)), None)
-        is_automatic = request.context.trigger_kind == types.CodeActionTriggerKind.Automatic
-        if self._only and is_automatic and cell != next(iter(file.buffers)):
-            self._fix_all = None  # A save asks every cell at once, and each would fix them all.
+        # A save asks every cell at once, and takes from each only the edits to that cell.
+        self._is_by_cell = bool(cell and self._only and self._fix_all == FIX_ALL)
         self._may_verify = server.may_verify
         self._translator = server.translator(file)
         workspace = server.client_capabilities.workspace
@@ -56,7 +55,12 @@ class Actions:
                 if self._may_verify and not self._only and finding.code not in _ABOUT_THE_SOURCE:
                     yield self._verify(finding)
         if fixes.all_fixed and self._fix_all:
-            edit = self._edit_to(fixes.all_fixed)
+            if not self._is_by_cell:
+                edit = self._edit_to(fixes.all_fixed)
+            elif fixes.cross_cells:
+                return
+            else:
+                edit = self._edit_to(fixes.all_fixed, self._cell)
             yield types.CodeAction("jaxlint: Fix all", self._fix_all, edit=edit)
 
     def _is_selected(self, finding: Finding) -> bool:
@@ -92,10 +96,11 @@ class Actions:
             title, VERIFY_COMMAND, arguments=[uri, finding.code, *finding.span.start]
         )
 
-    def _edit_to(self, document: Document) -> types.WorkspaceEdit:
+    def _edit_to(self, document: Document, only_cell: int | None = None) -> types.WorkspaceEdit:
         changes = [
             (buffer, edits)
             for cell, buffer in self._file.buffers.items()
+            if only_cell in (None, cell)
             if (edits := list(buffer.edits_to(document.sources[cell])))
         ]
         if not self._versioned_edits:

@@ -25,6 +25,8 @@ class Report(NamedTuple):
 class Fixes(NamedTuple):
     findings: list[Finding]
     all_fixed: Document | None
+    cross_cells: bool = False
+    """Whether one of the fixes in `all_fixed` edits a cell other than its finding's."""
 
 
 def check(checker: Checker, filename: str, with_fixes: bool = False) -> Report:
@@ -52,7 +54,10 @@ def fixes(checker: Checker, filename: str) -> Fixes:
     if not any(unsafe or fix.safe for fix in offered):
         return Fixes(findings, None)
     document, applied = checker.fix(filename, unsafe)
-    return Fixes(findings, document if applied else None)
+    cross_cells = any(
+        span.cell != each.span.cell for each in applied if each.fix for span, _ in each.fix.edits
+    )
+    return Fixes(findings, document if applied else None, cross_cells)
 
 
 def jits(checker: Checker, filename: str) -> list[JitSummary]:

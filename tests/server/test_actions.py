@@ -160,6 +160,9 @@ async def test_a_notebook_is_checked_across_its_cells(editor, tmp_path):
 
     (fix_all,) = (await editor.actions(first, 0, only=["notebook.source.fixAll"])).values()
     assert editor.edited(fix_all) == editor.edited(fix)
+    for cell, edited in ((first, {}), (second, editor.edited(fix))):
+        (fix_cell,) = (await editor.actions(cell, 0, only=["source.fixAll"])).values()
+        assert editor.edited(fix_cell) == edited
 
     # Editors send a cell's changes as ranges, whichever kind of sync the server asked for.
     typed = types.TextDocumentContentChangePartial(diagnostic.range, "exponent=3")
