@@ -1,5 +1,6 @@
 """Writing to a terminal, pipe or file that may be closed, or may not take UTF-8."""
 
+import errno
 import os
 import stat
 import sys
@@ -9,6 +10,7 @@ from typing import TextIO
 from jaxlint.report.text import printable
 
 _VIRTUAL_TERMINAL = 0x4
+_READER_HAS_GONE = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
 
 
 class Output:
@@ -46,10 +48,13 @@ class Output:
                 file.write(data)
             self._mode = "ab"
         elif self._stream:
-            with suppress(BrokenPipeError):  # The reader has seen enough.
+            try:
                 self._stream.flush()
                 self._stream.buffer.write(data)
                 self._stream.buffer.flush()
+            except OSError as error:
+                if error.errno not in _READER_HAS_GONE:
+                    raise
 
 
 def _turn_escapes_on(stream: TextIO) -> bool:

@@ -1,5 +1,6 @@
 """What `--diff` prints."""
 
+import os
 from collections.abc import Iterator
 from difflib import unified_diff
 
@@ -12,8 +13,9 @@ _STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 def patch(before: Document, after: Document) -> Iterator[str]:
     """The lines of a unified diff. Encoded with `surrogateescape`, they are the file's bytes."""
+    path = shown_path(before.filename).replace(os.sep, "/")  # As git and `patch` want it.
     for cell in before.sources:
-        name = shown_path(before.filename) + (f":cell {cell}" if cell else "")
+        name = path + (f":cell {cell}" if cell else "")
         name += "\t" * (" " in name and not cell)  # Tells `patch` where the name ends.
         for line in unified_diff(_lines(before, cell), _lines(after, cell), name, name):
             yield line.removesuffix("\n") + "\n"
