@@ -97,6 +97,7 @@ def test_the_hooks_under_real_pre_commit(jaxlint, repository, write, notebook, t
 def test_the_documented_jobs_fit_their_schemas(jaxlint, tmp_path):
     manual = (ROOT / "docs" / "ci.md").read_text()
     examples = dict(re.findall(r"```yaml\n# (\S+)\n(.*?)```", manual, re.DOTALL))
+    assert "actions: read" in examples[".github/workflows/jaxlint.yml"]
     schema = "check-jsonschema", "--builtin-schema"
     for name, check in {
         ".pre-commit-config.yaml": ("pre-commit", "validate-config"),
