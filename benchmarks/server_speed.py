@@ -55,17 +55,22 @@ class Client:
         if any(each["code"] == "JIT001" for each in params["diagnostics"]):
             sys.exit(f"{uri} went unchecked, so its time would mean nothing")
 
+    def processes(self) -> dict[int, int]:
+        """The server and its workers, each with its resident kilobytes."""
+        table = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,rss="]).splitlines()
+        rows = (map(int, line.split()) for line in table)
+        return {pid: size for pid, parent, size in rows if self.server.pid in (pid, parent)}
+
     def resident_megabytes(self) -> float:
-        command = ["ps", "-o", "rss=", "-p", str(self.server.pid)]
-        return int(subprocess.check_output(command)) / 1024
+        return sum(self.processes().values()) / 1024
 
     def cpu_milliseconds(self) -> float:
         """Unlike the wait, this holds on a busy machine. Only Linux tells it finely enough."""
-        status = Path(f"/proc/{self.server.pid}/stat")
-        if not status.exists():
+        if not Path("/proc/self/stat").exists():
             return math.nan
-        user, system = status.read_text().rpartition(")")[2].split()[11:13]
-        return (int(user) + int(system)) * 1000 / os.sysconf("SC_CLK_TCK")
+        statuses = (Path(f"/proc/{pid}/stat").read_text() for pid in self.processes())
+        ticks = sum(int(n) for each in statuses for n in each.rpartition(")")[2].split()[11:13])
+        return ticks * 1000 / os.sysconf("SC_CLK_TCK")
 
     def stop(self) -> None:
         self.send("shutdown", None, id=2)

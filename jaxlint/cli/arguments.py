@@ -31,7 +31,7 @@ def _lines(filename: str) -> list[str]:
     except Unreadable as error:
         advice = f"; {error.help}" * bool(error.help)
         raise UsageError(f"`@{filename}`: {error.message}{advice}") from None
-    return [line for line in LINE_END.split(text) if line.strip()]
+    return [line.strip() for line in LINE_END.split(text) if line.strip()]
 
 
 def with_wildcards_expanded(paths: list[str]) -> Iterator[str]:

@@ -16,6 +16,7 @@ from jaxlint.engine.changes import DiskWatch
 from jaxlint.source.paths import absolute
 
 _INTERVAL_SECONDS = 0.3
+_REST_PER_LOOK = 4  # In a huge project, looking takes at most a fifth of a core.
 
 
 def keep_running(arguments: Namespace, act: Callable[[Run], int]) -> NoReturn:
@@ -40,4 +41,4 @@ def keep_running(arguments: Namespace, act: Callable[[Run], int]) -> NoReturn:
             note(f"[{time.strftime('%X')}] Watching for changes. Ctrl+C ends it.")
         gc.collect()
         while disk.changes(paths) is None:
-            time.sleep(max(_INTERVAL_SECONDS, disk.rest_seconds))
+            time.sleep(max(_INTERVAL_SECONDS, _REST_PER_LOOK * disk.cost_seconds))

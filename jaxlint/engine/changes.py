@@ -15,7 +15,6 @@ _ABSENT: Stamp = ()
 _UNCERTAIN: Stamp = (-1,)
 _CLOCK_TICK_NS = 20_000_000  # File times come from a coarser clock than ours.
 _MOST_FOLDERS = 5_000  # A stray script can make a whole home folder its project.
-_REST_PER_LOOK = 20  # Looking takes at most a twentieth of a core.
 
 
 class DiskWatch:
@@ -26,8 +25,8 @@ class DiskWatch:
         self._stamps: dict[str, Stamp] = {}
         self._listed: set[str] = set()
         self._errors: set[str] = set()
-        self.rest_seconds = 0.0
-        """How long to wait before the next look."""
+        self.cost_seconds = 0.0
+        """The processor time that the last look took, by which to pace the next."""
 
     def add(self, paths: Iterable[str], read_since_ns: int) -> None:
         """Watch files that were read lately. One that was written meanwhile counts as changed."""
@@ -55,7 +54,7 @@ class DiskWatch:
                 self._list(os.path.join(root, ""), _project_files(root, configs))
         before, self._stamps = self._stamps, {path: _stamp(path) for path in self._stamps}
         changed = [path for path, now in self._stamps.items() if now != before[path]]
-        self.rest_seconds = (time.thread_time() - started) * _REST_PER_LOOK
+        self.cost_seconds = time.thread_time() - started
         return changed if changed or self._errors != errors_before else None
 
     def _list(self, owner: str, listing: Iterator[str]) -> None:

@@ -57,7 +57,10 @@ class _Worker:
         self.changes: dict[str, Document | None] = dict(overlays)
         self.job: _Job | None = None
         self.is_new = True
-        self.process = subprocess.Popen(COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        no_window = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+        self.process = subprocess.Popen(
+            COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, creationflags=no_window
+        )
 
     def ask(self, request: Request) -> Answer | None:
         """Block until the answer comes, or give None if the process ends."""

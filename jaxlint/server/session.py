@@ -20,6 +20,7 @@ from jaxlint.source import Document
 
 _DISK_INTERVAL_SECONDS = 1.0
 _DISK_PATIENCE_SECONDS = 0.3
+_REST_PER_LOOK = 20  # In a huge project, looking takes at most a twentieth of a core.
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
@@ -168,13 +169,13 @@ class Session:
             reports, self._unwatched = self._unwatched.values(), {}
             try:
                 changed = await in_thread(self._look, list(self.files), reports)
-            except OSError as error:  # The working directory is gone.
+            except (OSError, ValueError) as error:  # The working directory is gone, say.
                 _log.debug("cannot look at the disk: %s", error)
             else:
                 if changed is not None:
                     self.changed_on_disk(changed)
             looked.set()
-            pause = max(_DISK_INTERVAL_SECONDS, self._disk.rest_seconds)
+            pause = max(_DISK_INTERVAL_SECONDS, _REST_PER_LOOK * self._disk.cost_seconds)
             await is_set_within(self._look_now, pause)
 
     def _look(self, filenames: list[str], reports: Collection[Report]) -> list[str] | None:

@@ -9,7 +9,6 @@ from itertools import pairwise
 
 from jaxlint.findings import Edit, Position, Span
 from jaxlint.source import notebook
-from jaxlint.source.cells import as_python
 from jaxlint.source.decoding import Encoding, decode
 from jaxlint.source.files import read_bytes
 from jaxlint.source.lines import Line
@@ -47,6 +46,8 @@ class Document:
         for cell, source in sources.items():
             piece = with_line_feeds(source)
             if cell is not None:
+                from jaxlint.source.cells import as_python  # Its patterns are slow to compile.
+
                 self._python[cell] = as_python(piece)
                 piece = "\n".join(line.text for line in self._python[cell]) + _CELL_END
             pieces.append(piece)

@@ -1,16 +1,12 @@
 """IPython's line magics, shell escapes and requests for help, as the Python that they amount to."""
 
-from __future__ import annotations
-
+import ast
 import re
 import warnings
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from jaxlint.source.lexing import masked
 from jaxlint.source.lines import Line
-
-if TYPE_CHECKING:
-    import ast
 
 TIMING_LOOP = "for _ in range(10):"
 """Stands for the many runs that `timeit` makes, each of which may compile."""
@@ -110,8 +106,6 @@ def _replace(lines: list[Line], row: int, column: int, is_captured: bool) -> int
         name = inner
     statement = timed_statement(name[1], text, name.end()) if name else None
     if name and statement and statement.tree.body and statement.start < len(line.text):
-        import ast
-
         (first, *rest), loop = statement.tree.body, f"{TIMING_LOOP} " * statement.repeats
         is_compound = hasattr(first, "body") or hasattr(first, "cases")
         if not is_captured:
@@ -136,8 +130,6 @@ def _blank(lines: list[Line], first: int, last: int, column: int, value: str = "
 
 
 def _parsed(code: str) -> ast.Module | None:
-    import ast
-
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(code) if len(code) <= _LONGEST_STATEMENT else None

@@ -49,7 +49,7 @@ def test_a_path_named_like_a_new_command_or_a_list_of_arguments_is_linted(jaxlin
 
 def test_arguments_from_a_file(jaxlint, write):
     write({"a b é.py": BRANCH, "other.py": BRANCH, "loop": "@loop", "wide": "a".encode("utf-16")})
-    write({"list": "check\r\n\r\na b é.py".encode("utf-8-sig")})
+    write({"list": "check \r\n\r\na b é.py".encode("utf-8-sig")})
     assert brief(jaxlint.json("@list")) == ["a b é.py:6 JIT401"]
     assert brief(jaxlint.json("--", "@list")) == ["@list:1 JIT001"]
     for name, cause in {"@loop": "leads back", "@wide": "UTF-16", "@no": "No such file"}.items():
