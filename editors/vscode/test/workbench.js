@@ -51,8 +51,8 @@ class Workbench {
 
   /** `folders` go before the system's on the server's PATH. */
   async start({ isTrusted, folders = [], settings = {} }) {
-    const program = which('code-server');
-    const system = [path.dirname(fs.realpathSync(program)), '/usr/bin', '/bin'];
+    const program = fs.realpathSync(which('code-server')); // It finds its files by its own path.
+    const system = [path.dirname(program), '/usr/bin', '/bin'];
     const env = {
       HOME: this.home,
       PATH: [...folders, ...system].join(path.delimiter),
