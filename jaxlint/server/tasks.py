@@ -34,8 +34,8 @@ def check(checker: Checker, filename: str, with_fixes: bool = False) -> Report:
     try:
         if checker.configs.excludes(filename):
             return Report([], {})
-        findings, dependencies = checker.check(filename, with_fixes)
-        findings = apply_baseline(findings, checker)
+        checked = checker.check(filename, with_fixes)
+        findings = apply_baseline(checked.findings, checker)
     except ConfigError as error:
         return Report([], {}, complaint=str(error))
     texts = {}
@@ -43,7 +43,7 @@ def check(checker: Checker, filename: str, with_fixes: bool = False) -> Report:
         with suppress(Unreadable):
             texts[name] = checker.document(name).text
     root = checker.configs.settings_for(filename).root
-    return Report(findings, texts, dependencies, started, root)
+    return Report(findings, texts, checked.dependencies, started, root)
 
 
 def fixes(checker: Checker, filename: str) -> Fixes:
