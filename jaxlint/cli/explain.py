@@ -1,6 +1,5 @@
 """`jaxlint explain FILE:LINE`."""
 
-import os
 import re
 from argparse import Namespace
 
@@ -11,6 +10,7 @@ from jaxlint.engine import Checker, apply_baseline
 from jaxlint.findings import Finding, Position, Span
 from jaxlint.report.explanation import render
 from jaxlint.source import Document, Suppressions, Unreadable
+from jaxlint.source.paths import absolute
 
 _DESCRIPTION = """\
 Show what jaxlint knows at one line: how the function is called, what its values are,
@@ -18,16 +18,16 @@ and why each rule spoke or kept quiet. In a notebook, write `FILE:cell N:LINE`."
 _LOCATION = re.compile(r"(.+?)(?::cell (\d{1,9}))?:(\d{1,9})(?::\d+)?:?")
 
 
-def parser() -> Parser:
+def make_parser() -> Parser:
     result = lint_parser("jaxlint explain", _DESCRIPTION)
     result.usage = "%(prog)s [OPTIONS] FILE:LINE"
     return result
 
 
 def main(argv: list[str]) -> int:
-    arguments = parser().parse_intermixed_args(argv)
+    arguments = make_parser().parse_intermixed_args(argv)
     name, cell, row = _location(arguments)
-    checker, filename = Checker(configs_from(arguments)), os.path.abspath(name)
+    checker, filename = Checker(configs_from(arguments)), absolute(name)
     try:
         document = checker.document(filename)
         code = _line(document, name, cell, row)

@@ -91,7 +91,8 @@ class Cache:
         with suppress(OSError):
             if self._changed:
                 self._prepare()
-            for folder in self._changed:
+        for folder in self._changed:
+            with suppress(OSError):
                 replace_file(self._shard_file(folder), _packed(folder, self._shards[folder]))
 
     def _prepare(self) -> None:
@@ -107,7 +108,13 @@ class Cache:
         codes = settings.codes_for(filename)
         if (settings, codes) not in self._keys:
             chosen = sorted(codes), settings.certainties, self._configs.ignore_noqa
-            parts = _program(), chosen, settings.jit_wrappers
+            parts = (
+                _program(),
+                chosen,
+                settings.jit_wrappers,
+                settings.src,
+                sorted(settings.fixable),
+            )
             self._keys[settings, codes] = digest(json.dumps(parts).encode())
         return self._keys[settings, codes]
 

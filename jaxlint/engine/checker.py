@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
@@ -45,7 +45,7 @@ class Checker:
     def __init__(self, configs: Configs | None = None) -> None:
         self.configs = configs or Configs()
         self.workspace = Workspace(self.configs)
-        self._projects: dict[frozenset[tuple[str, str]], Project] = {}
+        self._projects: dict[Hashable, Project] = {}
 
     def overlay(self, document: Document) -> None:
         """Use `document` in place of the file on disk, also where other files import it."""
@@ -139,9 +139,11 @@ class Checker:
             checked = self._lint_sound_cells(document, codes)
         findings = checked.findings
         if not self.configs.ignore_noqa:
-            findings = silence(document, findings, codes)
+            findings = silence(document, findings, codes, self.configs.noqa_prefixes)
         certainties = self.configs.settings_for(document.filename).certainties
         findings = [f for f in findings if f.code in codes and f.certainty in certainties]
+        fixable = self.configs.settings_for(document.filename).fixable
+        findings = [f if f.code in fixable else replace(f, remedy=None, fix=None) for f in findings]
         if fixes and any(each.remedy for each in findings):
             from jaxlint.fixes import attach_fixes
 
@@ -180,10 +182,10 @@ class Checker:
     def _project(self, filename: str) -> Project:
         from jaxlint.analysis.index.project import Project
 
-        wrappers = self.configs.settings_for(filename).jit_wrappers
-        key = frozenset(wrappers.items())
+        settings = self.configs.settings_for(filename)
+        key = frozenset(settings.jit_wrappers.items()), settings.src
         if key not in self._projects:
-            self._projects[key] = Project(self.workspace, wrappers)
+            self._projects[key] = Project(self.workspace, settings.jit_wrappers, settings.src)
         return self._projects[key]
 
 

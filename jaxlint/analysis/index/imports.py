@@ -67,7 +67,7 @@ def _home(project: Project, folder: str) -> Home:
         areas.insert(0, Area(folders[-1], folders[-1]))
         folders.append(os.path.join(folders[-1], "src"))
     # A script that lies in a package still imports the modules beside it.
-    roots = dict.fromkeys([*folders, *project.import_roots, folder])
+    roots = dict.fromkeys([*project.import_roots, *folders, folder])
     return Home(tuple(package), tuple(roots), (*areas, Area(folder, None)))
 
 
