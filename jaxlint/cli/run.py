@@ -12,6 +12,7 @@ from jaxlint.cli.options import configs_from
 from jaxlint.cli.output import Output, note
 from jaxlint.cli.progress import Progress
 from jaxlint.engine import Checker, apply_baseline, check_files
+from jaxlint.engine.batch import FileState
 from jaxlint.engine.discovery import Discovered, discover
 from jaxlint.engine.faults import is_internal_error
 from jaxlint.engine.spans import in_order
@@ -84,15 +85,25 @@ class Run:
         fixes = self.output_format in formats.WITH_FIXES and not arguments.statistics
         jobs = arguments.jobs or usable_cores()
         files, done = self.files if files is None else files, count(1)
+        cut_short: list[str] = []
 
-        def on_file(filename: str, was_cached: bool) -> None:
+        def on_file(filename: str, state: FileState) -> None:
+            if state == "cut-short":
+                cut_short.append(filename)
             if arguments.verbose:
-                self._log(f"checked {shown_path(filename)}{' (from the cache)' * was_cached}")
+                self._log(
+                    f"checked {shown_path(filename)}{' (from the cache)' * (state == 'cached')}"
+                )
             else:
                 progress.show(f"Checked {next(done)} of {counted(len(files), 'file')}")
 
         with Progress(arguments.quiet, terminal_only=True) as progress:
             findings = check_files(files, self.checker, jobs, cache, fixes, on_file)
+        for filename in () if arguments.silent else sorted(cut_short):
+            note(
+                f"warning: {shown_path(filename)} was checked only in part: "
+                "it needs more work than one file may take, so consider splitting it"
+            )
         return sorted(self._problems + findings, key=in_order)
 
     def lint(self, files: Sequence[str] | None = None) -> list[Finding]:

@@ -1,6 +1,7 @@
 """Checking many files: from the cache where it can answer, and afresh for the rest."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import Literal
 
 from jaxlint.config import Configs
 from jaxlint.engine.baseline import new_findings
@@ -8,21 +9,27 @@ from jaxlint.engine.cache import Cache
 from jaxlint.engine.checker import Checker
 from jaxlint.engine.discovery import discover
 from jaxlint.engine.spans import in_order
-from jaxlint.engine.workers import check_each
+from jaxlint.engine.workers import Wanted, check_each
 from jaxlint.findings import Finding
+
+FileState = Literal["cached", "checked", "cut-short"]
+"""`cut-short`: its budget of work was spent."""
 
 
 def check_files(
     files: Sequence[str],
     checker: Checker,
-    jobs: int = 1,
+    jobs: int = 0,
     cache: bool = False,
     fixes: bool = False,
-    on_file: Callable[[str, bool], None] = lambda filename, was_cached: None,
+    on_file: Callable[[str, FileState], None] = lambda filename, state: None,
 ) -> list[Finding]:
-    """Return the findings of `files`, in order, before any baseline is applied."""
+    """Return the findings of `files`, in order, before any baseline is applied.
+
+    `jobs` counts worker processes.
+    """
     if checker.workspace.overlays or checker.workspace.piped:  # Only this process has those.
-        jobs, cache = 1, False
+        jobs, cache = 0, False
     store = (
         Cache(checker.configs.for_run.cache_dir, checker.configs, checker.workspace)
         if cache
@@ -37,11 +44,11 @@ def check_files(
             missed.append(filename)
         else:
             findings += known
-            on_file(filename, True)
+            on_file(filename, "cached")
     try:
-        for outcome in check_each(missed, checker, jobs, fixes):
+        for outcome in check_each(missed, checker, jobs, Wanted(fixes, inputs=cache)):
             findings += outcome.findings
-            on_file(outcome.filename, False)
+            on_file(outcome.filename, "checked" if outcome.is_complete else "cut-short")
             if store:
                 store.put(outcome, fixes)
     finally:
@@ -56,7 +63,7 @@ def apply_baseline(findings: Sequence[Finding], checker: Checker) -> list[Findin
 
 
 def check_paths(
-    paths: Iterable[str], configs: Configs, jobs: int = 1, cache: bool = False, fixes: bool = False
+    paths: Iterable[str], configs: Configs, jobs: int = 0, cache: bool = False, fixes: bool = False
 ) -> list[Finding]:
     """Find the files under `paths`, check them, and apply the baseline."""
     checker = Checker(configs)

@@ -23,8 +23,15 @@ if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
 _FILES_PER_WORKER = 8  # With fewer, a worker spends its time parsing what another has parsed.
+_MOST_WORKERS = 60  # Windows cannot wait on many more.
 _FILES_IN_FLIGHT = 2  # A worker never waits for its next file.
 _BLOCKS_BEFORE_COLLECTING = 3_000_000  # About 300 MB.
+
+
+class Wanted(NamedTuple):
+    fixes: bool
+    inputs: bool
+    """Whether to say what the findings rest on, which only the cache needs."""
 
 
 class Outcome(NamedTuple):
@@ -41,19 +48,21 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def check_each(files: Sequence[str], checker: Checker, jobs: int, fixes: bool) -> Iterator[Outcome]:
-    """Yield one outcome for each file, in any order."""
-    count = min(jobs, len(files) // _FILES_PER_WORKER)
+def check_each(
+    files: Sequence[str], checker: Checker, jobs: int, wanted: Wanted
+) -> Iterator[Outcome]:
+    """Yield one outcome for each file, in any order. With no jobs, all is done in this process."""
+    count = min(jobs, len(files) // _FILES_PER_WORKER or 1, _MOST_WORKERS)
     left = dict.fromkeys(files)
-    if count > 1:
+    if files and count:  # Even one file goes to a worker, as the parser is native code.
         with suppress(OSError):  # No more processes can be started: the rest is checked here.
-            for outcome in _check_in_workers(files, checker.configs, count, fixes):
+            for outcome in _check_in_workers(files, checker.configs, count, wanted):
                 del left[outcome.filename]
                 yield outcome
-    yield from _check_here(iter(left), checker, fixes)
+    yield from _check_here(iter(left), checker, wanted)
 
 
-def _check_here(files: Iterator[str], checker: Checker, fixes: bool) -> Iterator[Outcome]:
+def _check_here(files: Iterator[str], checker: Checker, wanted: Wanted) -> Iterator[Outcome]:
     # Parsing makes millions of objects, and the collector's own schedule scans them over and over.
     was_enabled = gc.isenabled()
     gc.disable()
@@ -65,7 +74,10 @@ def _check_here(files: Iterator[str], checker: Checker, fixes: bool) -> Iterator
                 threshold = max(threshold, sys.getallocatedblocks() * 5 // 4)
             elif index:
                 gc.collect(0)  # What the last file left, while it is still in the CPU's cache.
-            yield _outcome(filename, checker.check(filename, fixes), checker.workspace)
+            checked = checker.check(filename, wanted.fixes)
+            if not wanted.inputs:
+                checked = checked._replace(dependencies=frozenset(), searches=())
+            yield _outcome(filename, checked, checker.workspace)
     finally:
         if was_enabled:
             gc.enable()
@@ -80,23 +92,23 @@ def _outcome(filename: str, checked: Checked, workspace: Workspace) -> Outcome:
     return Outcome(filename, checked.findings, digests, searches, checked.is_complete)
 
 
-def _serve(pipe: Connection, parent_end: Connection, configs: Configs, fixes: bool) -> None:
+def _serve(pipe: Connection, parent_end: Connection, configs: Configs, wanted: Wanted) -> None:
     parent_end.close()  # Or the worker would outlive a parent that is killed.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.freeze()
     with suppress(EOFError, OSError):
-        on_big_stack(_answer, pipe, Checker(configs), fixes)  # One thread will do for every file.
+        on_big_stack(_answer, pipe, Checker(configs), wanted)  # One thread will do for every file.
 
 
-def _answer(pipe: Connection, checker: Checker, fixes: bool) -> None:
-    for outcome in _check_here(iter(pipe.recv, None), checker, fixes):
+def _answer(pipe: Connection, checker: Checker, wanted: Wanted) -> None:
+    for outcome in _check_here(iter(pipe.recv, None), checker, wanted):
         pipe.send(outcome)
 
 
 class _Worker:
     """A process, with a run of neighbouring files: they mostly import the same others."""
 
-    def __init__(self, files: deque[str], configs: Configs, fixes: bool) -> None:
+    def __init__(self, files: deque[str], configs: Configs, wanted: Wanted) -> None:
         import multiprocessing
 
         self.waiting = files
@@ -105,7 +117,7 @@ class _Worker:
         forking = sys.platform == "linux"
         context = multiprocessing.get_context("fork") if forking else multiprocessing
         self.process = context.Process(
-            target=_serve, args=(far_end, self.pipe, configs, fixes), daemon=True
+            target=_serve, args=(far_end, self.pipe, configs, wanted), daemon=True
         )
         with far_end:
             self.process.start()
@@ -135,7 +147,7 @@ class _Worker:
 
 
 def _check_in_workers(
-    files: Sequence[str], configs: Configs, count: int, fixes: bool
+    files: Sequence[str], configs: Configs, count: int, wanted: Wanted
 ) -> Iterator[Outcome]:
     from multiprocessing.connection import wait
 
@@ -143,7 +155,7 @@ def _check_in_workers(
     try:
         for index in range(count):
             run = files[len(files) * index // count : len(files) * (index + 1) // count]
-            workers.append(_Worker(deque(run), configs, fixes))
+            workers.append(_Worker(deque(run), configs, wanted))
         while True:
             for worker in workers:
                 worker.feed(workers)
@@ -159,7 +171,7 @@ def _check_in_workers(
                     worker.sent.popleft()
                 except (EOFError, OSError):
                     yield worker.obituary()
-                    workers[index] = _Worker(worker.waiting, configs, fixes)
+                    workers[index] = _Worker(worker.waiting, configs, wanted)
                 else:
                     yield outcome
     finally:
