@@ -138,8 +138,8 @@ class _Flow:
                 yield from self._follow(use, match)
 
     def attribute(self, cls: Block, name: str) -> Iterator[tuple[Use, Match]]:
-        for use in uses.of_attribute(self.project, name, cls.filename):
-            if match := hierarchy.match(self.project, use, cls):
+        for use, receivers in uses.of_attribute(self.project, name, cls.filename):
+            if match := hierarchy.match(self.project, use, receivers, cls):
                 yield use, match
 
     def _follow(self, use: Use, match: Match) -> Iterator[Caller]:

@@ -19,7 +19,7 @@ from jaxlint.analysis.index.facts import (
     root_name,
     subterms,
 )
-from jaxlint.analysis.index.project import Project
+from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import library_names, resolve
 from jaxlint.knowledge import python
 from jaxlint.knowledge.arrays import ARRAY_METADATA
@@ -27,6 +27,7 @@ from jaxlint.knowledge.keys import SELECTORS
 from jaxlint.knowledge.libraries import PROGRESS_BARS, RANGES
 
 FEW_PASSES = 3
+_MOST_SELECTIONS = 30
 _FILLING = frozenset({"add", "append", "extend", "insert", "update"})
 
 
@@ -132,14 +133,22 @@ def runs_over_settings(project: Project, iterable: Term, block: Block, depth: in
 
 def meet_in_selection(project: Project, first: CallSite, second: CallSite) -> bool:
     """Whether the results of two calls go into different arms of one `where`."""
-    block = first.block
-    results = [Derived(block.body.statements, partial(is_, site)) for site in (first, second)]
-    for site in block.body.calls:
-        if _selects(project, site):
-            arms = [[each.covers(arm) for arm in site.arguments[1:]] for each in results]
-            if any(arms[0]) and any(arms[1]) and arms[0] != arms[1]:
-                return True
+    for site in _selections(project, first.block):
+        results = (_computed_from(project, first.block, each) for each in (first, second))
+        arms = [[each.covers(arm) for arm in site.arguments[1:]] for each in results]
+        if any(arms[0]) and any(arms[1]) and arms[0] != arms[1]:
+            return True
     return False
+
+
+@remembered(None)
+def _computed_from(project: Project, block: Block, site: CallSite) -> Derived:
+    return Derived(block.body.statements, partial(is_, site))
+
+
+@remembered([])
+def _selections(project: Project, block: Block) -> list[CallSite]:
+    return [site for site in block.body.calls if _selects(project, site)][:_MOST_SELECTIONS]
 
 
 def _selects(project: Project, site: CallSite) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Sequence
 from functools import partial
+from operator import attrgetter
 
 from jaxlint.analysis.index import once
 from jaxlint.analysis.index.facts import (
@@ -38,6 +39,7 @@ def extract(filename: str, tree: ast.Module) -> Block:
 def _read(statements: Sequence[ast.stmt], block: Block) -> Body:
     reader = _Reader(block)
     reader.run(statements)
+    reader.body.children.sort(key=attrgetter("extent"))
     return reader.body
 
 

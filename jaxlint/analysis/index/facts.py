@@ -5,6 +5,7 @@ Facts follow from a file's text alone. What a name means is worked out later, by
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
@@ -120,6 +121,7 @@ class Body:
     statements: list[Statement] = field(default_factory=list)
     calls: list[CallSite] = field(default_factory=list)
     children: list[Block] = field(default_factory=list)
+    """In the order of the source."""
     once: dict[int, tuple[bool, bool]] = field(default_factory=dict)
     """By the row of an `if`: whether its body, and whether the other way, is memoised."""
     is_generator: bool = False
@@ -165,6 +167,11 @@ class Block:
         yield self
         for child in self.body.children:
             yield from child.inward()
+
+    def children_on(self, row: int) -> list[Block]:
+        children = self.body.children
+        first = bisect_left(children, row, key=lambda child: child.extent.end_row)
+        return children[first : bisect_right(children, row, key=lambda child: child.extent.row)]
 
     def binder(self, name: str) -> Block:
         """The block whose variable `name` means here: the module, if no other binds it."""

@@ -100,10 +100,10 @@ def passed_for(project: Project, function: Block, name: str) -> Symbols:
     return united(resolve(project, argument_for(function, name, s), s.block) for s in sites)
 
 
-def match(project: Project, use: Use, cls: Block) -> Match | None:
+def match(project: Project, use: Use, receivers: Symbols, cls: Block) -> Match | None:
     """Whether `x.name` may be the member, or the stored attribute, of that name in `cls`."""
     assert isinstance(use.term, Attribute)
-    name, receivers = use.term.name, resolve(project, use.term.owner, use.block)
+    name = use.term.name
     is_unknown = all(isinstance(each, Argument) for each in receivers)
     found = _match_typed(project, receivers, cls, name)
     if found or not is_unknown or name in COMMON_METHODS or name in ARRAY_METHODS:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Protocol, TypeVar, TypeVarTuple, cast
@@ -19,8 +20,9 @@ if TYPE_CHECKING:
     from jaxlint.analysis.syntax.fragments import ModuleSyntax
 
 # In characters of source. Facts cost about 15 bytes for each, and either parser's tree up to 80.
-_MOST_FACTS_KEPT = 12_000_000
-_MOST_UNREAD_KEPT = 2_000_000
+_MOST_FACTS_KEPT = 10_000_000
+_MOST_KEPT_OF_OTHER_PROJECTS = 500_000
+_MOST_UNREAD_KEPT = 1_000_000
 _MOST_PARSED_KEPT = 1_200_000
 
 T = TypeVar("T")
@@ -74,7 +76,7 @@ class SourceFile:
     def block_at(self, span: Span) -> Block:
         """The innermost block that begins at or before a span, and ends at or after it."""
         block, extent = self.module, self.extent(span)
-        while inner := [c for c in block.body.children if c.extent.covers(extent)]:
+        while inner := [c for c in block.children_on(extent.row) if c.extent.covers(extent)]:
             block = inner[0]
         return block
 
@@ -144,10 +146,11 @@ class Project:
         self._outdated: dict[str, ModuleSyntax] = {}
         self._unread: list[SourceFile] = []
         self._parsed_size = 0
+        self._folders: set[str] = set()  # Where callers have been looked for.
 
     def begin(self, filename: str, text: str) -> SourceFile:
         """Start on a file, and take `text` for its content, whatever is on disk."""
-        self._trim()
+        self._trim(filename)
         known = self._files.get(filename)
         if known is None or known.text != text:
             self._replace(filename, SourceFile(filename, text, self._note_parsed))
@@ -173,6 +176,7 @@ class Project:
         self.memo.read(search)
         if search not in self._searches:
             self._searches[search] = self._source.search(search)
+            self._folders.add(os.path.join(search.area.tree or search.area.folder, ""))
         return self._searches[search]
 
     def syntax(self, file: SourceFile) -> ModuleSyntax:
@@ -223,9 +227,10 @@ class Project:
         self._unread.append(file)
         self._parsed_size += len(file.text)
 
-    def _trim(self) -> None:
+    def _trim(self, next_filename: str) -> None:
         """Bound the memory in use. No analysis may be running."""
-        if self._parsed_size > _MOST_FACTS_KEPT:
+        has_left = self._folders and not next_filename.startswith(tuple(self._folders))
+        if self._parsed_size > (_MOST_KEPT_OF_OTHER_PROJECTS if has_left else _MOST_FACTS_KEPT):
             return self._reset()
         if sum(len(file.text) for file in self._unread) > _MOST_UNREAD_KEPT:
             while self._unread:

@@ -31,6 +31,7 @@ from jaxlint.knowledge.libraries import KNOWN_NAMES, PROGRESS_BARS
 from jaxlint.knowledge.wrappers import FUNCTION_KEYWORDS, PARTIALS, PYTREE_PARTIALS
 
 _MOST_SYMBOLS = 12
+_MOST_STAR_SOURCES = 100
 
 RETURNS_ITS_ARGUMENT = frozenset(
     {*PARTIALS, *PYTREE_PARTIALS, *MEMOISERS, *TRANSPARENT_DECORATORS, *RECORDS, *REGISTRATIONS}
@@ -253,16 +254,18 @@ def star_sources(project: Project, module: Block) -> tuple[Block | ModuleName, .
     """A module, and all that `import *` brings into it, in the order in which names are found."""
     found: dict[Block | ModuleName, None] = {}
     pending: list[Block | ModuleName] = [module]
-    while pending:
-        if (current := pending.pop()) in found:
-            continue
-        found[current] = None
-        for item in current.body.bindings.get("*", ()) if isinstance(current, Block) else ():
-            assert isinstance(item, Import) and isinstance(current, Block)
-            name = imports.module_name(project, current.filename, item)
-            file = imports.find(project, name)
-            pending.append(file.module if file else name)
+    while pending and len(found) < _MOST_STAR_SOURCES:
+        if (current := pending.pop()) not in found:
+            found[current] = None
+            pending += _star_imports(project, current) if isinstance(current, Block) else ()
     return tuple(found)
+
+
+@remembered([])
+def _star_imports(project: Project, module: Block) -> list[Block | ModuleName]:
+    items = (each for each in module.body.bindings.get("*", ()) if isinstance(each, Import))
+    names = (imports.module_name(project, module.filename, item) for item in items)
+    return [file.module if (file := imports.find(project, name)) else name for name in names]
 
 
 @remembered(())

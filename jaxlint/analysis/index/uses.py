@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jaxlint.analysis.index import imports
 from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Statement, Term, parts_of
-from jaxlint.analysis.index.project import Project, SourceFile, remembered
-from jaxlint.analysis.index.symbols import Symbol, resolve
+from jaxlint.analysis.index.project import Project, remembered
+from jaxlint.analysis.index.symbols import Resolver, Symbol, Symbols, resolve
 from jaxlint.source.areas import occurrences
 
 _MOST_FILES = 300
@@ -52,7 +52,7 @@ def uses_in(project: Project, block: Block) -> dict[str | CallSite | Block, list
 
 def of_variable(project: Project, binder: Block, name: str) -> Iterator[Use]:
     """The reads of a variable. Those of a module's are looked for in the whole project."""
-    for use in _in_file(project, project.file_of(binder), binder, name):
+    for use in _in_block(project, binder, name):
         if use.term == name and use.block.binder(name) is binder:
             yield use
 
@@ -70,28 +70,38 @@ def of_symbol(project: Project, symbol: Symbol, name: str, filename: str) -> Ite
             if file.filename.endswith("__init__.py"):
                 names += renamed  # A package offers it under that name.
             for spelling in dict.fromkeys([word, *renamed]) if file.filename != filename else ():
-                for use in _in_file(project, file, file.module, spelling):
+                for use in _in_block(project, file.module, spelling):
                     if symbol in resolve(project, use.term, use.block):
                         yield use
 
 
-def of_attribute(project: Project, name: str, filename: str) -> Iterator[Use]:
-    """Every `x.name` in the project of `filename`, whatever `x` is."""
+def of_attribute(project: Project, name: str, filename: str) -> Iterator[tuple[Use, Symbols]]:
+    """Every `x.name` in the project of `filename`, with what `x` may be."""
     for file in imports.files_with(project, name, filename)[:_MOST_FILES]:
-        for use in _in_file(project, file, file.module, name):
-            if isinstance(use.term, Attribute):
-                yield use
+        yield from _attribute_in(project, file.module, name)
 
 
-def _in_file(project: Project, file: SourceFile, top: Block, name: str) -> Iterator[Use]:
-    rows, pending = _rows_with(project, file.module, name), [top]
-    while pending and rows:
+@remembered([])
+def _attribute_in(project: Project, module: Block, name: str) -> list[tuple[Use, Symbols]]:
+    resolver, found = Resolver(project), _in_block(project, module, name)
+    return [
+        (use, resolver.resolve(use.term.owner, use.block))
+        for use in found
+        if isinstance(use.term, Attribute)
+    ]
+
+
+@remembered([])
+def _in_block(project: Project, top: Block, name: str) -> list[Use]:
+    rows = _rows_with(project, project.file_of(top).module, name)
+    found, pending = list[Use](), [top] if rows else []
+    while pending:
         block = pending.pop()
-        yield from uses_in(project, block).get(name, ())
-        for child in reversed(block.body.children):
-            index = bisect_left(rows, child.extent.row)
-            if index < len(rows) and rows[index] <= child.extent.end_row:
-                pending.append(child)
+        found += uses_in(project, block).get(name, ())
+        first, last = bisect_left(rows, block.extent.row), bisect_right(rows, block.extent.end_row)
+        inside = rows[first:last] if block.parent else rows
+        pending += reversed(dict.fromkeys(c for row in inside for c in block.children_on(row)))
+    return found
 
 
 @remembered([])

@@ -27,6 +27,8 @@ from jaxlint.analysis.model.values import (
 from jaxlint.analysis.syntax.fragments import Definition, Parameter
 from jaxlint.knowledge.python import CONSTRUCTORS
 
+_MOST_ANCESTORS = 8
+
 
 def interpret(
     project: Project, file: SourceFile, chosen: relevance.Chosen, semantics: Semantics = SEMANTICS
@@ -57,7 +59,7 @@ class _Entries:
     def run(self) -> None:
         """Jits come after functions, so that the real calls of them have been seen."""
         session = self.session
-        while session.tally.steps < STEPS_FOR_A_FILE:
+        while session.tally.steps < 2 * STEPS_FOR_A_FILE:
             if session.functions:
                 functions, session.functions = session.functions, []
                 for function in sorted(functions, key=lambda each: each.definition.rows is None):
@@ -107,7 +109,7 @@ class _Entries:
 
     def _enter_class(self, cls: Class) -> None:
         """Inherited jitted methods call the hooks that this class overrides."""
-        for ancestor in cls.lineage[1:] if cls.methods else ():
+        for ancestor in cls.lineage[1 : 1 + _MOST_ANCESTORS] if cls.methods else ():
             for name, member in ancestor.members.items():
                 is_jitted = isinstance(member, Wrapped) and member.wrapper.cache
                 if isinstance(member, Wrapped) and is_jitted and traits.member(cls, name) is member:

@@ -31,7 +31,9 @@ from jaxlint.analysis.syntax.names import forwards
 MAX_DEPTH = 14
 STEPS_FOR_A_CALL = 3000
 """For one call from a function under study, its own calls included."""
-STEPS_FOR_A_FILE = 1_000_000
+STEPS_FOR_A_FILE = 150_000
+"""Once these are spent, each function is still run, but hardly any of its calls are followed."""
+_STEPS_ON_CREDIT = 20
 
 
 def define(frame: Frame, definition: Definition, place: Place | None) -> Function:
@@ -84,7 +86,8 @@ def call_function(
 ) -> Value:
     session, tally = frame.session, frame.session.tally
     if frame.depth <= 1:
-        session.step_limit = min(tally.steps + STEPS_FOR_A_CALL, STEPS_FOR_A_FILE)
+        has_steps = tally.steps < STEPS_FOR_A_FILE
+        session.step_limit = tally.steps + (STEPS_FOR_A_CALL if has_steps else _STEPS_ON_CREDIT)
     tally.steps += 1
     if function in session.active:
         return escapes.call_unknown(frame, call)
