@@ -40,3 +40,6 @@ COMMON_METHODS = frozenset(name for kind in (dict, list, set, str) for name in d
     "close flush put read write"
 )
 """A call of one of these on a value of unknown type is no sign of a method in the project."""
+
+HOST_TYPES = within("builtins", "bool complex float int str") | within("numpy", "generic ndarray")
+"""No tracer is an instance of these."""

@@ -41,6 +41,8 @@ class Wrapper(NamedTuple):
     """Whether it turns keywords into positions before it counts those."""
     compiles_eagerly: bool = False
     """Whether, outside jit, each call with a new function compiles, although it has no cache."""
+    waits: bool = False
+    """Whether a call returns only once its work is done."""
     passes_refs: bool = False
     """Whether the function gets mutable references in place of the arguments."""
     options_first: bool = False
@@ -114,7 +116,8 @@ _FILTERED_JIT = Wrapper(
     cache="equality", arrays_only=True, compares_by_value=True, donation_mode="donate"
 )
 _EQUINOX = {
-    **dict.fromkeys(within("equinox", "filter_jit filter_pmap"), _FILTERED_JIT),
+    "equinox.filter_jit": _FILTERED_JIT._replace(waits=True),
+    "equinox.filter_pmap": _FILTERED_JIT,
     **dict.fromkeys(within("equinox", "filter_hessian filter_jacfwd filter_jacrev"), _FILTERED),
     "equinox.filter_grad": _FILTERED._replace(gives="gradient"),
     "equinox.filter_value_and_grad": _FILTERED._replace(gives="value-and-gradient"),

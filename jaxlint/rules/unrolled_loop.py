@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.model.events import Unrolled
 from jaxlint.analysis.queries.analysis import Analysis
-from jaxlint.analysis.silence.traces import about_traced_code
+from jaxlint.analysis.silence.traces import about_unrolling
 from jaxlint.claims import Misbehaves
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import fault_notes, finding, trace_site
@@ -20,7 +20,7 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
         place = analysis.anchor_under_trace(event, or_called_here=True)
         # Of nested loops, report the one that takes the count over the limit.
         is_over = event.times < _MANY_COPIES <= copies
-        if place and is_over and (certainty := weigh(place, about_traced_code(analysis, event))):
+        if place and is_over and (certainty := weigh(place, about_unrolling(analysis, event))):
             trace = event.region.compiled.trace if event.region.compiled else None
             called_at = trace.call.place if trace and not trace.call.is_supposed else None
             yield finding(

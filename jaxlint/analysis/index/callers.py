@@ -23,7 +23,7 @@ from jaxlint.analysis.index.symbols import (
 from jaxlint.analysis.index.uses import Use, uses_in
 from jaxlint.knowledge import python
 from jaxlint.knowledge.contracts import MEMOISERS
-from jaxlint.knowledge.higher_order import HIGHER_ORDER, TREE_MAPS
+from jaxlint.knowledge.higher_order import HIGHER_ORDER, TREE_MAPS, HigherOrder
 from jaxlint.knowledge.objects import MAKERS
 
 How = Literal[
@@ -118,9 +118,20 @@ def _callers_of_special(project: Project, method: Block, owner: Block) -> Iterat
         use.parent for use in hierarchy.constructions(project, owner) if use.call and use.parent
     ]
     if method.name == "__call__":
-        yield from flow.follow(made, "dispatched")
+        yield from flow.follow(made, _Held("dispatched"))
     else:
         yield from (Caller("called", use) for use in made)
+
+
+class _Held(NamedTuple):
+    """How surely a use is the callable, and where it lies if the use is a container of it."""
+
+    match: Match = "exact"
+    positions: tuple[int | None, ...] = ()
+    """From the outermost container in."""
+
+
+_BARE = _Held()
 
 
 class _Flow:
@@ -131,33 +142,38 @@ class _Flow:
         self.seen: set[object] = set()
         self.is_replaced_by_jit = False
 
-    def follow(self, found: Iterable[Use], match: Match = "exact") -> Iterator[Caller]:
+    def follow(self, found: Iterable[Use], held: _Held = _BARE) -> Iterator[Caller]:
         for use in found:
             if use not in self.seen and len(self.seen) < _MOST_USES:
                 self.seen.add(use)
-                yield from self._follow(use, match)
+                yield from self._follow(use, held)
 
     def attribute(self, cls: Block, name: str) -> Iterator[tuple[Use, Match]]:
         for use, receivers in uses.of_attribute(self.project, name, cls.filename):
             if match := hierarchy.match(self.project, use, receivers, cls):
                 yield use, match
 
-    def _follow(self, use: Use, match: Match) -> Iterator[Caller]:
+    def _follow(self, use: Use, held: _Held) -> Iterator[Caller]:
         parent = use.parent
         if parent is None:
-            yield from self._statement(use, match)
+            yield from self._statement(use, held)
         elif use.call:
-            yield Caller("called", parent, match)
+            yield Caller("called", parent, held.match)
         elif isinstance(site := parent.term, CallSite):
             callees = resolve(self.project, site.callee, site.block)
-            hows = {how for callee in callees for how in self._treatment(callee, use, site, match)}
-            yield from self._apply(hows, use, parent, match)
-        elif isinstance(parent.term, Group) or (isinstance(parent.term, Item) and not use.slot):
-            yield from self.follow([parent], match)
+            hows = {how for callee in callees for how in self._treatment(callee, use, site)}
+            yield from self._apply(hows, use, parent, held)
+        elif isinstance(parent.term, Group):
+            if parent.term.kind in ("display", "collection"):
+                position = use.slot if parent.term.kind == "display" else None
+                held = held._replace(positions=(position, *held.positions[:2]))
+            yield from self.follow([parent], held)
+        elif isinstance(parent.term, Item) and not use.slot:
+            key, position = parent.term.key, held.positions[0] if held.positions else None
+            if position is None or not isinstance(key, int) or key == position:
+                yield from self.follow([parent], held._replace(positions=held.positions[1:]))
 
-    def _apply(
-        self, hows: set[How | Caller], use: Use, call: Use, match: Match
-    ) -> Iterator[Caller]:
+    def _apply(self, hows: set[How | Caller], use: Use, call: Use, held: _Held) -> Iterator[Caller]:
         site = call.term
         assert isinstance(site, CallSite)
         if "traced" in hows:
@@ -169,45 +185,43 @@ class _Flow:
             if isinstance(how, Caller):
                 yield how
             elif how == "returned":
-                yield from self.follow([call], match)
+                yield from self.follow([call], held)
             elif how != "inspected":
-                yield Caller(how, call, match)
+                yield Caller(how, call, held.match)
 
-    def _statement(self, use: Use, match: Match) -> Iterator[Caller]:
+    def _statement(self, use: Use, held: _Held) -> Iterator[Caller]:
         block, target = use.block, use.statement.target
         while isinstance(target, Item):
-            target = target.owner
+            target, held = target.owner, held._replace(positions=(None, *held.positions[:2]))
         if use.statement.kind == "return" and block is self.boundary:
-            yield Caller("returned", use, match)
+            yield Caller("returned", use, held.match)
         elif use.statement.kind == "return":
             made = [each for each in callers(self.project, block) if each.how == "called"]
-            yield from self.follow([each.use for each in made], match)
+            yield from self.follow([each.use for each in made], held)
         elif isinstance(target, str) and block.kind == "class":
             for read, how in self.attribute(block, target):
-                yield from self.follow([read], how)
+                yield from self.follow([read], held._replace(match=how))
         elif isinstance(target, str):
-            yield from self._variable(use, block.binder(target), target, match)
+            yield from self._variable(use, block.binder(target), target, held)
         elif isinstance(target, Attribute):
             method = next((each for each in block.outward() if each.owner), None)
             receiver = method.parameters[0].name if method and method.parameters else None
             if not (method and method.owner and target.owner == receiver):
-                yield Caller("handed", use, match)
+                yield Caller("handed", use, held.match)
             elif (method.owner, target.name) not in self.seen:
                 self.seen.add((method.owner, target.name))
                 for read, _ in self.attribute(method.owner, target.name):
-                    yield from self.follow([read], "dispatched")
+                    yield from self.follow([read], held._replace(match="dispatched"))
 
-    def _variable(self, use: Use, binder: Block, name: str, match: Match) -> Iterator[Caller]:
-        yield from self.follow(uses.of_variable(self.project, binder, name), match)
+    def _variable(self, use: Use, binder: Block, name: str, held: _Held) -> Iterator[Caller]:
+        yield from self.follow(uses.of_variable(self.project, binder, name), held)
         if binder.parent is None:
-            for symbol in resolve(self.project, use.term, use.block):
-                if isinstance(symbol, Block):
-                    found = uses.of_symbol(self.project, symbol, name, binder.filename)
-                    yield from self.follow(found, match)
+            symbols = resolve(self.project, use.term, use.block)
+            if blocks := {each for each in symbols if isinstance(each, Block)}:
+                found = uses.of_symbol(self.project, {*blocks}, name, binder.filename)
+                yield from self.follow(found, held)
 
-    def _treatment(
-        self, callee: Symbol, use: Use, site: CallSite, match: Match
-    ) -> Iterable[How | Caller]:
+    def _treatment(self, callee: Symbol, use: Use, site: CallSite) -> Iterable[How | Caller]:
         """What a callee does with the callable that `use` passes to it."""
         if isinstance(callee, ModuleName):
             return _library_treatment(self.project, callee.dotted, use, site)
@@ -234,7 +248,9 @@ def _replaces(use: Use, call: Use) -> bool:
     while outer and outer.parent and isinstance(outer.term, CallSite):
         outer = outer.parent
     if outer and isinstance(outer.term, Group) and outer.term.kind == "either":
-        return use.term in outer.term.parts
+        if use.term in outer.term.parts:
+            return True
+        call = outer
     is_named = isinstance(use.term, str | Attribute) and call.parent is None
     return is_named and use.statement.target == use.term
 
@@ -243,18 +259,26 @@ def _library_treatment(project: Project, name: str, use: Use, site: CallSite) ->
     if row := project.wrappers.get(name):
         return ["traced" if row.stages else "returned"] if wrapped_by(site) is use.term else []
     if flow := HIGHER_ORDER.get(name):
+        if not _is_body(flow, use, site):
+            return []
         if flow.runs == "staged":
             return ["traced"]
         return ["hosted" if flow.runs == "host" else "looped" if flow.repeats else "called"]
     if maker := MAKERS.get(name):
         return ["traced"] if maker.traces or maker.methods or maker.leaves else []
     if name in TREE_MAPS:
-        return ["looped"]
+        return ["looped"] if wrapped_by(site) is use.term else []
     if name in MEMOISERS:
         return ["memoised"]
     if name in RETURNS_ITS_ARGUMENT:
         return ["returned"]
     return ["inspected"] if name in python.INSPECTS_ONLY else []
+
+
+def _is_body(flow: HigherOrder, use: Use, site: CallSite) -> bool:
+    """Whether it is given as the callable, and not as data."""
+    names = (path.partition(".")[0] for path in flow.bodies)
+    return any(site.argument(flow.parameters.index(n), n) is use.term for n in names if n != "self")
 
 
 @remembered(())

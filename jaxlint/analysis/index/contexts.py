@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from jaxlint.analysis.index import eagerness, hierarchy
 from jaxlint.analysis.index.callers import Caller, callers
 from jaxlint.analysis.index.dataflow import runs_over_settings
-from jaxlint.analysis.index.facts import Block, LoopFacts
+from jaxlint.analysis.index.facts import Block, LoopFacts, root_name
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import library_names, resolve
 from jaxlint.knowledge import contracts, python
@@ -44,6 +44,11 @@ class Path(NamedTuple):
     """Set where only the name of the outermost function says that it runs once."""
     is_obscured: bool = False
     """Whether code that is out of sight lies on the way, so that what is beyond it tells little."""
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether no call on it could as well reach another function."""
+        return all(each.match == "exact" for each in self.calls)
 
     @property
     def distance(self) -> int:
@@ -175,7 +180,12 @@ def _open_end(project: Project, function: Block, path: Path) -> tuple[Block | No
 
 def repeating_loop(project: Project, caller: Caller) -> LoopFacts | None:
     """The innermost loop around a call that does the same work again."""
-    loops = (loop for loop in caller.setting.loops() if loop.repeats)
+    # Each item of a loop over objects of various classes may well run another function.
+    is_various = caller.site is not None and caller.match != "exact"
+    receiver = root_name(caller.site.callee) if caller.site and is_various else None
+    loops = (
+        loop for loop in caller.setting.loops() if loop.repeats and receiver not in loop.targets
+    )
     return next(
         (loop for loop in loops if not runs_over_settings(project, loop.iterable, caller.block)),
         None,

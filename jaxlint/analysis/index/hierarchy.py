@@ -27,10 +27,11 @@ from jaxlint.knowledge.objects import DECLARED_OBJECTS
 from jaxlint.knowledge.python import COMMON_METHODS, CONSTRUCTORS
 
 Match = Literal["exact", "dispatched", "by-name"]
-"""How a call is known to reach a function: by its name or its receiver's class; by a class of
-which the function's is a subclass; or because nothing else in reach has such a method."""
+"""How a call is known to reach a function: by its name or its receiver's class; as one of the
+classes, or subclasses, that the receiver may have; or as the only such method in reach."""
 
 _IMPORT_HOPS = 3
+_FEW_CLASSES = 2
 
 
 def library_bases(project: Project, cls: Block) -> list[Base | None]:
@@ -78,7 +79,7 @@ def uses_of_definition(project: Project, block: Block) -> Iterator[Use]:
         return
     yield from uses.of_variable(project, block.parent, block.name)
     if block.parent.kind == "module":
-        yield from uses.of_symbol(project, block, block.name, block.filename)
+        yield from uses.of_symbol(project, {block}, block.name, block.filename)
 
 
 def constructions(project: Project, cls: Block) -> Iterator[Use]:
@@ -122,7 +123,8 @@ def _match_typed(project: Project, receivers: Symbols, cls: Block, name: str) ->
             continue
         is_stored = name in stores(project, cls) and cls in lineage(project, kind)
         if is_stored or definer(project, kind, name) is cls:
-            return "exact"
+            classes = {each.cls for each in receivers if isinstance(each, Instance)}
+            return "dispatched" if len(classes) > _FEW_CLASSES else "exact"
         is_open = isinstance(receiver, Instance) and not receiver.is_exact
         if is_open and kind in lineage(project, cls):
             found = "dispatched"

@@ -57,8 +57,8 @@ def of_variable(project: Project, binder: Block, name: str) -> Iterator[Use]:
             yield use
 
 
-def of_symbol(project: Project, symbol: Symbol, name: str, filename: str) -> Iterator[Use]:
-    """Where other files use a symbol that is bound to `name` at the top of `filename`."""
+def of_symbol(project: Project, symbols: set[Symbol], name: str, filename: str) -> Iterator[Use]:
+    """Where other files use `name`, which stands for `symbols` at the top of `filename`."""
     names, searched = [name], set()
     while names:
         if (word := names.pop()) in searched:
@@ -71,7 +71,7 @@ def of_symbol(project: Project, symbol: Symbol, name: str, filename: str) -> Ite
                 names += renamed  # A package offers it under that name.
             for spelling in dict.fromkeys([word, *renamed]) if file.filename != filename else ():
                 for use in _in_block(project, file.module, spelling):
-                    if symbol in resolve(project, use.term, use.block):
+                    if symbols.issubset(resolve(project, use.term, use.block)):
                         yield use
 
 

@@ -39,7 +39,7 @@ from jaxlint.analysis.model.values import (
 )
 from jaxlint.knowledge.contracts import TRACER_TYPES
 from jaxlint.knowledge.libraries import PROGRESS_BARS, RANGES
-from jaxlint.knowledge.python import CONTAINER_TYPES
+from jaxlint.knowledge.python import CONTAINER_TYPES, HOST_TYPES
 from jaxlint.knowledge.wrappers import PARTIALS, PYTREE_PARTIALS
 
 Handler = Callable[[Frame, Imported, Call], Value]
@@ -213,6 +213,8 @@ def _isinstance(frame: Frame, callee: Imported, call: Call) -> Value:
         return host.check_for_tracers(frame)
     if is_traced(value) and CONTAINER_TYPES.issuperset(names):
         return FALSE if value.is_single else SOME_BOOL
+    if is_traced(value) and HOST_TYPES.issuperset(names):
+        return FALSE
     if isinstance(value, Instance) and any(option in value.cls.lineage for option in options):
         return TRUE
     if not all(name in _PYTHON_TYPES for name in names):

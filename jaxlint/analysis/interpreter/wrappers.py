@@ -132,7 +132,7 @@ def call_wrapper(frame: Frame, wrapped: Wrapped, call: Call, lowers: bool = Fals
         return Lowered(call.place, frame.region, wrapped, event)
     if row.cache and not (frame.region.traced or call.is_supposed or frame.is_muted):
         donation.donate(frame, event)
-        session.pending = event
+        session.pending = None if row.waits else event
         session.tally.dispatches += 1
     if row.gives == "unknown":
         return UNKNOWN

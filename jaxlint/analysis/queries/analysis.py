@@ -117,6 +117,16 @@ class Analysis:
             if not event.guard
         }
 
+    @cached_property
+    def drivers(self) -> set[Region]:
+        """The calls of functions that run some jit again and again in a loop of their own."""
+        return {
+            region.activation
+            for event in self.jit_calls()
+            for region in event.region.outward(event.region.activation)
+            if region.loop and region.loop.repeats and not event.wrapped.born.is_within(region)
+        }
+
     def is_plain_class(self, cls: Class) -> bool:
         """Whether JAX certainly takes an instance for a leaf."""
         if cls not in self._plain:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import libcst as cst
+
 from jaxlint.analysis.index import contexts, dataflow, mutability
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.classes import Instance
@@ -19,6 +21,7 @@ from jaxlint.analysis.queries.repetition import any_happens_once
 from jaxlint.analysis.queries.staleness import Stale
 from jaxlint.analysis.silence.reasons import Reason, Reasons
 from jaxlint.analysis.silence.traces import about_call, about_traced_code
+from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import dotted
 from jaxlint.knowledge.higher_order import HIGHER_ORDER
 
@@ -57,7 +60,7 @@ def about_mutation(analysis: Analysis, event: Mutated) -> Reasons:
     yield from about_effect(analysis, event)
     if event.effect == "lost" and _may_return_state(analysis, event):
         yield Reason.STATE_RETURNED
-    if event.traced and _is_undone(analysis, event):
+    if _is_undone(analysis, event) if event.traced else _is_balanced(analysis, event):
         yield Reason.UNDONE
 
 
@@ -72,10 +75,33 @@ def _is_undone(analysis: Analysis, event: Mutated) -> bool:
     return any(
         later.region.traced is event.region.traced
         and not (later.traced or later.accumulates)
-        and dotted(later.target.node) == dotted(event.target.node)
+        and _last_name(later.target) == _last_name(event.target)
         and later.place != event.place
         for later in events[events.index(event) + 1 :]
     )
+
+
+def _is_balanced(analysis: Analysis, event: Mutated) -> bool:
+    """A level that goes up and down again, or a stack that is pushed and popped."""
+    same = (each for each in analysis.events(Mutated) if each.region.traced is event.region.traced)
+    name = dotted(event.target.node)
+    return {_direction(e.place.node) for e in same if dotted(e.target.node) == name} == {1, -1}
+
+
+def _direction(node: cst.CSTNode) -> int:
+    match node:
+        case cst.AugAssign(operator=cst.AddAssign()):
+            return 1
+        case cst.AugAssign(operator=cst.SubtractAssign()):
+            return -1
+        case cst.Call(func=cst.Attribute(attr=cst.Name(value="append" | "pop" as method))):
+            return 1 if method == "append" else -1
+    return 0
+
+
+def _last_name(target: Place) -> str:
+    """Two ways to one object are not told apart."""
+    return (dotted(target.node) or "").rpartition(".")[2]
 
 
 def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:

@@ -24,7 +24,7 @@ class Reason(Enum):
     KEPT = "the jit is stored or returned, so it may be used again", None
     OTHER_FILES = "the function that is to blame is reported in its own file", None
     NO_OTHER_CALLERS = "every call of this jit is in sight, and none does so", None
-    UNDONE = "the same trace puts an untraced value back", None
+    UNDONE = "the same trace undoes the change", None
     STORES_NO_TRACER = "what it stores is no tracer, and does not build on the old value", None
     STATE_RETURNED = "the function may return the changed state", None
     MAY_REHASH = "the object may hash by value, so a change may give a new cache key", None

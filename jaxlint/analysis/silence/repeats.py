@@ -85,10 +85,11 @@ def _about_visible_loop(analysis: Analysis, repeat: Repeat) -> Reasons:
         yield Reason.FAR_FROM_THE_LOOP
     # A jit marks where its author leaves eager code. Control flow is mostly written for a trace.
     if isinstance(repeat.use, FlowCalled):
-        is_eager = any(path.mode == "eager" for path in analysis.paths(use))
-        if not (is_eager or repeat.is_shown_eager):
+        eager = [path for path in analysis.paths(use) if path.mode == "eager"]
+        is_plain = repeat.is_shown_eager or any(p.is_exact and p.distance <= 2 for p in eager)
+        if not (eager or repeat.is_shown_eager):
             yield Reason.MAY_BE_TRACED
-        elif _is_also_traced(analysis, repeat.owner) and distance > 2:
+        elif _is_also_traced(analysis, repeat.owner) and (distance > 2 or not is_plain):
             yield Reason.WRITTEN_FOR_A_TRACE
 
 
@@ -103,7 +104,7 @@ def _about_callers(analysis: Analysis, repeat: Repeat, path: Path) -> Reasons:
     needs_a_sign = is_flow or (is_also_traced and (path.is_obscured or not is_repeated))
     if needs_a_sign and not (path.mode == "eager" or repeat.is_shown_eager):
         yield Reason.MAY_BE_TRACED
-    if is_flow and is_also_traced and not (is_repeated and distance <= 2):
+    if is_flow and is_also_traced and not (is_repeated and distance <= 2 and path.is_exact):
         yield Reason.WRITTEN_FOR_A_TRACE
 
 
@@ -167,13 +168,13 @@ def about_property(analysis: Analysis, event: PropertyRead, fresh: Object) -> Re
 
 
 def about_call_style(analysis: Analysis, event: WrapperCalled, is_named_elsewhere: bool) -> Reasons:
+    if analysis.is_in_tests:
+        yield Reason.IN_A_TEST
     if not is_named_elsewhere:
         callee = dotted(getattr(event.place.node, "func", None)) or ""
         is_private = callee.rpartition(".")[2].startswith("_") and analysis.owns(
             event.wrapped.place
         )
-        if analysis.is_in_tests:
-            yield Reason.IN_A_TEST
         if is_private or not analysis.may_have_other_callers(event.wrapped):
             yield Reason.NO_OTHER_CALLERS
         yield Reason.UP_TO_CALLERS

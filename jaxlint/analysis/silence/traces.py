@@ -79,8 +79,9 @@ def _is_undecided(branch: Region) -> bool:
 def _is_in_helper(branch: Region, inside: list[Region]) -> bool:
     """Whether a function that the traced one calls, and that others may call too, decides it."""
     before = inside[: inside.index(branch)]
-    named = [region for region in before if region.function and region.function.definition.rows]
-    return len(named) > 1
+    running = [region.function.definition for region in before if region.function]
+    traced = next((each for each in running if each.name and each.signature.named), None)
+    return any(each.rows and each is not traced for each in running if each.signature.named)
 
 
 def _may_be_overridden(analysis: Analysis, region: Region) -> bool:
@@ -95,6 +96,12 @@ def about_dropped_update(analysis: Analysis, event: Event) -> Reasons:
     if analysis.is_in_tests:
         yield Reason.IN_A_TEST  # It may run an update only to see that it does not raise.
     yield from about_error(event)
+
+
+def about_unrolling(analysis: Analysis, event: Event) -> Reasons:
+    if analysis.is_in_tests:
+        yield Reason.IN_A_TEST  # It may be the plain version that another is compared with.
+    yield from about_traced_code(analysis, event)
 
 
 def about_option(analysis: Analysis, event: Event, option: Option) -> Reasons:
