@@ -31,6 +31,11 @@ MEMOISERS = within("functools", "cache cached_property lru_cache") | within(
 )
 """Decorators under which a function runs once for each argument."""
 
+LAUNCHERS = words(
+    "absl.app.run fire.Fire typer.run tyro.cli jsonargparse.CLI asyncio.to_thread"
+) | words("atexit.register multiprocessing.Process threading.Thread")
+"""They call the function that they are given once, outside any trace."""
+
 MODEL_PRIMITIVES = within("numpyro", "deterministic param sample")
 """A function that calls one is a model, which inference traces. Under a trace they give tracers."""
 

@@ -23,6 +23,7 @@ Note = tuple[Place | Span | None, str]
 _MOST_STEPS = 5
 _VERBS = {
     "looped": "called again and again",
+    "launched": "started",
     "hosted": "called again and again",
     "handed": "handed to other code",
 }

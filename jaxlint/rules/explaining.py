@@ -8,6 +8,7 @@ from typing import Any
 import libcst as cst
 
 from jaxlint.analysis.index import contexts, relevance
+from jaxlint.analysis.index.contexts import Path
 from jaxlint.analysis.index.facts import Block
 from jaxlint.analysis.index.project import Project
 from jaxlint.analysis.interpreter.entries import interpret
@@ -38,6 +39,7 @@ from jaxlint.rules.evidence import path_notes
 from jaxlint.rules.judging import Judge
 from jaxlint.rules.wording import name_of, short
 
+_MOST_PATHS = 4
 _SHOWN = (cst.Name, cst.Attribute, cst.Call, cst.Subscript, cst.Lambda)
 _MODES = {"traced": "under a trace", "eager": "outside any trace", "unknown": "traced or not"}
 _FREQUENCIES = {
@@ -131,9 +133,12 @@ def describe(value: Value) -> str | None:
 
 def _paths(analysis: Analysis, function: Block) -> Iterator[CallPath]:
     name = f"`{function.name}`" if function.name else "the lambda"
-    for path in contexts.contexts(analysis.project, function):
+    kinds: dict[object, Path] = {}
+    for path in sorted(contexts.contexts(analysis.project, function), key=_rank):
+        kinds.setdefault((path.mode, path.frequency), path)
+    for path in list(kinds.values())[:_MOST_PATHS]:
         summary = _MODES[path.mode] + _FREQUENCIES[path.frequency]
-        if path.role:
+        if path.role and path.frequency == "once":
             summary += " (going by the name of a function that nothing calls)"
         elif path.mode == "traced" and not (path.calls and path.calls[-1].how == "traced"):
             summary += ", as a library's model or layer, or as code for a mapped axis"
@@ -141,6 +146,12 @@ def _paths(analysis: Analysis, function: Block) -> Iterator[CallPath]:
         yield CallPath(
             summary, tuple(Related(at, text) for at, text in notes if isinstance(at, Span))
         )
+
+
+def _rank(path: Path) -> tuple[bool, ...]:
+    """The paths that decide a finding come first."""
+    is_telling = path.frequency == "repeated" or path.mode == "traced"
+    return path.frequency == "tested", not is_telling, path.mode == "unknown", path.is_obscured
 
 
 def _rulings(analysis: Analysis, row: int) -> tuple[Ruling, ...]:

@@ -22,7 +22,7 @@ from jaxlint.analysis.index.symbols import (
 )
 from jaxlint.analysis.index.uses import Use, uses_in
 from jaxlint.knowledge import python
-from jaxlint.knowledge.contracts import MEMOISERS
+from jaxlint.knowledge.contracts import LAUNCHERS, MEMOISERS
 from jaxlint.knowledge.higher_order import HIGHER_ORDER, TREE_MAPS, HigherOrder
 from jaxlint.knowledge.objects import MAKERS
 
@@ -30,6 +30,7 @@ How = Literal[
     "called",
     "looped",  # It is given to code that calls it again and again.
     "hosted",  # The same, and that code is known to run outside any trace.
+    "launched",  # It is given to code that calls it once, outside any trace.
     "traced",
     "memoised",
     "handed",  # It is given to code that is out of sight.
@@ -268,6 +269,8 @@ def _library_treatment(project: Project, name: str, use: Use, site: CallSite) ->
         return ["traced"] if maker.traces or maker.methods or maker.leaves else []
     if name in TREE_MAPS:
         return ["looped"] if wrapped_by(site) is use.term else []
+    if name in LAUNCHERS:
+        return ["launched"]
     if name in MEMOISERS:
         return ["memoised"]
     if name in RETURNS_ITS_ARGUMENT:

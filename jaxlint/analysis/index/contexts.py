@@ -148,7 +148,7 @@ def _through(project: Project, caller: Caller, path: Path) -> Path:
         return path._replace(is_obscured=True)
     site = caller.site
     if path.mode == "unknown" and (
-        caller.how == "hosted" or (site and eagerness.feeds_the_host(project, site))
+        caller.how in ("hosted", "launched") or (site and eagerness.feeds_the_host(project, site))
     ):
         path = path._replace(mode="eager")
     if path.frequency != "unknown":

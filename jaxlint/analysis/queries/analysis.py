@@ -118,10 +118,10 @@ class Analysis:
         }
 
     @cached_property
-    def drivers(self) -> set[Region]:
-        """The calls of functions that run some jit again and again in a loop of their own."""
+    def drivers(self) -> set[Region | None]:
+        """The calls and branches that run some jit again and again, in a loop of their own."""
         return {
-            region.activation
+            region.parent
             for event in self.jit_calls()
             for region in event.region.outward(event.region.activation)
             if region.loop and region.loop.repeats and not event.wrapped.born.is_within(region)

@@ -41,7 +41,7 @@ class Repeat:
             self.is_reused
             or self.passes_a_sweep
             or is_ahead_of_time
-            or self.owner in self.analysis.drivers
+            or not self.analysis.drivers.isdisjoint(self.use.region.outward(self.owner.parent))
             or isinstance(self.value, Instance)
             or any(each and each.definition.name in CONSTRUCTORS for each in makers)
         )

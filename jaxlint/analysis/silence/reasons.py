@@ -45,6 +45,7 @@ class Reason(Enum):
     OVERRIDDEN = "a subclass overrides the method in which it lies", "suspect"
     MAY_BE_TRACED = "nothing shows that it runs outside a trace", "suspect"
     UNKNOWN_CALLERS = "the code that calls it is out of sight", "suspect"
+    NAMED_FOR_ONE_RUN = "nothing calls it, and its name says that it runs once", "suspect"
     WRITTEN_FOR_A_TRACE = "the project also runs it under a trace, as it is meant to", "suspect"
     FAR_FROM_THE_LOOP = "many calls lie between it and what may repeat it", "suspect"
     ONE_RUN = "one compile serves a whole run, and no caller is seen to repeat that", "suspect"

@@ -74,8 +74,11 @@ def about_repetition(analysis: Analysis, repeat: Repeat) -> Reasons:
     elif repeat.path:
         yield from _about_callers(analysis, repeat, repeat.path)
     else:
-        is_known = all(p.frequency != "unknown" or p.mode == "traced" for p in analysis.paths(use))
-        yield Reason.RUNS_ONCE if is_known else Reason.UNKNOWN_CALLERS
+        untraced = [path for path in analysis.paths(use) if path.mode != "traced"]
+        if any(path.frequency == "unknown" for path in untraced):
+            yield Reason.UNKNOWN_CALLERS
+        else:
+            yield Reason.NAMED_FOR_ONE_RUN if any(p.role for p in untraced) else Reason.RUNS_ONCE
 
 
 def _about_visible_loop(analysis: Analysis, repeat: Repeat) -> Reasons:
@@ -104,7 +107,7 @@ def _about_callers(analysis: Analysis, repeat: Repeat, path: Path) -> Reasons:
     needs_a_sign = is_flow or (is_also_traced and (path.is_obscured or not is_repeated))
     if needs_a_sign and not (path.mode == "eager" or repeat.is_shown_eager):
         yield Reason.MAY_BE_TRACED
-    if is_flow and is_also_traced and not (is_repeated and distance <= 2 and path.is_exact):
+    if is_flow and is_also_traced and not (is_repeated and distance <= 3 and path.is_exact):
         yield Reason.WRITTEN_FOR_A_TRACE
 
 
