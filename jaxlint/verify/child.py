@@ -1,16 +1,17 @@
-"""A child process that can be ended, with all that it started, whatever it is doing."""
+"""A child process that ends, with all that it started, when it is told to or when we do."""
 
 import contextlib
 import os
+import select
 import signal
 import subprocess
+import sys
 import threading
-import uuid
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-_MARKER = "JAXLINT_CHILD"
+_SUPERVISOR = str(Path(__file__).with_name("supervisor.py"))
 _CHUNK = 1 << 16
 _TAIL_LINES = 20
 _LONGEST_LINE = 300
@@ -23,23 +24,32 @@ class Child:
         environment: Mapping[str, str],
         echo: Callable[[bytes], object] | None = None,
     ) -> None:
-        self._marker = uuid.uuid4().hex
         self._tail: deque[bytes] = deque(maxlen=2 * _TAIL_LINES)
-        self._process = subprocess.Popen(
-            command,
-            env={**environment, _MARKER: self._marker},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
-        self.pid = self._process.pid
+        self._status: int | None = None
+        ours, theirs = os.pipe()
+        self._reports = open(ours, "rb", buffering=0)  # noqa: SIM115
+        try:
+            self._supervisor = subprocess.Popen(
+                [sys.executable, "-I", "-S", _SUPERVISOR, str(theirs), *command],
+                env=environment,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                pass_fds=[theirs],
+                start_new_session=True,
+            )
+        finally:
+            os.close(theirs)
         self._reader = threading.Thread(target=self._drain, args=[echo], daemon=True)
         self._reader.start()
+        self.pid = int(self._reports.readline() or -1)
+        if self.pid < 0:
+            self.end()
+            raise OSError(-self.pid, os.strerror(-self.pid), command[0])
 
     def _drain(self, echo: Callable[[bytes], object] | None) -> None:
-        assert self._process.stdout is not None
-        with self._process.stdout as pipe:
+        assert self._supervisor.stdout is not None
+        with self._supervisor.stdout as pipe:
             while chunk := os.read(pipe.fileno(), _CHUNK):
                 self._tail.append(chunk)
                 if echo is not None:
@@ -48,30 +58,24 @@ class Child:
 
     def wait(self, seconds: float) -> int | None:
         """The exit status, negative for a signal, or None if it is still running."""
-        try:
-            return self._process.wait(seconds)
-        except subprocess.TimeoutExpired:
-            return None
+        if self._status is None and select.select([self._reports], [], [], seconds)[0]:
+            if report := self._reports.readline():
+                self._status = int(report)
+            else:  # Something has killed the supervisor.
+                with contextlib.suppress(OSError):
+                    os.killpg(self.pid, signal.SIGKILL)
+                self._status = -signal.SIGKILL
+        return self._status
 
     def end(self) -> None:
-        """Kill it and its descendants. A gentler signal could be ignored."""
-        with contextlib.suppress(OSError):
-            os.killpg(self.pid, signal.SIGKILL)
-        self._process.wait()
-        for _ in range(10):  # A descendant may fork while we look.
-            if not (strays := list(self._strays())):
-                break
-            for pid in strays:
-                with contextlib.suppress(OSError):
-                    os.kill(pid, signal.SIGKILL)
+        """Kill it and its descendants."""
+        assert self._supervisor.stdin is not None
+        self._supervisor.stdin.close()
+        self._supervisor.wait()
+        self._reports.close()
+        if self._status is None:
+            self._status = -signal.SIGKILL
         self._reader.join(1)
-
-    def _strays(self) -> Iterator[int]:
-        """Descendants that left the process group. On Linux, their environment gives them away."""
-        for environ in Path("/proc").glob("[0-9]*/environ"):
-            with contextlib.suppress(OSError):
-                if f"{_MARKER}={self._marker}".encode() in environ.read_bytes():
-                    yield int(environ.parent.name)
 
     def resident_bytes(self) -> int:
         """The memory that it uses, or 0 where the system does not say."""

@@ -4,13 +4,14 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import time
-from pathlib import Path
 
 import pytest
 
 from tests.verify.forcing import PYTHON
 
+IS_LINUX = sys.platform == "linux"
 RECOMPILES = """\
 import os, signal, subprocess, sys, time
 import jax
@@ -66,19 +67,45 @@ def test_an_endless_loop_is_stopped_once_the_finding_is_confirmed(verify):
 
 def test_a_hang_ends_at_the_time_limit_and_is_no_clean_run(jaxlint, write):
     folder = write({"hang.py": """
-        import os, signal, time
+        import os, signal, subprocess, time
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         open("pid", "w").write(str(os.getpid()))
+        # A daemon: in a session of its own, with no parent, and with nothing of our environment.
+        subprocess.run("sleep 600 & echo $! > daemon", shell=True, env={}, start_new_session=True)
         time.sleep(600)
     """})  # fmt: skip
-    done = jaxlint("verify", "--python", PYTHON, "--timeout=5", "--", "python", "hang.py")
+    done = jaxlint("verify", "--python", PYTHON, "--timeout=3", "--", "python", "hang.py")
     assert done.returncode == 2
     assert "was killed at the time limit" in done.stderr
     assert "passed" not in done.stdout
     assert not is_running((folder / "pid").read_text())
+    assert not (IS_LINUX and is_running((folder / "daemon").read_text().strip()))
 
 
-@pytest.mark.skipif(not Path("/proc/self/environ").exists(), reason="strays are found in /proc")
+def test_the_command_dies_when_verify_is_killed(jaxlint, tmp_path):
+    command = ["sh", "-c", "sleep 600 & echo $$ $! > tmp; mv tmp pids; wait"]
+    process = subprocess.Popen([jaxlint.path, "verify", "--", *command], cwd=tmp_path)
+    while not (tmp_path / "pids").exists() and process.poll() is None:
+        time.sleep(0.05)
+    process.kill()
+    process.wait()
+    pids = (tmp_path / "pids").read_text().split()
+    for _ in range(600):
+        if any(map(is_running, pids)):
+            time.sleep(0.05)
+        else:
+            break
+    assert not any(map(is_running, pids))
+
+
+def test_a_program_that_cannot_start_is_an_error(jaxlint, write):
+    (write({"garbled": b"\0\0"}) / "garbled").chmod(0o755)
+    done = jaxlint("verify", "--", "./garbled")
+    assert done.returncode == 2
+    assert "error: ./garbled: exec format error" in done.stderr.lower()
+
+
+@pytest.mark.skipif(not IS_LINUX, reason="only Linux lets a process adopt its descendants")
 def test_forks_are_counted_and_strays_are_ended(verify, tmp_path):
     verification, _ = verify(
         "stray = subprocess.Popen(['sleep', '600'], start_new_session=True)\n"
