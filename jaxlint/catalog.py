@@ -47,6 +47,9 @@ _TABLE: tuple[tuple[str, str, Severity, str], ...] = (
     ("JIT504", "stale-capture", "error", "A captured value changes after it is compiled in"),
     ("JIT505", "unflatten-repeats-constructor", "error", "Unflattening converts values again"),
     ("JIT901", "observed-recompile", "warning", "A call kept compiling while the program ran"),
+    ("JIT902", "drifting-state", "warning", "A value that is fed back changes type once"),
+    ("JIT903", "large-constant", "warning", "Large captured arrays are compiled in"),
 )
 
 RULES: dict[str, Rule] = {row[0]: Rule(*row) for row in _TABLE}
+ONLY_AT_RUN_TIME = frozenset(code for code in RULES if code.startswith("JIT9"))

@@ -9,7 +9,7 @@ from pathlib import Path
 import jax
 import pytest
 
-from jaxlint.catalog import RULES
+from jaxlint.catalog import ONLY_AT_RUN_TIME, RULES
 from tests.facts.compiles import operations, recorded_compiles
 
 ROOT = Path(__file__).parent.parent
@@ -21,7 +21,6 @@ HEADINGS = [
     "Measured cost",
     "When it stays quiet",
 ]
-ONLY_AT_RUN_TIME = "JIT901"
 
 each_rule = pytest.mark.parametrize("code", RULES)
 each_example = pytest.mark.parametrize("kind", ["bad", "good"])
@@ -114,11 +113,16 @@ def test_an_example_costs_what_its_page_says(code, kind):
 def test_each_bad_example_gives_its_own_code_and_no_good_one_gives_any(jaxlint, write):
     write({f"{kind}_{code}.py": example(code, kind) for code in RULES for kind in ("bad", "good")})
     found = [(Path(each["filename"]).stem, each["code"]) for each in jaxlint.json(".")]
-    assert sorted(found) == [(f"bad_{code}", code) for code in RULES if code != ONLY_AT_RUN_TIME]
+    assert sorted(found) == [
+        (f"bad_{code}", code) for code in RULES if code not in ONLY_AT_RUN_TIME
+    ]
 
 
-@each_example
-def test_the_run_time_rule_is_found_by_watching(kind, jaxlint, write):
-    write({"example.py": example(ONLY_AT_RUN_TIME, kind)})
-    findings = jaxlint.json("verify", "example.py", "--", sys.executable, "example.py")
-    assert [each["code"] for each in findings] == ([ONLY_AT_RUN_TIME] if kind == "bad" else [])
+def test_the_run_time_rules_are_found_by_watching(jaxlint, write):
+    names = {f"{k}_{code}": example(code, k) for code in ONLY_AT_RUN_TIME for k in ("bad", "good")}
+    write({f"{name}.py": source for name, source in names.items()})
+    command = [sys.executable, "-c", f"import {', '.join(names)}"]
+    embedding = {"JAX_USE_SIMPLIFIED_JAXPR_CONSTANTS": "0"}
+    findings = jaxlint.json("verify", "--", *command, env=embedding)
+    found = [(Path(each["filename"]).stem, each["code"]) for each in findings]
+    assert found == [(f"bad_{code}", code) for code in sorted(ONLY_AT_RUN_TIME)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from jaxlint.catalog import RULES
+from jaxlint.catalog import ONLY_AT_RUN_TIME, RULES
 from jaxlint.config.selection import code_of, rule_suggestion
 from jaxlint.engine.faults import UNREADABLE
 from jaxlint.findings import Finding, Fix
@@ -10,7 +10,7 @@ from jaxlint.source import Document, Suppressions
 from jaxlint.source.suppression import Directive
 
 UNUSED = "JIT002"
-_BEYOND_LINTING = {UNUSED, "JIT901"}  # Linting cannot tell that these would not be reported.
+_BEYOND_LINTING = {UNUSED, *ONLY_AT_RUN_TIME}  # Linting cannot tell that these are absent.
 
 
 def silence(document: Document, findings: list[Finding], codes: Collection[str]) -> list[Finding]:
