@@ -44,6 +44,12 @@ def _switch(value: object) -> bool:
     return value
 
 
+def _size(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not value > 0:
+        raise ValueError(f"must be a number above 0, not {value!r}")
+    return value
+
+
 def _path(value: object) -> str:
     if not (isinstance(value, str) and value and "\0" not in value):
         raise ValueError(f"must be a path, not {value!r}")
@@ -119,6 +125,7 @@ SETTINGS: dict[str, Callable[[object], object]] = {
     "force-exclude": _switch,
     "ignore": _selectors,
     "jit-wrappers": _wrappers,
+    "large-constant-mb": _size,
     "output-format": _one_of(OUTPUT_FORMATS),
     "per-file-ignores": _ignores,
     "respect-gitignore": _switch,

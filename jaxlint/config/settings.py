@@ -22,6 +22,7 @@ _DEFAULTS = {
     "fix": False,
     "force-exclude": False,
     "jit-wrappers": {},
+    "large-constant-mb": 4,
     "output-format": "full",
     "per-file-ignores": {},
     "respect-gitignore": True,
@@ -40,6 +41,7 @@ class Settings:
         self.respect_gitignore: bool = self._value("respect-gitignore")
         self.output_format: str = self._value("output-format")
         self.jit_wrappers: dict[str, str] = self._value("jit-wrappers")
+        self.large_constant_mb: float = self._value("large-constant-mb")
         self.certainties = CERTAINTIES[: CERTAINTIES.index(self._value("certainty")) + 1]
         """The levels that are reported."""
         self.cache_dir = self._path("cache-dir") or root
