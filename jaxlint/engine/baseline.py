@@ -24,6 +24,8 @@ class Record(NamedTuple):
     code: str
     line: str
     scope: str
+    observed: bool = False
+    """Whether only a run showed it, so that only another run can tell that it has gone."""
 
     def key(self, *, scoped: bool) -> tuple[str, ...]:
         unformatted = "".join(self.line.split()).replace("'", '"').rstrip(",")
@@ -64,23 +66,35 @@ def _matches(current: dict[int, Record], recorded: list[Record]) -> Iterable[int
 
 
 def write_baselines(
-    findings: Iterable[Finding], files: Collection[str], configs: Configs, documents: Documents
+    findings: Iterable[Finding],
+    files: Collection[str],
+    configs: Configs,
+    documents: Documents,
+    observed: Sequence[Finding] | None = None,
 ) -> dict[str, int]:
-    """Record the findings of `files`, keep other files' records, and return the new sizes."""
+    """Record the findings of `files`, keep other files' records, and return the new sizes.
+
+    `observed` are the findings that only a run has shown. With no run, their records are kept."""
     documents = lru_cache(1)(documents)
     default = os.path.join(configs.for_run.root, BASELINE_NAME)
-    baseline_of = {filename: configs.baseline_for(filename) or default for filename in files}
+    linted, seen = set(files), [each.span.filename for each in observed or ()]
+    baseline_of = {name: configs.baseline_for(name) or default for name in (*files, *seen)}
     records: dict[str, list[Record]] = {baseline: [] for baseline in baseline_of.values()}
     for baseline, kept in records.items():
         for record in _read(baseline) if os.path.exists(baseline) else ():
             filename = os.path.normpath(os.path.join(os.path.dirname(baseline), record.path))
-            if filename not in baseline_of and os.path.exists(filename):
+            renewed = linted if not record.observed else () if observed is None else baseline_of
+            if filename not in renewed and os.path.exists(filename):
                 kept.append(record)
     for finding in findings:
         if (target := baseline_of.get(finding.span.filename)) and not is_internal_error(finding):
             records[target].append(_record(finding, target, documents))
+    for finding in observed or ():
+        target = baseline_of[finding.span.filename]
+        records[target].append(_record(finding, target, documents)._replace(observed=True))
     for baseline, each in records.items():
-        content = {"version": VERSION, "findings": [record._asdict() for record in sorted(each)]}
+        rows = [{k: v for k, v in row._asdict().items() if v is not False} for row in sorted(each)]
+        content = {"version": VERSION, "findings": rows}
         try:
             os.makedirs(os.path.dirname(baseline), exist_ok=True)
             write_atomically(baseline, json.dumps(content, indent=2).encode() + b"\n")
@@ -102,7 +116,12 @@ def _read(baseline: str) -> list[Record]:
                 f"{baseline}: the baseline has version {content['version']!r}, "
                 f"and this jaxlint reads version {VERSION}"
             )
-        return [Record(*(row[key] + "" for key in Record._fields)) for row in content["findings"]]
+        return [
+            Record(*(row[key] + "" for key in Record._fields[:4]))._replace(
+                observed="observed" in row
+            )
+            for row in content["findings"]
+        ]
     except Unreadable as error:
         raise ConfigError(f"{baseline}: {error.message}; {error.help or _REWRITE}") from None
     except (ValueError, TypeError, LookupError, RecursionError) as error:
