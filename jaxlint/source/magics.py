@@ -5,7 +5,7 @@ import re
 from jaxlint.source.lexing import masked, open_brackets
 
 _PYTHON_CELL_MAGICS = frozenset(
-    {"capture", "debug", "ipytest", "prun", "python", "python3", "time", "timeit"}
+    {"capture", "debug", "ipytest", "jaxlint", "prun", "python", "python3", "time", "timeit"}
 )
 _CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(\w+)")
 _FIRST_INDENT = re.compile(r"(?:[ \t]*(?:#[^\r\n]*)?[\r\n])*+([ \t]*)[^\s#]")
