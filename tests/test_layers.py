@@ -26,8 +26,8 @@ LAYERS = [
     ["engine"],
     ["verify"],
     ["report"],
-    ["server", "api", "testing"],
-    ["cli", "flake8_plugin", "pytest_plugin"],
+    ["server", "api", "testing", "in_process"],
+    ["cli", "flake8_plugin", "pytest_plugin", "ipython"],
     ["__main__", ""],
 ]
 RANKS = {name: rank for rank, row in enumerate(LAYERS) for name in row}
