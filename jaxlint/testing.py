@@ -14,9 +14,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from jaxlint.verify.agent import files
-from jaxlint.verify.agent.compiles import Compile, monitor
-from jaxlint.verify.agent.importing import when_jax_is_imported
-from jaxlint.verify.agent.stack import Call, Stack
+from jaxlint.verify.agent.events import Event
+from jaxlint.verify.agent.importing import when_imported
+from jaxlint.verify.agent.monitor import Build, monitor
+from jaxlint.verify.agent.stack import Stack
 
 __all__ = ["CompileBudgetExceeded", "Compiled", "compile_budget"]
 
@@ -44,7 +45,9 @@ def compile_budget(limit: int, *, eager_operations: bool = False) -> Iterator[li
 
     Jitted functions and `lax` control flow count. Array operations outside jit, such as
     `jnp.ones(3)`, compile too, but only when no earlier test has run them, so they count only with
-    `eager_operations`. Yields the list of what has compiled so far.
+    `eager_operations`. A hit of the persistent cache is no compile.
+
+    Yields the list of what has compiled so far.
     """
     __tracebackhide__ = True
     if isinstance(limit, bool) or not isinstance(limit, int) or limit < 0:
@@ -52,10 +55,13 @@ def compile_budget(limit: int, *, eager_operations: bool = False) -> Iterator[li
     compiled: list[Compiled] = []
     seen: set[tuple[int, str]] = set()
 
-    def count(event: Compile, call: Call, stack: Stack) -> None:
-        execution = event.execution, event.function
-        if execution not in seen and (eager_operations or not event.is_operation):
-            seen.add(execution)
+    def count(event: Event, build: Build, stack: Stack) -> None:
+        origin = event.origin
+        is_counted = event.phase == "compile" and (eager_operations or not origin.is_operation)
+        # Each program of a jit counts. One call of control flow counts once.
+        program = (event.build if build.call.is_jit else -origin.execution), origin.function
+        if is_counted and program not in seen:
+            seen.add(program)
             compiled.append(_describe(event))
 
     monitor.subscribers.append(count)
@@ -68,13 +74,12 @@ def compile_budget(limit: int, *, eager_operations: bool = False) -> Iterator[li
         raise CompileBudgetExceeded(_explain(compiled, limit))
 
 
-def _describe(event: Compile) -> Compiled:
-    site = (
-        f"{files.short(event.site.filename)}:{event.site.row}" if event.site else "(no call site)"
-    )
-    location = f"{site} (inside {event.library})" if event.library else site
+def _describe(event: Event) -> Compiled:
+    origin = event.origin
+    site = files.short(origin.site) if origin.site else "(no call site)"
+    location = f"{site} (inside {origin.library})" if origin.library else site
     cause = "; ".join(map(str, event.causes[:3])) or "its first call"
-    return Compiled(event.function, location, cause)
+    return Compiled(origin.function, location, cause)
 
 
 def _explain(compiled: list[Compiled], limit: int) -> str:
@@ -89,4 +94,4 @@ def _explain(compiled: list[Compiled], limit: int) -> str:
     return "\n".join(lines)
 
 
-when_jax_is_imported(monitor.attach)
+when_imported("jax", monitor.attach)

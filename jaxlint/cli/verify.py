@@ -1,36 +1,44 @@
 """`jaxlint verify`: lint, then judge each finding by running the code."""
 
 import math
+import os
 import shlex
 import signal
 import sys
-import time
 from argparse import ArgumentTypeError, Namespace
-from collections.abc import Sequence
 
 from jaxlint.cli.errors import FAILED, UsageError
 from jaxlint.cli.options import Parser, lint_parser
 from jaxlint.cli.output import Output, note
+from jaxlint.cli.progress import Progress
 from jaxlint.cli.run import Run
+from jaxlint.cli.verifying import WatchedRun
+from jaxlint.config.lookup import ancestors
+from jaxlint.engine.baseline import write_baselines
+from jaxlint.engine.faults import is_internal_error
 from jaxlint.engine.workers import usable_cores
-from jaxlint.findings import Finding, Span
+from jaxlint.findings import Finding
 from jaxlint.report import compiles, formats
-from jaxlint.source import Suppressions, Unreadable
-from jaxlint.verify.agent.witnesses import RECOMPILE_CODES
+from jaxlint.report.text import counted, shown_path
 from jaxlint.verify.child import describe_exit
-from jaxlint.verify.environment import CannotVerify, find_python
+from jaxlint.verify.environment import NATIVE_HINT, CannotVerify, find_python, may_need_accelerator
 from jaxlint.verify.probes import DEFAULT_TIMEOUT, Probe, probe
+from jaxlint.verify.table import Profile
 from jaxlint.verify.watching import Watch, Watched, watch
 
 _DESCRIPTION = """\
-Lint, then run the code on JAX's CPU backend to see whether each finding is real.
+Lint, then run the code under JAX to see whether each finding is real.
 
-With `-- COMMAND`, watch the findings while the command runs, and list where it compiled and why.
+With `-- COMMAND`, watch the findings while the command runs, and show where its time went and why.
 With none, probe each finding by calling the code around it on invented inputs.
 
 Either way this executes your code, with your rights. It is no sandbox."""
 _INTERRUPTED = 130
-_ROWS = 10
+_ERROR_LINES = 4
+_NEED_A_COMMAND = (
+    *("stop_early", "show_output", "top", "compiles_json", "html", "max_compiles"),
+    "write_baseline",
+)
 
 
 def _parser() -> Parser:
@@ -48,6 +56,12 @@ def _parser() -> Parser:
         metavar="SECONDS",
         help=f"the limit for the command (default: none) or each probe ({DEFAULT_TIMEOUT:g})",
     )
+    add(
+        "--backend",
+        choices=("cpu", "native"),
+        default="cpu",
+        help="keep JAX to the CPU (default), or leave the program's own backend alone",
+    )
     add = parser.add_argument_group("with a command").add_argument
     add(
         "--stop-early",
@@ -55,8 +69,21 @@ def _parser() -> Parser:
         help="kill the command once every finding is confirmed, even while it writes a checkpoint",
     )
     add("--show-output", action="store_true", help="pass the command's output on to stderr")
-    add("--top", type=_rows, metavar="N", help=f"rows of the compile table ({_ROWS}; 0 for all)")
+    rows = compiles.DEFAULT_ROWS
+    add("--top", type=_count, metavar="N", help=f"rows of the compile table ({rows}; 0 for all)")
     add("--compiles-json", metavar="FILE", help="write the whole compile table here, as JSON")
+    add("--html", metavar="FILE", help="write the run here as one page, with a timeline")
+    add(
+        "--max-compiles",
+        type=_count,
+        metavar="N",
+        help="exit with 1 if the run compiles more often",
+    )
+    add(
+        "--write-baseline",
+        action="store_true",
+        help="record the findings in the baseline, those that only this run shows included",
+    )
     return parser
 
 
@@ -69,7 +96,7 @@ def _seconds(text: str) -> float:
     raise ArgumentTypeError(f"must be a number of seconds above 0, not `{text}`")
 
 
-def _rows(text: str) -> int:
+def _count(text: str) -> int:
     if not text.isdecimal():
         raise ArgumentTypeError(f"must be a whole number, not `{text}`")
     return int(text)
@@ -80,79 +107,139 @@ def _split(argv: list[str]) -> tuple[Namespace, list[str]]:
     arguments, command = _parser().parse_intermixed_args(argv[:at]), argv[at + 1 :]
     if "--" in argv and not command:
         raise UsageError("`--` has to be followed by a command, such as `-- python train.py`")
-    for name in ("stop_early", "show_output", "top", "compiles_json"):
+    for name in _NEED_A_COMMAND:
         is_given = getattr(arguments, name) is not None and getattr(arguments, name) is not False
         if is_given and not command:
             flag = "--" + name.replace("_", "-")
             raise UsageError(f"`{flag}` needs a command: `jaxlint verify {flag} ... -- COMMAND`")
+    if arguments.no_baseline and arguments.write_baseline:
+        raise UsageError("`--no-baseline` cannot be combined with `--write-baseline`")
+    if command and (arguments.stdin_filename or "-" in arguments.paths):
+        raise UsageError("a command runs the files on disk, so it cannot verify stdin")
+    for filename in filter(None, (arguments.html, arguments.compiles_json)):
+        _require_writable(filename)
     return arguments, command
+
+
+def _require_writable(filename: str) -> None:
+    """A long run must not be lost to a slip in the name of its report."""
+    folder = next(filter(os.path.exists, ancestors(os.path.abspath(filename))))
+    is_file = folder == os.path.abspath(filename)
+    if os.path.isdir(folder) == is_file or not os.access(folder, os.W_OK):
+        raise UsageError(f"cannot write a file at `{filename}`")
 
 
 def main(argv: list[str]) -> int:
     arguments, command = _split(argv)
-    run = Run(arguments)
-    if command and run.stdin_filename:
-        raise UsageError("a command runs the files on disk, so it cannot verify stdin")
     try:
         python = find_python(arguments.python)
-        findings = run.lint()
-        for request_to_end in (signal.SIGTERM, signal.SIGHUP):
-            signal.signal(request_to_end, signal.default_int_handler)
-        return _watch(run, findings, python, command) if command else _probe(run, findings, python)
+        if command:
+            return _watch(WatchedRun(arguments), python, command)
+        return _probe(Run(arguments), python)
     except CannotVerify as error:
         raise UsageError(str(error)) from None
 
 
-def _probe(run: Run, findings: Sequence[Finding], python: str) -> int:
-    arguments = run.arguments
+def _end_tidily_on_signals() -> None:
+    for request_to_end in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(request_to_end, signal.default_int_handler)
+
+
+def _probe(run: Run, python: str) -> int:
+    arguments, findings = run.arguments, run.lint()
     timeout, jobs = arguments.timeout or DEFAULT_TIMEOUT, arguments.jobs or usable_cores()
-    with _Progress(run) as progress:
-        request = Probe(python, run.files, timeout, jobs, progress.show)
+    _end_tidily_on_signals()
+    with Progress(run) as progress:
+        request = Probe(python, run.files, timeout, jobs, progress.show, arguments.backend)
         probed = probe(findings, run.checker.document, request)
     status = run.report(probed.findings)
+    if probed.backend and run.output_format in formats.FOR_PEOPLE and not arguments.quiet:
+        run.write(f"The probes ran on {probed.backend}.\n")
     return _INTERRUPTED if probed.was_interrupted else status
 
 
-def _watch(run: Run, findings: Sequence[Finding], python: str, command: list[str]) -> int:
+def _watch(run: WatchedRun, python: str, command: list[str]) -> int:
     arguments = run.arguments
+    static = run.all_findings() if arguments.write_baseline else run.lint()
     echo = Output(stream=sys.stderr).write_bytes if arguments.show_output else None
-    with _Progress(run) as progress:
-        show = None if echo else progress.show
+    _end_tidily_on_signals()
+    with Progress(run) as progress:
         request = Watch(
-            command, python, run.files, arguments.timeout, arguments.stop_early, echo, show
+            command,
+            python,
+            run.files,
+            arguments.timeout,
+            arguments.stop_early,
+            echo,
+            progress=None if echo else progress.show,
+            backend=arguments.backend,
+            suspects=run.suspects,
+            large_constant_bytes=run.configs.for_run.large_constant_mb * 1e6,
         )
-        watched = watch(findings, run.checker.document, request)
-    findings = [*watched.findings, *run.admit(_unexplained(run, findings, watched.observed))]
-    is_for_people = run.output_format in formats.FOR_PEOPLE
-    # A run that was cut short must not be summed up as "All checks passed!".
-    status = run.report(findings) if findings or watched.is_whole or not is_for_people else 0
-    if is_for_people and watched.jax_version and not arguments.quiet:
-        rows = _ROWS if arguments.top is None else arguments.top
-        run.write(compiles.as_text(watched.table, rows, run.colour))
+        watched = watch(static, run.checker.document, request)
+    news, profile = run.news(watched.observed, static), watched.profile
+    if arguments.write_baseline:
+        findings, status = [*watched.findings, *news], _write_baseline(run, watched, news)
+    else:
+        findings = [*watched.findings, *run.admit(news)]
+        status = _report(run, findings, watched)
     has_failed = _report_ending(run, watched, shlex.join(command))
     if arguments.compiles_json:
-        Output(arguments.compiles_json).write(compiles.as_json(watched.table, watched.jax_version))
+        Output(arguments.compiles_json).write(compiles.as_json(profile))
+    if arguments.html:
+        from jaxlint.report.html import page
+
+        Output(arguments.html).write(
+            page(profile, findings, run.checker.document, shlex.join(command))
+        )
+    over_budget = _enforce_budget(profile, arguments.max_compiles)
     if watched.ending == "interrupted":
         return _INTERRUPTED
-    return status or (FAILED if has_failed else 0)
+    return status or over_budget or (FAILED if has_failed else 0)
 
 
-def _unexplained(run: Run, findings: Sequence[Finding], observed: list[Finding]) -> list[Finding]:
-    """Leave out the calls whose static finding the baseline or a comment has accepted."""
-    known = [each for each in run.all_findings() if each not in findings] if observed else []
-    calls = [each.site.call for each in known if each.site and each.code in RECOMPILE_CODES]
+def _report(run: Run, findings: list[Finding], watched: Watched) -> int:
+    arguments, profile = run.arguments, watched.profile
+    if run.output_format not in formats.FOR_PEOPLE or arguments.quiet:
+        return run.report(findings)
+    is_over_budget = (
+        arguments.max_compiles is not None and profile.compiles > arguments.max_compiles
+    )
+    status = 0
+    # "All checks passed!" is for a whole run that was well.
+    if findings or (watched.is_whole and not (profile.is_wasteful or is_over_budget)):
+        status = run.report(findings)
+    elif profile.is_wasteful:
+        share = f"{profile.avoidable_share:.0%}"
+        run.write(f"No findings, but {share} of the run went into compiling functions again.\n")
+    if profile.jax_version:
+        rows = compiles.DEFAULT_ROWS if arguments.top is None else arguments.top
+        run.write("\n" + compiles.as_text(profile, rows, run.colour))
+    return status
 
-    def is_accepted(span: Span) -> bool:
-        if any(call and (call.filename, call.end) == (span.filename, span.end) for call in calls):
-            return True
-        try:
-            comments = Suppressions(run.checker.document(span.filename))
-        except Unreadable:
-            return False
-        is_silenced = any(comments.covering(code, span.start.row) for code in RECOMPILE_CODES)
-        return is_silenced and not run.configs.ignore_noqa
 
-    return [each for each in observed if not is_accepted(each.span)]
+def _write_baseline(run: Run, watched: Watched, news: list[Finding]) -> int:
+    if not watched.is_whole or watched.profile.jax_version is None:
+        note("error: the baseline was left as it was, because it needs a whole run under JAX")
+        return FAILED
+    sizes = write_baselines(watched.findings, run.files, run.configs, run.checker.document, news)
+    for baseline, size in sizes.items():
+        run.note(f"{shown_path(baseline)} records {counted(size, 'problem')}.")
+    return FAILED if any(map(is_internal_error, watched.findings)) else 0
+
+
+def _enforce_budget(profile: Profile, most: int | None) -> int:
+    if most is None:
+        return 0
+    if profile.jax_version is None:
+        note("error: `--max-compiles` has nothing to count")
+        return FAILED
+    if profile.compiles <= most:
+        return 0
+    worst = max(profile.rows, key=lambda row: row.compiles)
+    made, site = counted(profile.compiles, "compile"), compiles.site_of(worst.span)
+    note(f"error: the run made {made}, over `--max-compiles {most}`; {site} made {worst.compiles}")
+    return 1
 
 
 def _report_ending(run: Run, watched: Watched, command: str) -> bool:
@@ -166,42 +253,14 @@ def _report_ending(run: Run, watched: Watched, command: str) -> bool:
         note(f"error: `{command}` was killed at the time limit; {partial}")
     elif watched.status:
         note(f"error: `{command}` {describe_exit(watched.status)}; {partial}")
-    elif watched.jax_version is None:
+    elif watched.profile.jax_version is None:
         note(f"warning: `{command}` never imported JAX in a Python that jaxlint could watch")
     has_failed = watched.ending == "timed out" or bool(watched.status)
     if has_failed and watched.last_lines and not run.arguments.show_output:
         note("The end of its output (`--show-output` shows it all):")
         for line in watched.last_lines:
             note(f"  | {line.expandtabs()}")
+    error = "\n".join(watched.last_lines[-_ERROR_LINES:])
+    if watched.status and run.arguments.backend == "cpu" and may_need_accelerator(error):
+        note(f"note: {NATIVE_HINT}")
     return has_failed
-
-
-class _Progress:
-    """One line that is redrawn on a terminal. Elsewhere, a new one now and then."""
-
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        self._is_terminal = bool(sys.stderr and sys.stderr.isatty() and not run.arguments.quiet)
-        self._interval = 0.5 if self._is_terminal else 10.0
-        self._started = self._shown = time.monotonic()
-
-    def __enter__(self) -> "_Progress":
-        return self
-
-    def show(self, text: str) -> None:
-        now = time.monotonic()
-        if now - self._shown >= self._interval:
-            self._shown = now
-            line = f"{text} ({now - self._started:.0f} s)"
-            if self._is_terminal:
-                self._draw(line)
-            else:
-                self._run.note(line)
-                self._interval = min(2 * self._interval, 60)
-
-    def __exit__(self, *exception: object) -> None:
-        if self._is_terminal:
-            self._draw("")
-
-    def _draw(self, line: str) -> None:
-        Output(stream=sys.stderr).write(f"\r\x1b[K{line}")

@@ -1,6 +1,7 @@
 """Find the Python that the user's code runs on."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,12 @@ _QUESTION = (
     "print('jaxlint', sys.version_info[0], sys.version_info[1],"
     " int(all(map(u.find_spec, ['jax', 'jaxlib']))))"
 )
+_OTHER_BACKEND = re.compile(
+    r"\b(gpu|tpu|cuda|rocm|metal)s?\b|unknown backend|(on|for|platform) '?cpu\b|CpuDevice"
+    r"|number of devices|devices? (are|is) available",
+    re.IGNORECASE,
+)
+NATIVE_HINT = "`verify` kept JAX to the CPU; if this needs an accelerator, add `--backend native`"
 
 
 class CannotVerify(Exception):
@@ -66,6 +73,11 @@ def require_jax(python: str) -> None:
         raise CannotVerify(f"`verify` needs Python 3.10 or later, and {python} is {major}.{minor}")
     if not has_jax:
         raise missing_jax(python)
+
+
+def may_need_accelerator(error: str) -> bool:
+    """Whether an error speaks of a backend or of devices, so that the forced CPU may be why."""
+    return _OTHER_BACKEND.search(error) is not None
 
 
 def missing_jax(python: str) -> CannotVerify:

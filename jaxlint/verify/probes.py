@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from jaxlint.findings import Finding, Verification
-from jaxlint.verify.agent.witnesses.base import WATCH_INSTEAD
+from jaxlint.verify.agent.plan import Backend
+from jaxlint.verify.agent.witnesses.judgements import WATCH_INSTEAD
 from jaxlint.verify.child import Child, describe_exit
-from jaxlint.verify.environment import CannotVerify, require_jax
+from jaxlint.verify.environment import NATIVE_HINT, CannotVerify, may_need_accelerator, require_jax
 from jaxlint.verify.stage import AGENT, Record, Stage, staged
-from jaxlint.verify.targets import Documents, sources_of, targets_of, with_verdicts
+from jaxlint.verify.targets import Documents, read_notebooks, sources_of, targets_of, with_verdicts
 
 DEFAULT_TIMEOUT = 30.0
 _POLL_SECONDS = 0.05
@@ -32,11 +33,14 @@ class Probe:
     """Seconds for each finding."""
     jobs: int = 1
     progress: Callable[[str], None] | None = None
+    backend: Backend = "cpu"
 
 
 class Probed(NamedTuple):
     findings: list[Finding]
     was_interrupted: bool
+    backend: str | None
+    """The platform that ran, if anything was compiled."""
 
 
 class _Worker:
@@ -47,6 +51,7 @@ class _Worker:
         self.pending = pending
         self.verdicts: dict[int, Verification] = {}
         self._jax_version: str | None = None
+        self.backend: str | None = None
         self._start()
 
     def _start(self) -> None:
@@ -64,6 +69,8 @@ class _Worker:
     def hear(self, record: Record) -> None:
         if record["kind"] == "jax" and record["pid"] == self.child.pid:
             self._jax_version = record["version"]
+        elif record["kind"] == "backend":
+            self.backend = record["backend"][0]
         elif record.get("target") not in self.pending:
             return
         elif record["kind"] == "probing":
@@ -72,6 +79,9 @@ class _Worker:
         elif record["kind"] == "probed":
             self.pending.remove(record["target"])
             result = Verification(**record["result"], jax_version=self._jax_version)
+            is_forced = self._request.backend == "cpu"
+            if is_forced and may_need_accelerator(record["error"]):
+                result = result._replace(reason=f"{result.reason}; {NATIVE_HINT}")
             self.verdicts[record["target"]] = result
 
     def enforce_limits(self, status: int | None) -> None:
@@ -101,12 +111,14 @@ def probe(findings: Sequence[Finding], documents: Documents, request: Probe) -> 
     require_jax(request.python)
     targets = targets_of(findings, documents)
     indices = [target.index for target in targets]
-    count = min(request.jobs, _MOST_WORKERS, -(-len(indices) // _FINDINGS_PER_WORKER))
+    most = _MOST_WORKERS if request.backend == "cpu" else 1  # One process fills an accelerator.
+    count = min(request.jobs, most, -(-len(indices) // _FINDINGS_PER_WORKER))
     workers: list[_Worker] = []
     was_interrupted = False
-    with staged() as stage:
+    with staged(request.backend) as stage:
         checked = {*request.checked, *(finding.span.filename for finding in findings)}
-        stage.write_plan(targets, sorted(checked), sources_of(findings, documents))
+        cells = read_notebooks((each.span.filename for each in findings), documents)[1]
+        stage.write_plan(targets, sorted(checked), sources_of(findings, documents), cells)
         try:
             for n in range(count):
                 share = indices[n * len(indices) // count : (n + 1) * len(indices) // count]
@@ -120,7 +132,8 @@ def probe(findings: Sequence[Finding], documents: Documents, request: Probe) -> 
     verdicts = dict.fromkeys(indices, Verification("unverified", "interrupted: run it again"))
     for worker in workers:
         verdicts |= worker.verdicts
-    return Probed(with_verdicts(findings, verdicts), was_interrupted)
+    backend = next(filter(None, (worker.backend for worker in workers)), None)
+    return Probed(with_verdicts(findings, verdicts), was_interrupted, backend)
 
 
 def _supervise(workers: list[_Worker], stage: Stage, request: Probe, total: int) -> None:

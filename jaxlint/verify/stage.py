@@ -9,48 +9,62 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from jaxlint.verify.agent.plan import Plan, Target
+from jaxlint import claims
+from jaxlint.verify.agent.plan import Backend, Cell, Plan, Target
 
-AGENT = "_jaxlint_agent"
+AGENT = "_jaxlint_agent.verify.agent"
 _SITECUSTOMIZE = f"""\
-import sys
+import os, sys
 
 if sys.version_info >= (3, 10):
     from {AGENT} import startup
 
     startup.watch()
-    startup.run_other_sitecustomize()
+    startup.run_other_sitecustomize(os.path.dirname(os.path.abspath(__file__)))
 """
 
 Record = dict[str, Any]
 
 
 class Stage:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, backend: Backend) -> None:
+        self.folder, self._backend = folder, backend
         self.plan_file = str(folder / "plan.json")
         self._journal = folder / "journal"
         self._library = folder / "lib"
         self._read: dict[str, int] = {}
         self._journal.mkdir()
-        shutil.copytree(Path(__file__).with_name("agent"), self._library / AGENT)
+        # The copy has our layout, so that its relative imports hold.
+        agent = self._library.joinpath(*AGENT.split("."))
+        shutil.copytree(Path(__file__).with_name("agent"), agent)
+        shutil.copy(claims.__file__, agent.parents[1])
+        for package in agent.parents[0], agent.parents[1]:
+            (package / "__init__.py").touch()
 
     def write_plan(
-        self, targets: list[Target], checked: Sequence[str], sources: dict[str, str]
+        self,
+        targets: list[Target],
+        checked: Sequence[str],
+        sources: dict[str, str],
+        cells: Sequence[Cell] = (),
     ) -> None:
         real = [os.path.realpath(each) for each in checked]
-        Plan(str(self._journal), targets, real, sources).save(self.plan_file)
+        Plan(str(self._journal), targets, real, sources, list(cells), self._backend).save(
+            self.plan_file
+        )
 
     def start_with_every_python(self) -> None:
         (self._library / "sitecustomize.py").write_text(_SITECUSTOMIZE, encoding="utf-8")
 
     def environment(self) -> dict[str, str]:
         path = filter(None, (str(self._library), os.environ.get("PYTHONPATH")))
-        return os.environ | {
+        # If a test has started us, the command is no part of that test.
+        inherited = {k: v for k, v in os.environ.items() if k != "PYTEST_CURRENT_TEST"}
+        return inherited | {
             "PYTHONPATH": os.pathsep.join(path),
             "PYTHONDONTWRITEBYTECODE": "1",
             "PYTHONUNBUFFERED": "1",
-            "JAX_PLATFORMS": "cpu",
+            **({"JAX_PLATFORMS": "cpu"} if self._backend == "cpu" else {}),
         }
 
     def new_records(self) -> Iterator[Record]:
@@ -66,6 +80,6 @@ class Stage:
 
 
 @contextlib.contextmanager
-def staged() -> Iterator[Stage]:
+def staged(backend: Backend) -> Iterator[Stage]:
     with tempfile.TemporaryDirectory(prefix="jaxlint-", ignore_cleanup_errors=True) as folder:
-        yield Stage(Path(folder))
+        yield Stage(Path(folder), backend)

@@ -2,13 +2,15 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from jaxlint.claims import Recompiles
 from jaxlint.findings import Finding, Position, Site, Span, Verification
 from jaxlint.source import Document, Unreadable
-from jaxlint.verify.agent.plan import Place, Target
-from jaxlint.verify.agent.witnesses import RECOMPILE_CODES, WITNESSES
+from jaxlint.source.document import names_notebook
+from jaxlint.source.positions import START, with_line_feeds
+from jaxlint.verify.agent.plan import Cell, Place, Target
 
 Documents = Callable[[str], Document]
 
@@ -17,12 +19,12 @@ def targets_of(findings: Sequence[Finding], documents: Documents) -> list[Target
     """One for each finding that a run can judge, numbered by its position in `findings`."""
     suspects: dict[Span | None, set[int | str | None]] = defaultdict(set)
     for finding in findings:
-        if finding.site and finding.site.call and finding.code in RECOMPILE_CODES:
+        if finding.site and finding.site.call and isinstance(finding.site.claim, Recompiles):
             suspects[finding.site.call].add(finding.site.suspect)
     return [
-        _target(index, finding, suspects[finding.site and finding.site.call], documents)
+        _target(index, finding, site, suspects[site.call], documents)
         for index, finding in enumerate(findings)
-        if finding.code in WITNESSES
+        if (site := finding.site) and site.claim
     ]
 
 
@@ -39,7 +41,7 @@ def with_verdicts(
 
 
 def _target(
-    index: int, finding: Finding, suspects: set[int | str | None], documents: Documents
+    index: int, finding: Finding, site: Site, suspects: set[int | str | None], documents: Documents
 ) -> Target:
     def place(span: Span | None) -> Place | None:
         return _place(span, documents) if span else None
@@ -47,11 +49,10 @@ def _target(
     def places(spans: Sequence[Span]) -> tuple[Place, ...]:
         return tuple(filter(None, map(place, spans)))
 
-    site = finding.site or Site()
+    assert site.claim is not None
     return Target(
         index,
-        finding.code,
-        finding.severity == "error",
+        site.claim,
         span=place(finding.span) or Place(finding.span.filename, 1, 0, 1, 0),
         call=place(site.call),
         fault=place(site.fault),
@@ -84,10 +85,13 @@ def _place(span: Span, documents: Documents) -> Place | None:
 def span_of(place: Place, filename: str, documents: Documents) -> Span:
     """The span of a place that the agent reported, or of its whole line if it has no columns."""
     try:
-        lines = documents(filename).flat_lines
+        document = documents(filename)
     except Unreadable:
-        lines = []
+        return _flat_span(place, filename, [])
+    return document.locate(_flat_span(place, filename, document.flat_lines))
 
+
+def _flat_span(place: Place, filename: str, lines: list[str]) -> Span:
     def line(row: int) -> str:
         return "".join(lines[row - 1 : row])
 
@@ -107,10 +111,27 @@ def sources_of(findings: Sequence[Finding], documents: Documents) -> dict[str, s
     """The text that was linted, which for a notebook or an unsaved buffer is not on disk."""
     sources = {}
     for finding in findings:
-        if finding.code in WITNESSES:
+        if finding.site and finding.site.claim:
             for span in (finding.span, *(each.span for each in finding.related)):
                 try:
                     sources[os.path.realpath(span.filename)] = documents(span.filename).text
                 except Unreadable:
                     continue
     return sources
+
+
+def read_notebooks(
+    filenames: Iterable[str], documents: Documents
+) -> tuple[dict[str, str], list[Cell]]:
+    """The Python text of the notebooks among `filenames`, and their cells."""
+    texts, cells = {}, []
+    for filename in filter(names_notebook, dict.fromkeys(filenames)):
+        try:
+            document, path = documents(filename), os.path.realpath(filename)
+        except Unreadable:
+            continue
+        texts[path] = document.text
+        for number, source in document.sources.items():
+            start = document.flatten(Span(filename, START, START, number)).start
+            cells.append(Cell(path, number or 0, start.row, with_line_feeds(source)))
+    return texts, cells

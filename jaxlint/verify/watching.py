@@ -5,20 +5,28 @@ import shutil
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from jaxlint.findings import Finding, Span, Verification
-from jaxlint.verify.agent.plan import PLAN_VARIABLE, Place, Target
-from jaxlint.verify.agent.witnesses import RECOMPILE_CODES, witness_for
-from jaxlint.verify.agent.witnesses.base import NOT_REACHED, Witness
+from jaxlint.verify.agent.events import event_from_json
+from jaxlint.verify.agent.plan import PLAN_VARIABLE, Backend, Place, Target
+from jaxlint.verify.agent.witnesses import witness_for
+from jaxlint.verify.agent.witnesses.base import Witness
+from jaxlint.verify.agent.witnesses.judgements import NOT_REACHED, unverified
 from jaxlint.verify.child import Child
 from jaxlint.verify.environment import CannotVerify, missing_jax, require_jax
-from jaxlint.verify.observed import CODE, observed_recompile
-from jaxlint.verify.stage import Record, Stage, staged
-from jaxlint.verify.table import Row, tabulate
-from jaxlint.verify.targets import Documents, span_of, targets_of, with_verdicts
+from jaxlint.verify.observed import LARGE_CONSTANT_BYTES, link_by_position, observe
+from jaxlint.verify.recording import Recording
+from jaxlint.verify.stage import Stage, staged
+from jaxlint.verify.table import Profile, Row, tabulate
+from jaxlint.verify.targets import Documents, read_notebooks, span_of, targets_of, with_verdicts
 
 _POLL_SECONDS = 0.1
+_NOT_INSTRUMENTED = unverified(
+    "not instrumented: another loader ran this file", "run with no command to probe it"
+)
+_CUT_SHORT = unverified("not reached before the command ended", "let it run further, or probe it")
 
 Ending = Literal["exited", "timed out", "stopped early", "interrupted"]
 
@@ -34,18 +42,20 @@ class Watch:
     stop_early: bool = False
     echo: Callable[[bytes], object] | None = None
     progress: Callable[[str], None] | None = None
+    backend: Backend = "cpu"
+    suspects: Sequence[Finding] = ()
+    """Findings that count only if the run confirms them."""
+    large_constant_bytes: float = LARGE_CONSTANT_BYTES
 
 
 class Watched(NamedTuple):
     findings: list[Finding]
     observed: list[Finding]
-    """JIT901, before any selection or suppression."""
-    table: list[tuple[Span | None, Row]]
+    """What only the run has shown, confirmed suspects included, before any suppression."""
+    profile: Profile
     ending: Ending
     status: int | None
     last_lines: list[str]
-    jax_version: str | None
-    """None if no process that we could watch imported JAX."""
 
     @property
     def is_whole(self) -> bool:
@@ -53,11 +63,14 @@ class Watched(NamedTuple):
 
 
 class _Evidence:
-    def __init__(self, targets: list[Target]) -> None:
+    def __init__(self, targets: list[Target], first_suspect: int) -> None:
         self.witnesses = {target.index: witness_for(target) for target in targets}
-        self.compiles: list[Record] = []
+        self.wanted = [each for index, each in self.witnesses.items() if index < first_suspect]
+        self.recording = Recording()
         self.bypassed: set[str] = set()
         self.jax_version: str | None = None
+        """None if no process that we could watch has imported JAX."""
+        self.backend: tuple[str | None, int] = None, 1
         self.lacks_jax: str | None = None
 
     def read(self, stage: Stage) -> None:
@@ -65,38 +78,50 @@ class _Evidence:
             match record["kind"]:
                 case "evidence":
                     self.witnesses[record["target"]].absorb(record)
-                case "compile":
-                    self.compiles.append(record)
+                case "event":
+                    event = event_from_json(record["event"])
+                    self.recording.add(record["pid"], event, record["findings"])
+                case "settled":
+                    self.recording.settle(record["pid"], record["build"])
                 case "bypass":
                     self.bypassed.add(record["filename"])
                 case "jax":
                     self.jax_version = record["version"]
+                case "backend" if self.backend[0] in (None, "cpu"):  # Data loaders keep to the CPU.
+                    self.backend = tuple(record["backend"])
                 case "no jax":
                     self.lacks_jax = record["python"]
 
     @property
     def confirmed(self) -> int:
-        return sum(each.judge().verdict == "confirmed" for each in self.witnesses.values())
+        return sum(each.judge().verdict == "confirmed" for each in self.wanted)
 
     def is_complete(self) -> bool:
-        """Whether every finding is confirmed, or with none, whether one has been observed."""
-        if self.witnesses:
-            return self.confirmed == len(self.witnesses)
-        return any(row.keeps_compiling and row.is_users for row in tabulate(self.compiles))
+        """Whether every finding is confirmed, or with none, whether a call keeps compiling."""
+        if self.wanted:
+            return self.confirmed == len(self.wanted)
+        rows = tabulate(self.recording.builds)
+        return any(row.keeps_compiling and row.origin.is_users for row in rows)
 
 
 def watch(findings: Sequence[Finding], documents: Documents, request: Watch) -> Watched:
+    documents, candidates = lru_cache(64)(documents), [*findings, *request.suspects]
+    # A suspect must not loosen the evidence for a finding at the same call.
     targets = targets_of(findings, documents)
-    evidence = _Evidence(targets)
-    with staged() as stage:
-        stage.write_plan(targets, request.checked, {})
+    targets += [each for each in targets_of(candidates, documents) if each.index >= len(findings)]
+    evidence = _Evidence(targets, first_suspect=len(findings))
+    named = [os.path.abspath(each) for each in request.command if os.path.isfile(each)]
+    with staged(request.backend) as stage:
+        notebooks = read_notebooks([*named, *request.checked], documents)
+        stage.write_plan(targets, request.checked, *notebooks)
         stage.start_with_every_python()
-        child = _start(request, _environment(stage, request, evidence))
+        child, started = _start(request, stage), time.monotonic()
         try:
             ending, status = _follow(child, stage, evidence, request)
         except KeyboardInterrupt:
             ending, status = "interrupted", None
         finally:
+            wall_seconds = time.monotonic() - started
             child.end()
         evidence.read(stage)
     if evidence.jax_version is None and ending == "exited":
@@ -104,43 +129,35 @@ def watch(findings: Sequence[Finding], documents: Documents, request: Watch) -> 
             raise missing_jax(evidence.lacks_jax)
         require_jax(request.python)
 
+    spelling = {os.path.realpath(each): each for each in (*named, *request.checked)}
+
+    def locate(place: Place) -> Span:
+        return span_of(place, spelling.get(place.filename, place.filename), documents)
+
     verdicts = {i: _verdict(each, evidence, status == 0) for i, each in evidence.witnesses.items()}
-    spelling = {os.path.realpath(each): each for each in request.checked}
-    table: list[tuple[Span | None, Row]] = []
-    observed: dict[tuple[str, int], Finding] = {}
-    for row in tabulate(evidence.compiles):
-        site = row.site
-        span = site and span_of(site, spelling.get(site.filename, site.filename), documents)
-        _link(row, [evidence.witnesses[index] for index in row.targets])
-        if span and row.is_users and row.keeps_compiling and not row.codes:
-            finding = observed_recompile(row, span, evidence.jax_version)
-            observed.setdefault((span.filename, span.start.row), finding)  # The line's costliest.
-            row.codes = (CODE,)
-        table.append((span, row))
-    judged = with_verdicts(findings, verdicts)
-    return Watched(
-        judged,
-        list(observed.values()),
-        table,
-        ending,
-        status,
-        child.last_lines(),
-        evidence.jax_version,
-    )
+    judged = with_verdicts(candidates, verdicts)
+    is_reported = [n < len(findings) or _is_confirmed(each) for n, each in enumerate(judged)]
+    reported = {n: each for n, each in enumerate(judged) if is_reported[n]}
+    rows = tabulate(evidence.recording.builds)
+    for row in rows:
+        row.span = row.origin.site and locate(row.origin.site)
+        _link(row, evidence.witnesses, reported)
+    unwatched = (n for n in reported if n in verdicts and not evidence.witnesses[n].counts)
+    link_by_position(rows, map(reported.__getitem__, unwatched))
+    profile = Profile(rows, started, wall_seconds, evidence.jax_version, *evidence.backend)
+    observed = [each for index, each in reported.items() if index >= len(findings)]
+    observed += observe(profile, locate, request.large_constant_bytes)
+    return Watched(judged[: len(findings)], observed, profile, ending, status, child.last_lines())
 
 
-def _environment(stage: Stage, request: Watch, evidence: _Evidence) -> dict[str, str]:
+def _is_confirmed(finding: Finding) -> bool:
+    return finding.verification is not None and finding.verification.verdict == "confirmed"
+
+
+def _start(request: Watch, stage: Stage) -> Child:
     environment = stage.environment() | {PLAN_VARIABLE: stage.plan_file}
     path = os.path.dirname(request.python), environment.get("PATH", os.defpath)
     environment["PATH"] = os.pathsep.join(path)
-    hooked = (hook.place.filename for each in evidence.witnesses.values() for hook in each.hooks())
-    if any("test" in os.path.basename(filename) for filename in hooked):
-        # To explain assertions, pytest would load these files itself, without our hooks.
-        environment["PYTEST_ADDOPTS"] = f"{environment.get('PYTEST_ADDOPTS', '')} --assert=plain"
-    return environment
-
-
-def _start(request: Watch, environment: dict[str, str]) -> Child:
     program = request.command[0]
     if shutil.which(program, path=environment["PATH"]) is None:
         hint = f"; try `-- python {program}`" if program.endswith(".py") else ""
@@ -159,52 +176,42 @@ def _follow(
         if request.timeout is not None and time.monotonic() - started > request.timeout:
             return "timed out", None
         if request.progress is not None:
-            total = len(evidence.witnesses)
+            total = len(evidence.wanted)
             verdicts = f", {evidence.confirmed} of {total} findings confirmed" if total else ""
-            request.progress(f"watching: {len(evidence.compiles):,} compiles{verdicts}")
+            request.progress(f"watching: {evidence.recording.compiles:,} compiles{verdicts}")
     return "exited", status
 
 
 def _verdict(witness: Witness, evidence: _Evidence, is_whole: bool) -> Verification:
-    verdict, reason = witness.judge()
-    if reason == NOT_REACHED:
-        hooked = {hook.place.filename for hook in witness.hooks()}
-        if any(filename.endswith(".ipynb") for filename in hooked):
-            reason = (
-                "not instrumented: a notebook cannot be watched; run with no command to probe it"
-            )
-        elif hooked & evidence.bypassed:
-            reason = (
-                "not instrumented: another loader ran this file, such as pytest's with "
-                "`--assert=rewrite`; use `--assert=plain`, or run with no command to probe it"
-            )
+    judgement, counts = witness.judge(), witness.counts
+    if judgement == NOT_REACHED:
+        if any(hook.place.filename in evidence.bypassed for hook in witness.hooks()):
+            judgement = _NOT_INSTRUMENTED
         elif not is_whole:
-            reason = "not reached before the command ended: let it run further, or probe it"
-    if not witness.counts["calls"]:
-        return Verification(verdict, reason, jax_version=evidence.jax_version)
-    calls, compiles = witness.counts["calls"], witness.counts["compiles"]
-    return Verification(verdict, reason, calls, compiles, witness.seconds, evidence.jax_version)
+            judgement = _CUT_SHORT
+    verification = Verification(
+        judgement.verdict, judgement.reason, jax_version=evidence.jax_version
+    )
+    if not counts["calls"]:
+        return verification
+    return verification._replace(
+        calls=counts["calls"], compiles=counts["compiles"], compile_seconds=witness.seconds
+    )
 
 
-def _link(row: Row, witnesses: list[Witness]) -> None:
+def _link(row: Row, witnesses: dict[int, Witness], reported: dict[int, Finding]) -> None:
     """Note which of the findings watched at a row account for it, and its calls if known."""
-    codes = set()
-    for witness in witnesses:
-        target, counts = witness.target, witness.counts
-        windows = [hook.place for hook in witness.hooks() if hook.kind in ("call", "jit")]
-        is_only_window = len(windows) == 1 and _is_same_call(row.site, windows[0])
-        if is_only_window and counts["calls"] and not (row.is_operations or row.library):
-            row.calls = counts["calls"]
-        if witness.judge().verdict != "refuted":
-            is_recompile = (
-                target.code in RECOMPILE_CODES and not counts["compiled though unchanged"]
-            )
-            if is_recompile or (counts["compiled twice"] and not row.keeps_compiling):
-                codes.add(target.code)
+    codes, site = set(), row.origin.site
+    for index in sorted({index for build in row.builds for index in build.findings}):
+        witness, call = witnesses[index], witnesses[index].target.call
+        is_only_window = (
+            not witness.watches_every_call
+            or sum(hook.kind in ("call", "jit") for hook in witness.hooks()) == 1
+        )
+        is_direct = site and call and site.is_call(call) and not (row.is_operations or row.library)
+        if is_only_window and is_direct and not witness.blamed_caller:
+            row.calls = witness.counts["calls"] or None
+        is_refuted = witness.judge().verdict == "refuted"
+        if index in reported and not is_refuted and witness.explains_compiles(row.keeps_compiling):
+            codes.add(reported[index].code)
     row.codes = tuple(sorted(codes))
-
-
-def _is_same_call(site: Place | None, call: Place | None) -> bool:
-    if site is None or call is None or site.filename != call.filename:
-        return False
-    return call.row <= site.row <= call.end_row if site.column < 0 else site[3:] == call[3:]

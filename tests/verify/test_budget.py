@@ -2,12 +2,17 @@
 
 import subprocess
 import sys
+from functools import partial
 
 import jax
 import jax.numpy as jnp
+import jax.scipy
+import numpy as np
 import pytest
+from jax.experimental import checkify
 
 from jaxlint.testing import CompileBudgetExceeded, compile_budget
+from jaxlint.verify.agent.calls import is_jaxs_own
 
 
 def test_a_loop_that_compiles_once_fits_a_budget_of_one():
@@ -42,6 +47,30 @@ def test_eager_operations_count_only_on_request():
 def test_eager_control_flow_counts():
     with pytest.raises(CompileBudgetExceeded, match="`scan` compiled"), compile_budget(0):
         jax.lax.scan(lambda carry, x: (carry, x), 0.0, jnp.ones(2))
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda x: jax.jit(partial(jax.lax.scan, lambda c, v: (c + v, c)))(x[0], x),
+        lambda x: jax.jit(lambda v: v + 2).lower(x).compile()(x),
+        lambda x: jax.jit(jax.vmap(jnp.sin))(x),
+        lambda x: jax.jit(checkify.checkify(lambda v: v + 3))(x),
+    ],
+    ids=["partial_scan", "ahead_of_time", "vmapped_jnp", "checkify"],
+)
+def test_a_jit_counts_whatever_it_wraps(work):
+    with pytest.raises(CompileBudgetExceeded, match=r"^2 compiles"), compile_budget(0):
+        for _ in range(2):
+            work(np.ones(4, "f4"))
+
+
+def test_no_function_that_jax_has_jitted_is_taken_for_the_callers():
+    modules = jnp, jnp.linalg, jnp.fft, jax.nn, jax.lax, jax.scipy.special, jax.scipy.linalg
+    offered = (getattr(each, name) for each in modules for name in vars(each))
+    jitted = [each for each in offered if isinstance(each, type(jax.jit(abs)))]
+    assert len(jitted) > 100
+    assert [each for each in jitted if not is_jaxs_own(each.__wrapped__)] == []
 
 
 def test_the_blocks_own_exception_is_not_hidden():

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.verify.forcing import PYTHON
+from jaxlint.catalog import ONLY_AT_RUN_TIME
+from tests.verify.forcing import PYTHON, has
 
 CASES = Path(__file__).parents[1] / "cases"
 DRIVER = Path(__file__).parent / "programs" / "run_cases.py"
@@ -24,17 +25,11 @@ def marks(path):
 MARKS = [mark for path in sorted(CASES.rglob("*.py")) for mark in marks(path)]
 FILES = sorted({path for path, _, _ in MARKS})
 SHOWN_BY_A_RUN = [mark for mark in MARKS if "# effect: clean" not in mark[0].read_text()]
-STATIC = [mark for mark in MARKS if mark[2] != "JIT901"]
+STATIC = [mark for mark in MARKS if mark[2] not in ONLY_AT_RUN_TIME]
 
 
 def name(mark):
     return f"{mark[0].stem}-{mark[2]}"
-
-
-@cache
-def has(library):
-    question = f"import importlib.util as u; exit(not u.find_spec('{library}'))"
-    return subprocess.run([PYTHON, "-c", question]).returncode == 0
 
 
 @cache

@@ -1,12 +1,9 @@
 """The guards against wrong verdicts, each on a call that would mislead without it."""
 
-from pathlib import Path
-
 import pytest
 
-from tests.verify.forcing import force, watched
+from tests.verify.forcing import PROGRAMS, verdicts_of
 
-PROGRAM = Path(__file__).parent / "programs" / "misleading.py"
 FRESH = "apply(lambda v: v, X)"
 
 
@@ -101,13 +98,9 @@ SCENARIOS = {
 
 @pytest.fixture(scope="module")
 def verdicts():
-    findings = [force(PROGRAM, name, **site) for name, (site, _) in SCENARIOS.items()]
-    run = watched(findings, PROGRAM, *SCENARIOS)
-    assert run.status == 0, run.last_lines
-    return {name: each.verification for name, each in zip(SCENARIOS, run.findings, strict=True)}
+    return verdicts_of(PROGRAMS / "misleading.py", SCENARIOS)
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_verdict(verdicts, scenario):
-    verdict, reason, *_ = verdicts[scenario]
-    assert f"{verdict}: {reason}".startswith(SCENARIOS[scenario][1])
+    assert verdicts[scenario].startswith(SCENARIOS[scenario][1]), verdicts[scenario]

@@ -137,6 +137,16 @@ PROGRAMS = {
             assert x.shape == (28, 28), "expected an image"
             return apply(lambda v: v, x)
     """,
+    "option_after_another_error": """
+        @jax.jit
+        def smooth(prior, normalise=True):
+            out = prior.reshape(7, 5)
+            return out / out.sum() if normalise else out
+    """,
+    "needs_a_gpu": """
+        def step(x):
+            return apply(lambda v: v, jax.device_put(x, jax.devices("gpu")[0]))
+    """,
     "crashes": """
         import os
 
@@ -205,6 +215,8 @@ def verdicts(folder):
         ("starts_a_program", "unverified: side effect", "may not start a program"),
         ("needs_a_package", "unverified: cannot import", "`--python`"),
         ("needs_real_inputs", "unverified: no inputs", "expected an image"),
+        ("option_after_another_error", "unverified: no inputs", "cannot reshape"),
+        ("needs_a_gpu", "unverified: no inputs", "add `--backend native`"),
         ("crashes", "unverified: crash", "exited with status 7"),
     ],
 )

@@ -48,17 +48,22 @@ def function_at(span):
 
 @pytest.mark.parametrize("name", CAUSES)
 def test_cause(run, name):
-    [row] = [row for span, row in run.table if function_at(span) == name and not row.is_operations]
+    [row] = [
+        row for row in run.profile.rows if function_at(row.span) == name and not row.is_operations
+    ]
     assert [re.sub(r"py:\d+", "py:N", str(cause)) for cause in row.causes] == [CAUSES[name]]
     assert row.compiles == 2
 
 
 def test_a_compile_with_no_frame_of_the_users_is_still_counted(run):
-    assert [row.compiles for span, row in run.table if span is None] == [1]
+    assert [row.compiles for row in run.profile.rows if row.span is None] == [1]
 
 
 def test_only_calls_that_compile_ten_times_become_findings(run):
-    assert {function_at(each.span) for each in run.observed} == {"ragged", "growing_eager_array"}
+    assert {function_at(each.span) for each in run.observed if each.code == "JIT901"} == {
+        "ragged",
+        "growing_eager_array",
+    }
 
 
 def test_an_observed_recompile_has_its_cause_and_a_remedy(run):
@@ -73,7 +78,14 @@ def test_an_observed_recompile_has_its_cause_and_a_remedy(run):
 
 
 def test_text_lists_the_costliest_sites_and_sums_up_the_rest(run):
-    lines = compiles.as_text(run.table, 3, colour=False).splitlines()
+    rows = run.profile.rows
+    lines = compiles.as_text(run.profile, 3, colour=False).splitlines()
     seconds = [float(match[1]) for line in lines if (match := re.match(r" +(\d+\.\d\d) ", line))]
-    assert seconds == sorted((round(row.seconds, 2) for _, row in run.table), reverse=True)[:3]
-    assert f"at {len(run.table) - 3} call sites (`--top 0` lists all)" in lines[-1]
+    assert seconds == sorted((round(row.seconds, 2) for row in rows), reverse=True)[:3]
+    assert f"at {len(rows) - 3} call sites (`--top 0` lists all)" in lines[-1]
+
+
+def test_every_row_that_repeats_has_a_cause_and_a_cure(run):
+    repeating = [row for row in run.profile.rows if row.repeats]
+    assert len(repeating) > len(CAUSES)
+    assert all({"cause", "cure"} <= dict(compiles.explanations(row)).keys() for row in repeating)

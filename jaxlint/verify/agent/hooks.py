@@ -1,34 +1,30 @@
-"""What rewritten code calls. It hands everything on to the witness of the finding concerned."""
+"""What rewritten code calls. It hands everything on to the witness of the finding concerned.
+
+A *window* is one execution of a flagged call: what happens until it returns is that call's doing.
+"""
 
 from __future__ import annotations
 
 import contextlib
 import functools
 import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator
-from types import FunctionType, MethodType
 from typing import Any
 
-from . import internals, values
-from .compiles import Compile, monitor
-from .stack import Call, Stack, is_running
-from .witnesses.base import Execution, Witness
+from . import standins
+from .events import Event
+from .monitor import Build, monitor
+from .stack import Stack, instruction_of, is_running
+from .witnesses.base import Execution, Observed, Witness, open_windows
 from .witnesses.stale import Read
 
 _PING_EVERY = 64
 """Once a finding's calls are merely counted, so many of them share one check of our listener."""
 
 
-class _OpenWindows(threading.local):
-    def __init__(self) -> None:
-        self.executions: dict[Witness, Execution] = {}
-
-
 class Hooks:
     def __init__(self, witnesses: Iterable[Witness]) -> None:
         self.active = {witness.target.index: witness for witness in witnesses}
-        self._open = _OpenWindows()
 
     def _witnesses(self, indices: Iterable[int]) -> list[Witness]:
         if not monitor.is_listening:
@@ -44,7 +40,7 @@ class Hooks:
         A steady training loop pays for every line of this that is not skipped for sated witnesses.
         """
         __tracebackhide__ = True
-        opened, witnesses = self._open.executions, []
+        opened, witnesses = open_windows.executions, []
         execution = Execution(callee, args, kwargs)
         for index in indices if monitor.is_listening else ():
             witness = self.active.get(index)
@@ -58,7 +54,8 @@ class Hooks:
                     monitor.listen()
                 witness.enter(execution)
         try:
-            return callee(*args, **kwargs)
+            execution.result = callee(*args, **kwargs)
+            return execution.result
         except Exception as error:
             execution.error = error
             raise
@@ -66,50 +63,60 @@ class Hooks:
             for witness in witnesses:
                 del opened[witness]
             for witness in witnesses:
-                if witness.is_sated and not execution.compiled and execution.error is None:
+                if witness.is_sated and not execution.missed_cache and execution.error is None:
                     witness.count("calls")
                 else:
                     with _contained(witness):
                         witness.leave(execution)
             vars(execution).clear()  # So that the arguments die when they would have.
 
-    def compiled(self, event: Compile, call: Call, stack: Stack) -> list[int]:
-        """Charge a compile to the open windows. Returns the findings whose call made it."""
+    def hear(self, event: Event, build: Build, stack: Stack) -> None:
+        """Charge a lowering or a compile to the windows that asked for it, and tell all of it."""
+        if event.phase == "trace":
+            return
         windows = (frame for frame in stack.within_users_code if frame.f_code is _WINDOW)
         direct = [frame.f_locals["execution"] for frame in windows]
         charged = {
-            witness.target.index: execution
-            for witness, execution in self._open.executions.items()
-            if execution in direct or witness.is_about(call.code)
+            witness: execution
+            for witness, execution in open_windows.executions.items()
+            if execution in direct or witness.is_about(event.origin.definition)
         }
         for execution in set(charged.values()):
             execution.add(event)
-        for witness in self.active.values():
-            if witness.awaits_compile:
-                with _contained(witness):
-                    witness.compiled(event, stack)
-        return list(charged)
+        build.findings.update(witness.target.index for witness in charged)
+        for witness in () if event.origin.is_operation else list(self.active.values()):
+            with _contained(witness):
+                witness.hear(event, build, stack, witness in charged)
 
     def decorator(self, indices: tuple[int, ...], decorate: Any) -> Callable[[Any], Any]:
         return lambda function: self.jitted(indices, decorate(function))
 
     def jitted(self, indices: tuple[int, ...], function: Any) -> Any:
-        """Put a window round every call of a jitted function, wherever it is made from."""
-        if isinstance(function, FunctionType):
+        """Note a new jitted function, and put a window round its calls where that is wanted."""
+        # A probe may import a module for one finding, and use it for the next.
+        watching = [n for n in indices if n not in self.active or self.active[n].watches_every_call]
+        used = function
+        if watching:
+            with contextlib.suppress(Exception):
+                window = functools.partial(self.window, tuple(watching))
+                stand_in = standins.watch_calls(function, window)
+                used = function if stand_in is None else stand_in
+        for witness in self._witnesses(indices) if callable(function) else ():
+            with _contained(witness):
+                witness.jitted(function, used)
+        return used
 
-            @functools.wraps(function)
-            def watched(*args: Any, **kwargs: Any) -> Any:
-                return self.window(indices, function, *args, **kwargs)
+    def observe(self, index: int, role: str, callee: Any) -> Callable[..., Any]:
+        return functools.partial(self._observe, index, role, callee)
 
-            stand_in: Any = watched
-            stand_in.__jaxlint_original__ = function
-        elif callable(function) and hasattr(function, "lower") and not _holds_arrays(function):
-            stand_in = _StandIn(self.call(indices, function), function)
-        else:
-            return function
-        for witness in self._witnesses(indices):
-            witness.jitted(stand_in)
-        return stand_in
+    def _observe(self, index: int, role: str, callee: Any, /, *args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        result = callee(*args, **kwargs)
+        frame = sys._getframe(1)
+        while frame.f_code is _OBSERVE or frame.f_code is _WINDOW:
+            frame = frame.f_back or frame
+        self.see(index, role, Observed(args, kwargs, result, instruction_of(frame)))
+        return result
 
     def guard(self, indices: tuple[int, ...], body: Callable[[], Any]) -> Any:
         try:
@@ -129,10 +136,15 @@ class Hooks:
             with _contained(witness):
                 witness.reach()
 
+    def next_pass(self, index: int) -> None:
+        """A steady loop pays for this too, so it does nothing but count."""
+        if (witness := self.active.get(index)) is not None:
+            witness.next_pass()
+
     def see(self, index: int, role: str, value: Any) -> Any:
         for witness in self._witnesses([index]):
             with _contained(witness):
-                return witness.see(role, value)
+                witness.see(role, value)
         return value
 
     def assigned(self, index: int, name: str, value: object) -> None:
@@ -143,11 +155,11 @@ class Hooks:
     def read(self, index: int, value: Any, root: Callable[[], Any], path: Any) -> Any:
         name, code = path.__code__.co_varnames[0], sys._getframe(1).f_code
         is_local = name == "self" or name in code.co_varnames or name in code.co_cellvars
-        self.see(index, "read", Read(value, root, path, is_local))
+        self.see(index, "read", Read(value, root, path, is_local, code))
         return value
 
 
-_WINDOW = Hooks.window.__code__
+_WINDOW, _OBSERVE = Hooks.window.__code__, Hooks._observe.__code__
 
 
 @contextlib.contextmanager
@@ -158,33 +170,3 @@ def _contained(witness: Witness) -> Iterator[None]:
             yield
     except Exception as error:
         witness.tell("agent error", f"{type(error).__name__}: {error}")
-
-
-def _holds_arrays(function: object) -> bool:
-    """Such a callable is a pytree that the program may pass to JAX, which a stand-in is not."""
-    return any(map(values.is_array, internals.jax().tree_util.tree_leaves(function)))
-
-
-class _StandIn:
-    """A jitted function in every respect but its type."""
-
-    def __init__(self, call: Callable[..., Any], original: Any) -> None:
-        self.__call = call
-        self.__wrapped__ = self.__jaxlint_original__ = original
-        self.__doc__ = original.__doc__
-        self.__module__ = getattr(original, "__module__", self.__module__)
-
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        return self.__call(*args, **kwargs)
-
-    def __get__(self, instance: object, owner: type | None = None) -> Any:
-        return self if instance is None else MethodType(self, instance)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.__wrapped__, name)
-
-    def __repr__(self) -> str:
-        return repr(self.__wrapped__)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return next, (iter([self.__wrapped__]),)

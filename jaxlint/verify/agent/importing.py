@@ -1,4 +1,4 @@
-"""Act the moment that the program has imported JAX, and not before."""
+"""Act the moment that the program has imported a module, and not before."""
 
 from __future__ import annotations
 
@@ -10,20 +10,24 @@ from types import ModuleType
 from typing import Any
 
 
-def when_jax_is_imported(then: Callable[[], None], if_missing: Callable[[], object] = bool) -> None:
-    if "jax" in sys.modules:
+def when_imported(
+    name: str, then: Callable[[], None], if_missing: Callable[[], object] = bool
+) -> None:
+    if name in sys.modules:
         then()
     else:
-        sys.meta_path.insert(0, _Finder(then, if_missing))
+        sys.meta_path.insert(0, _Finder(name, then, if_missing))
 
 
 class _Finder:
-    def __init__(self, then: Callable[[], None], if_missing: Callable[[], object]) -> None:
-        self._then, self._if_missing = then, if_missing
+    def __init__(
+        self, name: str, then: Callable[[], None], if_missing: Callable[[], object]
+    ) -> None:
+        self._name, self._then, self._if_missing = name, then, if_missing
         self._is_searching = False
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if name != "jax" or self._is_searching:
+        if name != self._name or self._is_searching:
             return None
         self._is_searching = True
         try:
@@ -38,7 +42,7 @@ class _Finder:
 
         def execute_then_act(module: ModuleType) -> None:
             execute(module)
-            if module.__name__ == "jax":
+            if module.__name__ == name:
                 self._then()
 
         loader.exec_module = execute_then_act

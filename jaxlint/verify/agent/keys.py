@@ -3,35 +3,43 @@
 from __future__ import annotations
 
 import dataclasses
-import inspect
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+import functools
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
-from . import internals, values
+from . import files, internals, values
+from .events import Change, ChangeKind
+from .files import Instruction
 
 Slot = int | str
 """The position or keyword of an argument."""
 
 
+class _ArrayType(NamedTuple):
+    shape: tuple[object, ...]
+    dtype: str
+    is_weak: bool
+
+
 class Part(NamedTuple):
     """One piece of a key: `token` is compared, and `text` is shown."""
 
+    kind: ChangeKind
+    """What a change of this part is."""
     text: str
     token: Hashable
     members: tuple[str, ...] | None = None
     """A mapping's keys."""
+    made_by: Instruction | None = None
+    """The call of JAX that an array came from."""
+
+    @property
+    def is_scalar(self) -> bool:
+        return isinstance(self.token, _ArrayType) and not self.token.shape
 
 
 Key = dict[tuple[str, str], Part]
 """Parts by the path of a value, such as `state.params['w']`, and the aspect of it."""
-
-
-class Change(NamedTuple):
-    subject: str
-    text: str
-
-    def __str__(self) -> str:
-        return f"{self.subject}: {self.text}" if self.subject else self.text
 
 
 def digest(key: Key) -> int:
@@ -42,31 +50,34 @@ def by_slot(args: Sequence[object], kwargs: Mapping[str, object]) -> dict[Slot, 
     return dict([*enumerate(args), *kwargs.items()])
 
 
-def positional_names(function: object, count: int) -> list[str]:
-    """What `function` calls its first `count` positional arguments."""
-    try:
-        parameters = list(
-            inspect.signature(cast(Callable[..., object], function)).parameters.values()
-        )
-    except (TypeError, ValueError):
-        parameters = []
-    names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-    rest = next((p.name for p in parameters if p.kind == p.VAR_POSITIONAL), "args")
-    return [*names, *(f"{rest}[{index}]" for index in range(count - len(names)))][:count]
-
-
 def of_arguments(
     arguments: Mapping[str, object], static: Collection[str], leaves_are_static: bool
 ) -> Key:
-    key: Key = {
-        (name, "option"): Part(values.label(value), values.equality(value))
-        for name, value in internals.keyed_options().items()
+    key = {
+        (name, "context"): Part("mesh", values.label(mesh), values.equality(mesh))
+        for name, mesh in internals.current_meshes().items()
     }
+    for name, value in internals.keyed_options().items():
+        is_plain = isinstance(value, values.PLAIN)
+        key[name, "context"] = _plain_setting(value) if is_plain else _setting(value)
     for name, value in arguments.items():
         if name in static:
             add_static(key, name, value)
         else:
             add_tree(key, name, value, leaves_are_static)
+    return key
+
+
+def _setting(value: object) -> Part:
+    return Part("setting", values.label(value), values.equality(value))
+
+
+_plain_setting = functools.lru_cache(256, typed=True)(_setting)
+
+
+def of_tree(value: object, leaves_are_static: bool) -> Key:
+    key: Key = {}
+    add_tree(key, "", value, leaves_are_static)
     return key
 
 
@@ -80,9 +91,13 @@ def add_static(key: Key, path: str, value: Any, aspect: str = "") -> None:
         compared = (field.name for field in dataclasses.fields(value) if field.compare)
         fields = {f".{name}": getattr(value, name, None) for name in compared}
     if not fields:
-        key[path, aspect] = Part(values.label(value), values.equality(value))
+        code = values.code_of(value) if callable(value) else None
+        is_librarys = code is not None and not files.is_users(code.co_filename)
+        kind: ChangeKind = "new-library-function" if is_librarys else "new-object"
+        key[path, aspect] = Part(kind, values.label(value), values.equality(value))
         return
-    key[path, aspect] = Part(_container(value, len(fields)), (type(value).__name__, len(fields)))
+    token = type(value).__name__, len(fields)
+    key[path, aspect] = Part("static-value", _container(value, len(fields)), token)
     for step, field in fields.items():
         add_static(key, path + step, field, aspect)
 
@@ -100,36 +115,45 @@ def _container(value: object, length: int) -> str:
 def add_tree(key: Key, path: str, value: Any, leaves_are_static: bool = False) -> None:
     is_number = type(value) in (bool, int, float, complex)
     if values.is_array(value) or (is_number and not leaves_are_static):
-        text = values.array_type(value)
-        key[path, ""] = Part(text, text)
-        placement = _placement(value)
-        key[path, "placement"] = Part(placement, placement)
+        dtype, frames = str(values.traced_dtype(value)), internals.creation_frames(value)
+        token = _ArrayType(tuple(getattr(value, "shape", ())), dtype, values.is_weak(value))
+        made_by = next((f for f in frames if not files.is_machinery(f[0].co_filename)), None)
+        key[path, ""] = Part("shape", values.array_type(value), token, made_by=made_by)
+        key[path, "placement"] = _placement(value)
         return
     children, node = _one_level(value)
-    if node is None or value is None:
+    if value is None:
+        key[path, ""] = Part("structure", "None", None)
+        return
+    if node is None:
         add_static(key, path, value)
         return
     if isinstance(value, Mapping):
         members = tuple(map(values.label, value))
-        key[path, ""] = Part(type(value).__name__, frozenset(members), members)
+        key[path, ""] = Part("structure", type(value).__name__, frozenset(members), members)
     else:
-        key[path, ""] = Part(_container(value, len(children)), (node[0].__name__, len(children)))
+        layout = node[0].__name__, len(children)
+        key[path, ""] = Part("structure", _container(value, len(children)), layout)
         if not isinstance(value, (tuple, list)):
             _add_static_fields(key, path, value, node[1])
     for step, child in children.items():
         add_tree(key, path + step, child, leaves_are_static)
 
 
-def _placement(array: Any) -> str:
+def _placement(array: Any) -> Part:
     if internals.is_tracer(array):
-        return f"a {type(array).__name__}"
+        return Part("setting", f"a {type(array).__name__}", type(array).__name__)
     if not internals.is_committed(array):
-        return "uncommitted"
+        return Part("sharding", "uncommitted", None)
     sharding = array.sharding
-    devices = ", ".join(f"{each.platform}:{each.id}" for each in sharding.device_set)
-    if len(sharding.device_set) == 1 and not hasattr(sharding, "spec"):
-        return f"committed to {devices}"
-    return f"sharded as {getattr(sharding, 'spec', type(sharding).__name__)} on {devices}"
+    devices = sorted((each.platform, each.id) for each in sharding.device_set)
+    if hasattr(sharding, "spec"):
+        text = f"sharded as {sharding.spec} on {values.label(sharding.mesh)}"
+    elif len(devices) == 1:
+        text = "committed to {}:{}".format(*devices[0])
+    else:
+        text = f"{type(sharding).__name__} on {len(devices)} devices"
+    return Part("sharding", text, (text, *devices))
 
 
 def _one_level(value: object) -> tuple[dict[str, object], Any]:
@@ -170,8 +194,22 @@ def changes(before: Key, after: Key) -> list[Change]:
     for (path, aspect), new in after.items():
         old = before.get((path, aspect))
         if old is not None and old.token != new.token:
-            found.setdefault(path, Change(f"`{path}`", _describe(old, new)))
+            found.setdefault(path, Change(_kind(old, new), path, _describe(old, new)))
     return list(found.values())
+
+
+def _kind(old: Part, new: Part) -> ChangeKind:
+    before, after = old.token, new.token
+    if isinstance(before, _ArrayType) and isinstance(after, _ArrayType):
+        if before.shape != after.shape:
+            return "shape"
+        return "dtype" if before.dtype != after.dtype else "weak-type"
+    if {old.kind, new.kind} & {"shape", "structure"}:
+        return "structure"
+    if "setting" in (old.kind, new.kind):
+        return "setting"
+    is_another = new.kind in ("new-object", "new-library-function") and old.text != new.text
+    return "static-value" if is_another else new.kind
 
 
 def _describe(old: Part, new: Part) -> str:

@@ -18,7 +18,7 @@ def launch() -> None:
     filename = os.path.abspath(sys.argv[0])
     if has_script_folder:
         sys.path.insert(0, os.path.dirname(os.path.realpath(filename)))
-    package = os.path.basename(os.path.dirname(__file__))
+    package = ".".join(os.path.dirname(__file__).split(os.sep)[-3:])
     main = types.ModuleType("__main__")
     loader = importlib.machinery.SourceFileLoader("__main__", filename)
     vars(main).update(__file__=filename, __loader__=loader, __builtins__=builtins, __cached__=None)

@@ -1,24 +1,27 @@
 """Load the flagged files in their rewritten form, and notice when something else loads them."""
 
-from __future__ import annotations
-
+# No `from __future__ import annotations` here: what others compile through us would inherit it.
 import ast
+import builtins
+import contextlib
+import functools
 import importlib.util
+import os
 import runpy
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from importlib.machinery import SourceFileLoader
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any
 
 from . import files
+from .importing import when_imported
 from .rewrite import HOOKS, Hook, instrument
 
 
 class Loader:
-    def __init__(self, hooks: Iterable[Hook], sources: Mapping[str, str]) -> None:
-        self._sources = sources
+    def __init__(self, hooks: Iterable[Hook]) -> None:
         self._trees: dict[str, ast.Module] = {}
         self._hooks: dict[str, list[Hook]] = defaultdict(list)
         for hook in hooks:
@@ -28,7 +31,7 @@ class Loader:
         return files.real(filename) in self._hooks
 
     def text(self, filename: str) -> str:
-        if (source := self._sources.get(files.real(filename))) is not None:
+        if (source := files.texts.get(files.real(filename))) is not None:
             return source
         with open(filename, "rb") as file:
             return importlib.util.decode_source(file.read())
@@ -43,6 +46,13 @@ class Loader:
         tree = ast.parse(self.text(filename), filename)
         return instrument(tree, self._hooks.get(files.real(filename), ()))
 
+    def rewritten_cell(self, tree: ast.Module, notebook: str, rows_above: int) -> ast.Module:
+        def within_cell(hook: Hook) -> Hook:
+            row, end_row = hook.place.row - rows_above, hook.place.end_row - rows_above
+            return hook._replace(place=hook.place._replace(row=row, end_row=end_row))
+
+        return instrument(tree, map(within_cell, self._hooks.get(notebook, ())))
+
     def code(self, filename: str) -> CodeType:
         try:
             return compile(self.rewritten(filename), filename, "exec", dont_inherit=True)
@@ -56,7 +66,10 @@ class Loader:
 
         def get_rewritten_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
             filename = str(loader.get_filename(fullname))
-            return self.code(filename) if self.is_flagged(filename) else get_code(loader, fullname)
+            if not self.is_flagged(filename):
+                return get_code(loader, fullname)
+            with self._handing_over(filename):
+                return loader.source_to_code(loader.get_data(filename), filename)
 
         def compile_script(source: bytes, filename: str, mode: str) -> Any:
             if self.is_flagged(filename):
@@ -65,6 +78,50 @@ class Loader:
 
         SourceFileLoader.get_code = get_rewritten_code  # type: ignore[assignment]
         vars(runpy)["compile"] = compile_script
+        if self._hooks:
+            when_imported("_pytest.assertion.rewrite", self._join_pytest)
+
+    def _join_pytest(self) -> None:
+        """To explain assertions, pytest loads test files itself."""
+        loader = sys.modules["_pytest.assertion.rewrite"].AssertionRewritingHook
+        execute = loader.exec_module
+
+        @functools.wraps(execute)
+        def execute_rewritten(own: Any, module: ModuleType) -> None:
+            __tracebackhide__ = True
+            filename = getattr(module.__spec__, "origin", None) or "<unknown>"
+            with (
+                self._handing_over(filename)
+                if self.is_flagged(filename)
+                else contextlib.ExitStack()
+            ):
+                execute(own, module)
+
+        loader.exec_module = execute_rewritten
+
+    @contextlib.contextmanager
+    def _handing_over(self, filename: str) -> Iterator[None]:
+        """Give our tree to whoever parses the file next, so that their import hook works on it."""
+        original, prefix = builtins.compile, sys.pycache_prefix
+
+        def restore() -> None:
+            if builtins.compile is compile_ours:
+                builtins.compile, sys.pycache_prefix = original, prefix
+
+        def compile_ours(source: Any, *args: Any, **kwargs: Any) -> Any:
+            name = args[0] if args else kwargs.get("filename")
+            if name == filename and isinstance(source, (str, bytes)):
+                restore()
+                with contextlib.suppress(SyntaxError, ValueError, RecursionError):
+                    return original(self.rewritten(filename), *args, **kwargs)
+            return original(source, *args, **kwargs)
+
+        # Under this prefix no bytecode can be found, or written.
+        builtins.compile, sys.pycache_prefix = compile_ours, os.devnull
+        try:
+            yield
+        finally:
+            restore()
 
     def report_bypasses(self, report: Callable[[str], None]) -> None:
         """Call `report` with each flagged file that is run as it stands on disk."""

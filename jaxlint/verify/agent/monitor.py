@@ -1,71 +1,94 @@
-"""Hear every XLA compile of this process, and say what caused it."""
+"""Hear every trace, lowering and compile of this process, and publish each as an `Event`."""
 
 from __future__ import annotations
 
 import contextlib
 import functools
+import itertools
+import os
+import sys
 import threading
-from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator
-from typing import Any, NamedTuple
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
 
-from . import internals, keys
-from .keys import Change, Key
-from .plan import Place
-from .stack import FUNCTION, Call, Stack
+from . import calls, dispatch, files, internals, jaxprs, programs
+from .cached_calls import CachedCalls
+from .calls import Call
+from .events import Change, Event, Origin, Phase, Program
+from .history import Comparison, History
+from .stack import Stack
+from .stopwatch import Interval, Stopwatch
 
-_COMPILED = "/jax/core/compile/backend_compile_duration"
+_PHASES: dict[str, Phase] = {
+    "/jax/core/compile/jaxpr_trace_duration": "trace",
+    "/jax/core/compile/jaxpr_to_mlir_module_duration": "lower",
+    "/jax/core/compile/backend_compile_duration": "compile",
+}
+_CACHE_HIT = "/jax/compilation_cache/cache_retrieval_time_sec"
+"""It comes during the compile event that it makes a load of."""
 _PING = "/jaxlint/ping"
-_REMEMBERED_KEYS = 8
-_EPOCH = ("", "epoch")
-
-REBUILDS = "JAX wraps even the same function anew on each call"
-
-
-class Compile(NamedTuple):
-    site: Place | None
-    library: str
-    function: str
-    is_operation: bool
-    execution: int
-    seconds: float
-    causes: list[Change]
-    """Empty for a function's first compile."""
+_SHORT_TRACE = 0.002
+"""A shorter trace is published only if a lowering follows: a steady loop may have one per step."""
+_MOST_STAGED = 1024
 
 
-Subscriber = Callable[[Compile, Call, Stack], object]
+@dataclass
+class Build:
+    """One program, from its tracing to its compile."""
+
+    number: int
+    call: Call
+    origin: Origin
+    comparison: Comparison | None
+    phases: list[Phase] = field(default_factory=list)
+    findings: set[int] = field(default_factory=set)
+    """The findings that this program is charged to."""
+    is_ahead_of_time: bool = False
+
+    @property
+    def is_compiled(self) -> bool:
+        return "compile" in self.phases or "cache-hit" in self.phases
+
+
+Subscriber = Callable[[Event, Build, Stack], object]
 
 
 class _ThreadState(threading.local):
-    is_muted = False
-    heard_ping = False
-    execution = 0
+    def __init__(self) -> None:
+        self.is_muted = self.heard_ping = self.hit_cache = False
+        self.stopwatch = Stopwatch()
 
 
 class Monitor:
     def __init__(self) -> None:
         self.subscribers: list[Subscriber] = []
-        self.epoch = 0
-        """How often the program has emptied JAX's caches."""
-        self.muted_compiles = 0
+        self.history = History()
+        self.cached_calls = CachedCalls()
+        self.muted_lowerings = 0
         self._thread = _ThreadState()
-        self._is_attached = False
-        self._history: dict[Hashable, deque[Key]] = defaultdict(
-            lambda: deque(maxlen=_REMEMBERED_KEYS)
-        )
+        self.is_attached = False
+        self._numbers = itertools.count(1)
+        self._mark = f"__jaxlint_build_{id(self)}__"
+        self._jitted_names: set[str] = set()
+        self._staged: OrderedDict[int, Build] = OrderedDict()
+        """Builds that wait for their next phase, by the address of their jaxpr or module."""
 
     def attach(self) -> None:
-        if self._is_attached:
+        if self.is_attached:
             return
-        self._is_attached = True
+        self.is_attached = True
         jax = internals.jax()
         self.listen()
-        _call_after(jax, "clear_caches", self._start_epoch)
+        _call_after(jax, "clear_caches", self.history.clear_all)
         _call_after(jax.monitoring, "clear_event_listeners", self.listen)
+        self.cached_calls.attach()
+        internals.after_clearing_one_cache(self.history.clear_one)
 
     def listen(self) -> None:
-        """Register our listeners, unless they answer a ping: any code may remove them."""
-        if not self._is_attached:
+        """Register our listener, unless it answers a ping: any code may remove it."""
+        if not self.is_attached:
             return
         monitoring = internals.jax().monitoring
         self._thread.heard_ping = False
@@ -84,61 +107,123 @@ class Monitor:
 
     @property
     def is_listening(self) -> bool:
-        return self._is_attached and not self._thread.is_muted
-
-    def _start_epoch(self) -> None:
-        self.epoch += 1
+        return self.is_attached and not self._thread.is_muted
 
     def _hear(self, event: str, seconds: float, **details: Any) -> None:
-        if event == _PING:
-            self._thread.heard_ping = True
-        elif event == _COMPILED and self._thread.is_muted:
-            self.muted_compiles += 1
-        elif event == _COMPILED:
-            with self.muted():
-                self._publish(Stack(), seconds, str(details.get("fun_name", "a function")))
+        thread, phase = self._thread, _PHASES.get(event)
+        if phase is None:
+            thread.heard_ping |= event == _PING
+            thread.hit_cache |= event == _CACHE_HIT
+            return
+        if phase == "compile" and thread.hit_cache:
+            phase, thread.hit_cache = "cache-hit", False
+        if thread.is_muted:
+            self.muted_lowerings += phase == "lower"
+        elif phase == "trace" and not self._is_worth_publishing(seconds):
+            thread.stopwatch.hold_back(seconds)
+        else:
+            with self.muted(), thread.stopwatch.timing(seconds, phase == "lower") as (held, own):
+                stack = Stack()
+                build = self._build(phase, stack, str(details.get("fun_name", "a function")))
+                if held is not None and not build.phases:
+                    self._publish("trace", held, build, stack)
+                self._publish(phase, own, build, stack)
 
-    def _publish(self, stack: Stack, seconds: float, jax_name: str) -> None:
+    def _is_worth_publishing(self, trace_seconds: float) -> bool:
+        if internals.is_tracing():  # Older releases report each jit within a trace, too.
+            return False
+        return trace_seconds >= _SHORT_TRACE or dispatch.is_explicit_trace(sys._getframe(2))
+
+    def _build(self, phase: Phase, stack: Stack, jax_name: str) -> Build:
+        """The build that an event continues, or else a new one."""
+        frames, build = stack.machinery, None
+        with contextlib.suppress(Exception):  # An unknown JAX.
+            stage, anchor = dispatch.stage(frames), dispatch.anchor(frames)
+            if anchor is not None:
+                build = anchor.f_locals.get(self._mark)
+            if build is None and stage is not None:
+                made = jaxprs.opened(stage.jaxpr) if phase == "lower" else dispatch.module(frames)
+                build = self._staged.pop(id(made), None)
+            if build is None or build.is_compiled or phase in build.phases:
+                build = self._new_build(stack, jax_name)
+            if anchor is not None:
+                anchor.f_locals[self._mark] = build
+            if stage is not None or (phase == "trace" and dispatch.is_explicit_trace(frames[-1])):
+                self._keep_for_next_phase(phase, build, stack)
+        return build or self._new_build(stack, jax_name)
+
+    def _keep_for_next_phase(self, phase: Phase, build: Build, stack: Stack) -> None:
+        build.is_ahead_of_time = True
+        if phase == "trace":
+            self._staged[id(jaxprs.opened(dispatch.traced_program(stack.machinery)))] = build
+        elif phase == "lower":
+            self._staged[id(dispatch.module(stack.machinery))] = build
+        if len(self._staged) > _MOST_STAGED:
+            self._staged.popitem(last=False)
+
+    def _new_build(self, stack: Stack, jax_name: str) -> Build:
         try:
-            call = stack.call()
+            call = calls.read_call(stack, jax_name, self._jitted_names)
         except Exception:  # An unknown JAX, or an argument that cannot be flattened again.
-            call = Call(jax_name, None, False, {})
-        site, execution = stack.site, stack.execution(call.is_operation)
-        causes = []
-        if call.key and (execution != self._thread.execution or call.code is not None):
-            code = call.code
-            function = (code.co_filename, code.co_firstlineno) if code else (site, stack.library)
-            causes = self._explain(call, self._history[function, call.name], execution)
-        self._thread.execution = execution
-        event = Compile(
-            site, stack.library, call.name, call.is_operation, execution, seconds, causes
+            call = Call(calls.plain_name(jax_name), {})
+        if call.is_jit:
+            self._jitted_names.add(call.jit_name)
+        origin = Origin(
+            site=stack.site,
+            is_users=stack.has_user,
+            library=stack.library,
+            entered_from=stack.entered_from,
+            function=call.name,
+            definition=call.code and files.header_of(call.code),
+            is_operation=call.is_operation,
+            execution=stack.execution(call.is_operation),
+            test=current_test(),
         )
+        comparison = None
+        with contextlib.suppress(Exception):
+            has_run_cached = self.cached_calls.has_run(call, origin.site)
+            comparison = self.history.compare(call, origin, stack, has_run_cached)
+        return Build(next(self._numbers), call, origin, comparison)
+
+    def _publish(self, phase: Phase, interval: Interval, build: Build, stack: Stack) -> None:
+        causes: tuple[Change, ...] = ()
+        if (compared := build.comparison) is not None:
+            causes = compared.if_only_traced if phase == "trace" else compared.if_compiled
+            if not build.phases:
+                compared.past.traced.append(compared.seen)
+            # Several programs may be traced ahead of time before the first is lowered.
+            is_due = phase != "trace" or build.is_ahead_of_time
+            if is_due and not any(each is compared.seen for each in compared.past.compiled):
+                compared.past.compiled.append(compared.seen)
+            compared.seen.is_compiled |= phase in ("compile", "cache-hit")
+        build.phases.append(phase)
+        if build.is_compiled:
+            with contextlib.suppress(Exception):
+                site, is_ahead_of_time = build.origin.site, build.is_ahead_of_time
+                self.cached_calls.compiled(build.call, site, build.number, is_ahead_of_time)
+        is_described = phase == "lower" and self.subscribers and not build.call.is_operation
+        program = _program(stack) if is_described else None
+        is_again = bool(causes and compared and not compared.is_first_in_test)
+        event = Event(phase, build.number, *interval, build.origin, causes, is_again, program)
         for subscriber in list(self.subscribers):
-            subscriber(event, call, stack)
-
-    def _explain(self, call: Call, history: deque[Key], execution: int) -> list[Change]:
-        """Compare with the most alike of the function's recent keys, the latest among equals."""
-        key = call.key | {_EPOCH: keys.Part("", self.epoch)}
-        candidates = [_changes(earlier, key) for earlier in reversed(history)]
-        history.append(key)
-        if not candidates:
-            return []
-        nearest = min(candidates, key=len)
-        if nearest or execution == self._thread.execution:
-            return nearest
-        if call.code is None and not call.is_operation:
-            return [Change(f"`{call.name}`", REBUILDS)]
-        return [Change("", "the same arguments: a cache was cleared, or the jit's options differ")]
+            subscriber(event, build, stack)
 
 
-def _changes(before: Key, after: Key) -> list[Change]:
-    if before[_EPOCH] != after[_EPOCH]:
-        found = [Change("", "`jax.clear_caches()` ran")]
-    elif FUNCTION in after and FUNCTION in before and before[FUNCTION] != after[FUNCTION]:
-        found = [Change("", f"jit was given a new {after[FUNCTION].text}")]
-    else:
-        found = []
-    return found + [change for change in keys.changes(before, after) if change.subject != "``"]
+def _program(stack: Stack) -> Program | None:
+    try:
+        program, hoists_constants = dispatch.lowered_program(stack.machinery)
+        return programs.describe(program, hoists_constants, calls.captured_roots(stack))
+    except Exception:  # An unknown JAX.
+        return None
+
+
+def current_test() -> str:
+    return os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0]
+
+
+def describe_backend() -> tuple[str, int]:
+    """The platform and its number of devices. To ask starts the backend, so wait for a compile."""
+    return internals.jax().default_backend(), internals.jax().device_count()
 
 
 def _call_after(owner: Any, name: str, then: Callable[[], None]) -> None:

@@ -4,13 +4,19 @@ from __future__ import annotations
 
 import json
 from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+from ... import claims
 
 PLAN_VARIABLE = "JAXLINT_PLAN"
 
+Backend = Literal["cpu", "native"]
+
 
 class Place(NamedTuple):
-    """A range of a file's Python text. Rows count from 1, columns in UTF-8 bytes from 0."""
+    """A range of a file's Python text. Rows count from 1, columns in UTF-8 bytes from 0.
+
+    Python 3.10 knows no columns at run time: there they are -1."""
 
     filename: str
     row: int
@@ -21,14 +27,20 @@ class Place(NamedTuple):
     def contains(self, other: Place) -> bool:
         return self.filename == other.filename and self[1:3] <= other[1:3] and other[3:] <= self[3:]
 
+    def is_in_rows_of(self, other: Place) -> bool:
+        return self.filename == other.filename and other.row <= self.row <= other.end_row
+
+    def is_call(self, call: Place) -> bool:
+        """Whether this instruction makes `call`. Python starts a long call at its last name."""
+        return self.is_in_rows_of(call) and (self.column < 0 or self[3:] == call[3:])
+
 
 @dataclass(frozen=True)
 class Target:
     """One finding. Most fields are those of `jaxlint.findings.Site`."""
 
     index: int
-    code: str
-    is_error: bool
+    claim: claims.Claim
     span: Place
     call: Place | None = None
     fault: Place | None = None
@@ -41,7 +53,8 @@ class Target:
     static: tuple[int | str, ...] = ()
     subject: str = ""
     other_suspects: tuple[int | str | None, ...] = ()
-    """What other findings blame in the same call. It would never let a key repeat."""
+    """The arguments that other findings blame in the same call. They change on every call too, so
+    they are left out when two calls are compared."""
 
     @property
     def blamed_caller(self) -> Place | None:
@@ -49,6 +62,16 @@ class Target:
         if self.call is None or self.call.contains(self.span):
             return None
         return next((each for each in reversed(self.callers) if each.contains(self.span)), None)
+
+
+class Cell(NamedTuple):
+    """A code cell of a notebook."""
+
+    notebook: str
+    number: int
+    row: int
+    """Where it starts in the notebook's Python text."""
+    source: str
 
 
 @dataclass(frozen=True)
@@ -59,20 +82,29 @@ class Plan:
     checked: list[str] = field(default_factory=list)
     """Files that count as the user's even if they are installed."""
     sources: dict[str, str] = field(default_factory=dict)
-    """For probes, the text that was linted: a notebook's, or an editor's unsaved buffer."""
+    """The text that was linted, where it is not on disk: a notebook's, or an unsaved buffer."""
+    cells: list[Cell] = field(default_factory=list)
+    backend: Backend = "cpu"
 
     def save(self, filename: str) -> None:
+        fields = asdict(self)
+        for target in fields["targets"]:
+            target["claim"] = [type(target["claim"]).__name__, *target["claim"]]
         with open(filename, "w", encoding="utf-8") as file:
-            json.dump(asdict(self), file)
+            json.dump(fields, file)
 
     @classmethod
     def load(cls, filename: str) -> Plan:
         with open(filename, encoding="utf-8") as file:
             fields = json.load(file)
-        return cls(**{**fields, "targets": [_target(each) for each in fields["targets"]]})
+        fields["targets"] = [_target(each) for each in fields["targets"]]
+        fields["cells"] = [Cell(*each) for each in fields["cells"]]
+        return cls(**fields)
 
 
 def _target(fields: dict[str, Any]) -> Target:
+    kind, *details = fields["claim"]
+    fields["claim"] = getattr(claims, kind)(*details)
     for name in ("span", "call", "fault", "function", "jit"):
         fields[name] = fields[name] and Place(*fields[name])
     for name in ("other_calls", "callers", "related"):

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from .plan import Place
+from .sources import Located, enclosing
 
 HOOKS = "__jaxlint__"
 """The builtin name by which rewritten code reaches `hooks.Hooks`."""
@@ -20,7 +21,8 @@ Kind = Literal[
     "reach",  # x -> reach(index) or x
     "value",  # x -> see(index, "value", x)
     "discard",  # the same, if x is a statement of its own
-    "iterable",  # the same, if a loop or a comprehension runs over x
+    "pass",  # the loop that x is the header of calls next_pass(index) on each pass
+    "observe",  # f(a) -> observe(index, role, f)(a), which shows the arguments and the result
     "operands",  # f(a) -> see(index, "callee", f)(see(index, "argument", a))
     "receiver",  # o.a = v -> see(index, "receiver", o).a = v, and alike for o.append(v)
     "read",  # o.a -> read(index, o.a, lambda: o, lambda o: o.a)
@@ -31,28 +33,11 @@ class Hook(NamedTuple):
     kind: Kind
     place: Place
     target: int
-
-
-Located = ast.expr | ast.stmt
-
-
-def enclosing(tree: ast.AST, place: Place) -> list[Located]:
-    """The statements and expressions that cover `place`, outermost first."""
-    start, end = (place.row, place.column), (place.end_row, place.end_column)
-    for child in ast.iter_child_nodes(tree):
-        if not isinstance(child, (ast.expr, ast.stmt)):
-            if path := enclosing(child, place):
-                return path
-            continue
-        first = next(iter(getattr(child, "decorator_list", ())), None)
-        begins = (first.lineno, 0) if first else (child.lineno, child.col_offset)
-        if begins <= start and end <= (child.end_lineno or 0, child.end_col_offset or 0):
-            return [child, *enclosing(child, place)]
-    return []
+    role: str = ""
 
 
 def instrument(tree: ast.Module, hooks: Iterable[Hook]) -> ast.Module:
-    rewriter = _Rewriter()
+    rewriter = _Rewriter(tree)
     for hook in hooks:
         if path := enclosing(tree, hook.place):
             rewriter.aim(hook, path)
@@ -92,7 +77,8 @@ def _can_move_into_lambda(node: ast.expr) -> bool:
 
 
 class _Rewriter(ast.NodeTransformer):
-    def __init__(self) -> None:
+    def __init__(self, tree: ast.Module) -> None:
+        self._last = tree.body[-1] if tree.body else None
         self._aims: dict[ast.AST, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
         self._decorators: set[ast.AST] = set()
 
@@ -105,15 +91,22 @@ class _Rewriter(ast.NodeTransformer):
             inside = path[path.index(statement) :]
             lambdas = [each for each in inside[:-1] if isinstance(each, ast.Lambda)]
             aims = [(lambdas[-1] if lambdas else statement, "guard")]
+            if statement is self._last and isinstance(statement, ast.Expr) and not lambdas:
+                # IPython shows the value of a cell's last expression, so it has to stay one.
+                aims = [(statement.value, "guard value")] * _can_move_into_lambda(
+                    statement.value
+                ) or aims
         elif hook.kind == "reach":
             aims = [(next(n for n in reversed(path) if _is_loaded(n) or n is statement), "reach")]
         elif hook.kind == "receiver":
             aims = _receivers(statement if node is not statement and not _is_loaded(node) else node)
         elif hook.kind == "discard" and isinstance(statement, ast.Expr):
             aims = [(statement.value, "value")] if node in (statement, statement.value) else []
-        elif hook.kind == "iterable" and len(path) > 1:
+        elif hook.kind == "pass" and len(path) > 1:
             loops = getattr(path[-2], "generators", [path[-2]])
-            aims = [(node, "value") for loop in loops if getattr(loop, "iter", None) is node]
+            aims = [(loop, "pass") for loop in loops if _is_header(node, loop)]
+        elif hook.kind == "observe" and isinstance(node, ast.Call):
+            aims = [(node, f"observe {hook.role}")]
         elif hook.kind == "operands" and isinstance(node, ast.Call):
             arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
             aims = [(node.func, "callee"), *((n, "argument") for n in arguments if _is_loaded(n))]
@@ -131,6 +124,8 @@ class _Rewriter(ast.NodeTransformer):
         aims = self._aims.get(node)
         original = copy.deepcopy(node) if aims and "read" in aims else node
         self.generic_visit(node)
+        for target in aims.get("pass", ()) if aims else ():
+            _count_passes(node, target)
         if aims and isinstance(node, ast.stmt):
             return _around_statement(node, aims)
         if aims and isinstance(node, ast.expr):
@@ -148,6 +143,11 @@ class _Rewriter(ast.NodeTransformer):
 
         if isinstance(node, ast.Call) and "call" in aims:
             node.func = ast.copy_location(_hook("call", tuple(aims["call"]), node.func), node.func)
+        for role in (each for each in aims if each.startswith("observe ")):
+            assert isinstance(node, ast.Call)
+            for target in aims[role]:
+                observed = _hook("observe", target, role.removeprefix("observe "), node.func)
+                node.func = ast.copy_location(observed, node.func)
         if isinstance(node, ast.Lambda) and "guard" in aims and _can_move_into_lambda(node.body):
             guarded = _hook("guard", tuple(aims["guard"]), _thunk(node.body))
             node.body = ast.copy_location(guarded, node.body)
@@ -170,7 +170,21 @@ class _Rewriter(ast.NodeTransformer):
                 become(_hook("see", target, role, result))
         for target in aims.get("reach", ()):
             become(ast.BoolOp(ast.Or(), [_hook("reach", target), result]))
+        if "guard value" in aims:
+            become(_hook("guard", tuple(aims["guard value"]), _thunk(result)))
         return result
+
+
+def _is_header(node: ast.AST, loop: ast.AST) -> bool:
+    return node is (loop.test if isinstance(loop, ast.While) else getattr(loop, "iter", None))
+
+
+def _count_passes(loop: ast.AST, target: int) -> None:
+    call = _hook("next_pass", target)
+    if isinstance(loop, ast.comprehension):
+        loop.ifs.insert(0, ast.copy_location(ast.UnaryOp(ast.Not(), call), loop.iter))
+    elif isinstance(loop, (ast.For, ast.AsyncFor, ast.While)):
+        loop.body.insert(0, ast.copy_location(ast.Expr(call), loop.body[0]))
 
 
 def root_name(node: ast.AST) -> str:

@@ -11,14 +11,16 @@ import sys
 from typing import Any
 
 from . import files, internals
-from .compiles import Compile, monitor
+from .events import Event
 from .hooks import Hooks
-from .importing import when_jax_is_imported
+from .importing import when_imported
 from .journal import Journal
 from .loading import Loader
+from .monitor import Build, describe_backend, monitor
+from .notebooks import Notebooks
 from .plan import PLAN_VARIABLE, Plan
 from .rewrite import HOOKS
-from .stack import Call, Stack
+from .stack import Stack
 from .witnesses import witness_for
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
@@ -35,37 +37,46 @@ def watch() -> None:
         return
     journal = Journal(plan.journal)
     witnesses = [witness_for(target, journal) for target in plan.targets]
-    loader = Loader((hook for witness in witnesses for hook in witness.hooks()), {})
+    files.texts.update(plan.sources)
+    loader = Loader(hook for witness in witnesses for hook in witness.hooks())
     _relaunch_flagged_script()
     hooks = Hooks(witnesses)
     setattr(builtins, HOOKS, hooks)
     files.count_as_users(plan.checked)
     loader.install()
     loader.report_bypasses(lambda filename: journal.write("bypass", filename=filename))
+    Notebooks(plan.cells, loader).install()
 
-    def record(event: Compile, call: Call, stack: Stack) -> None:
-        journal.write(
-            "compile",
-            **event._asdict(),
-            is_users=event.site is not None and files.is_users(event.site.filename),
-            entered_from=stack.entered_from,
-            targets=hooks.compiled(event, call, stack),
-            test=os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0],
-        )
+    def record(event: Event, build: Build, stack: Stack) -> None:
+        journal.write("event", event=event, findings=sorted(build.findings))
 
-    def attach() -> None:
-        keep_to_cpu()
+    def start() -> None:
+        attach(plan, journal, hooks)
         monitor.subscribers.append(record)
-        monitor.attach()
-        journal.write("jax", version=internals.jax().__version__)
+        monitor.cached_calls.subscribers.append(lambda build: journal.write("settled", build=build))
 
-    when_jax_is_imported(attach, lambda: journal.write("no jax", python=sys.executable))
+    when_imported("jax", start, lambda: journal.write("no jax", python=sys.executable))
     for witness in witnesses:
         atexit.register(witness.flush)
         os.register_at_fork(before=witness.flush)
 
 
-def keep_to_cpu() -> None:
+def attach(plan: Plan, journal: Journal, hooks: Hooks) -> None:
+    """Start to listen to JAX, which has just been imported."""
+
+    def name_backend(event: Event, build: Build, stack: Stack) -> None:
+        if build.is_compiled and name_backend in monitor.subscribers:
+            monitor.subscribers.remove(name_backend)
+            journal.write("backend", backend=describe_backend())
+
+    if plan.backend == "cpu":
+        _keep_to_cpu()
+    monitor.subscribers += [hooks.hear, name_backend]
+    monitor.attach()
+    journal.write("jax", version=internals.jax().__version__)
+
+
+def _keep_to_cpu() -> None:
     """Select the CPU backend, whatever the program has asked for or will ask for."""
     config = internals.jax().config
     update = config.update
@@ -86,9 +97,8 @@ def _relaunch_flagged_script() -> None:
         os.execv(sys.executable, [sys.executable, *options, launcher, *sys.argv])
 
 
-def run_other_sitecustomize() -> None:
-    """Run the `sitecustomize` that ours stands in front of, if the environment has one."""
-    ours = os.path.dirname(_HERE)
+def run_other_sitecustomize(ours: str) -> None:
+    """Run the `sitecustomize` that the one in the folder `ours` hides, if there is one."""
     path = [entry for entry in sys.path if os.path.abspath(entry) != ours]
     spec = importlib.machinery.PathFinder.find_spec("sitecustomize", path)
     if spec is not None and spec.loader is not None:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import enum
 import functools
+import inspect
 import itertools
 import weakref
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 from . import files, internals
 
@@ -24,6 +25,23 @@ _next_serial = itertools.count()
 def is_array(value: object) -> bool:
     kind = type(value)
     return internals.is_tracer(value) or (hasattr(kind, "shape") and hasattr(kind, "dtype"))
+
+
+def is_mutable(array: object) -> bool:
+    """Whether an array is one of JAX's references, which a program changes in place."""
+    return type(array).__name__ in ("Ref", "ArrayRef", "MutableArray")
+
+
+def positional_names(function: object, count: int) -> list[str]:
+    """What `function` calls its first `count` positional arguments."""
+    try:
+        signature = inspect.signature(cast(Callable[..., object], function))
+        parameters = list(signature.parameters.values())
+    except (TypeError, ValueError):
+        parameters = []
+    names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    rest = next((p.name for p in parameters if p.kind == p.VAR_POSITIONAL), "args")
+    return [*names, *(f"{rest}[{index}]" for index in range(count - len(names)))][:count]
 
 
 def identity(value: object) -> Hashable:
@@ -51,6 +69,8 @@ def equality(value: object) -> Hashable:
         return tuple(map(equality, value))
     if isinstance(value, dict):
         return tuple((equality(key), equality(item)) for key, item in value.items())
+    if type(value) is float and value != value:
+        return "nan", next(_next_serial)  # It equals no other.
     if isinstance(value, PLAIN) or is_array(value) or compares_by_identity(value):
         return identity(value)
     try:
@@ -78,7 +98,7 @@ def content(value: Any, by_identity: bool = False, depth: int = _DEEPEST) -> Has
     if isinstance(value, FunctionType):
         head: Hashable = value.__code__.co_filename, value.__code__.co_firstlineno
         head = head, value.__code__.co_code, repr(value.__code__.co_names)
-        inner = [value.__defaults__, *map(_cell_contents, value.__closure__ or ())]
+        inner = [value.__defaults__, *map(cell_contents, value.__closure__ or ())]
     else:
         head = type(value).__name__
         if isinstance(value, MethodType):
@@ -89,8 +109,8 @@ def content(value: Any, by_identity: bool = False, depth: int = _DEEPEST) -> Has
             inner = list(itertools.islice(value.items(), _WIDEST))
         elif isinstance(value, (tuple, list, set, frozenset)):
             inner = [len(value), *itertools.islice(value, _WIDEST)]
-        elif (wrapped := _wrapped(value)) is not None:
-            inner = [wrapped]
+        elif (function := wrapped(value)) is not None:
+            inner = [function]
         elif by_identity and depth < _DEEPEST:
             return identity(value)
         else:
@@ -103,7 +123,7 @@ def _scalar(array: Any) -> Hashable:
     return repr(array) if internals.module_of(array) == "numpy" else str(array.dtype)
 
 
-def _cell_contents(cell: Any) -> object:
+def cell_contents(cell: Any) -> object:
     try:
         return cell.cell_contents
     except ValueError:
@@ -125,7 +145,8 @@ def attributes(value: object) -> dict[str, Any]:
     return {name: getattr(value, name, None) for name in slots} | own
 
 
-def _wrapped(value: Any) -> object:
+def wrapped(value: Any) -> object:
+    """The function that `value` is a wrapper of, or None."""
     is_property = isinstance(getattr(type(value), "__wrapped__", None), property)
     if is_property or internals.is_jitted(value):
         return getattr(value, "__wrapped__", None)
@@ -139,8 +160,8 @@ def origin(value: Any) -> Any:
             value = value.__func__
         elif isinstance(value, functools.partial):
             value = value.func
-        elif not isinstance(value, type) and (wrapped := _wrapped(value)) is not None:
-            value = wrapped
+        elif not isinstance(value, type) and (inner := wrapped(value)) is not None:
+            value = inner
         else:
             break
     return value
@@ -170,37 +191,69 @@ def label(value: Any) -> str:
         is_numpy_scalar = not value.shape and internals.module_of(value) == "numpy"
         return str(value) if is_numpy_scalar else array_type(value)
     if type(value) in (tuple, list) and len(value) <= 4:
-        items = ", ".join(label(each) if isinstance(each, PLAIN) else "..." for each in value)
+        items = ", ".join(map(_brief_label, value))
         return f"[{items}]" if type(value) is list else f"({items}{',' * (len(value) == 1)})"
+    if isinstance(value, slice):
+        bounds = (value.start, value.stop, *filter(None, [value.step]))
+        return ":".join("" if each is None else label(each) for each in bounds)
     if isinstance(value, type):
         return value.__name__
     if internals.module_of(value).startswith("numpy") and hasattr(value, "itemsize"):
         return str(value)
     function = origin(value)
     if not isinstance(function, FunctionType):
-        return f"{type(value).__name__} object"
-    code = function.__code__
+        return _label_of_placement(value) or f"{type(value).__name__} object"
     kind = "bound method " if isinstance(value, MethodType) else "function "
     if isinstance(value, functools.partial):
         kind = "partial of "
     elif function is not value and not isinstance(value, MethodType):
         kind = "wrapper of "
-    name = name_of(function)
-    name = kind.removeprefix("function ") + name if name == "lambda" else f"{kind}`{name}`"
-    return f"{name} from {files.short(code.co_filename)}:{code.co_firstlineno}"
+    is_bare_lambda = kind == "function " and name_of(function) == "lambda"
+    return kind * (not is_bare_lambda) + label_of_function(function)
+
+
+def _brief_label(item: object) -> str:
+    return label(item) if isinstance(item, PLAIN) else _label_of_placement(item) or "..."
+
+
+def _label_of_placement(value: Any) -> str:
+    kind = type(value).__name__
+    if not internals.module_of(value).startswith("jax"):
+        return ""
+    if kind in ("Mesh", "AbstractMesh"):
+        return f"Mesh({', '.join(f'{name}={size}' for name, size in value.shape.items())})"
+    if kind == "NamedSharding":
+        return f"{value.spec} on {_label_of_placement(value.mesh)}"
+    if kind == "Device":
+        return f"{value.platform}:{value.id}"
+    return "unspecified" if kind == "UnspecifiedValue" else ""
+
+
+def label_of_function(function: FunctionType) -> str:
+    code, name = function.__code__, name_of(function)
+    name = name if name == "lambda" else f"`{name}`"
+    if files.is_machinery(code.co_filename):
+        return name
+    return f"{name} from {files.short(files.row_of(code, code.co_firstlineno))}"
+
+
+def traced_dtype(value: Any) -> Any:
+    """The dtype that an array or a number has once JAX has taken it in."""
+    is_python = type(value) in (bool, int, float, complex)
+    try:
+        return internals.jax().dtypes.canonicalize_dtype(type(value) if is_python else value.dtype)
+    except (TypeError, ValueError):
+        return value.dtype
+
+
+def is_weak(value: object) -> bool:
+    return type(value) in (int, float, complex) or bool(getattr(value, "weak_type", False))
 
 
 def array_type(value: Any) -> str:
     """JAX's notation for what a traced value contributes to the cache key."""
-    dtypes = internals.jax().dtypes
-    is_python = type(value) in (bool, int, float, complex)
-    try:
-        dtype = dtypes.canonicalize_dtype(type(value) if is_python else value.dtype)
-    except (TypeError, ValueError):
-        dtype = value.dtype
-    text = str(dtype)
+    text = str(traced_dtype(value))
     for long, brief in (("float", "f"), ("uint", "u"), ("int", "i"), ("complex", "c")):
         text = text.replace(long, brief)
-    is_weak = type(value) is not bool if is_python else getattr(value, "weak_type", False)
-    shape = "" if is_python or not value.shape else f"[{','.join(map(str, value.shape))}]"
-    return f"{'weak ' * bool(is_weak)}{text}{shape}"
+    shape = ",".join(map(str, getattr(value, "shape", ())))
+    return f"{'weak ' * is_weak(value)}{text}{f'[{shape}]' if shape else ''}"

@@ -226,8 +226,3 @@ def another_instance_changes():
     for solver in (active, retired, active, active):
         solver.step(X)
         retired.rate += solver is retired
-
-
-if __name__ == "__main__":
-    for name in sys.argv[1:]:
-        globals()[name]()

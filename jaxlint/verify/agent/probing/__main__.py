@@ -12,15 +12,14 @@ import os
 import sys
 
 from .. import files, internals
-from ..compiles import monitor
 from ..hooks import Hooks
 from ..journal import Journal
 from ..loading import Loader
 from ..plan import Plan
 from ..rewrite import HOOKS
-from ..startup import keep_to_cpu
+from ..startup import attach
 from ..witnesses import witness_for
-from ..witnesses.base import summary
+from ..witnesses.judgements import summary
 from . import seatbelt
 from .search import Result, Search
 
@@ -37,16 +36,15 @@ def main(plan_file: str, seconds: float, indices: list[int]) -> None:
     plan = Plan.load(plan_file)
     journal, hooks = Journal(plan.journal), Hooks([])
     witnesses = (witness_for(target, probing=True) for target in plan.targets)
-    loader = Loader((hook for witness in witnesses for hook in witness.hooks()), plan.sources)
+    files.texts.update(plan.sources)
+    loader = Loader(hook for witness in witnesses for hook in witness.hooks())
     setattr(builtins, HOOKS, hooks)
     files.count_as_users(plan.checked)
+    files.number_cells(plan.cells)
     loader.install()
     importlib.import_module("jax")
-    keep_to_cpu()
-    monitor.subscribers.append(hooks.compiled)
-    monitor.attach()
+    attach(plan, journal, hooks)
     config = internals.jax().config
-    journal.write("jax", version=internals.jax().__version__)
     seatbelt.fasten(plan.journal)
 
     targets = {target.index: target for target in plan.targets}
@@ -61,7 +59,8 @@ def main(plan_file: str, seconds: float, indices: list[int]) -> None:
             result = Search(target, loader, hooks, seconds).run()
         except Exception as error:
             result = Result("unverified", f"the probe could not run: {summary(error)}")
-        journal.write("probed", target=target.index, result=result._asdict())
+        fields = result._asdict()
+        journal.write("probed", target=target.index, error=fields.pop("error"), result=fields)
         os.chdir(folder)
         for name, value in options.items():
             if config.values[name] != value:

@@ -10,7 +10,9 @@ from types import MethodType, ModuleType
 from typing import Any
 
 from .. import files, internals, values
-from ..witnesses.base import Witness, with_new_buffers
+from ..plan import Place
+from ..witnesses.base import Witness
+from ..witnesses.replay import with_new_buffers
 from .entries import Entry
 from .inputs import Inventor
 from .slicing import Slice
@@ -47,7 +49,7 @@ class Attempt:
         """`changers` are the functions that may change what the jitted function has read."""
         entry = self._entry
         goals = [entry.statement, *(each.statement for each in changers if each.path)]
-        where = f"{files.short(entry.filename)}:{entry.row}"
+        where = files.short(Place(entry.filename, entry.row, -1, entry.row, -1))
         self.steps = [f"loading {where}"]
         code.load(goals if entry.path else goals[:1], hold_back=not entry.path)
         between = functools.partial(self._change, code.module, changers)
@@ -109,11 +111,12 @@ class Attempt:
         return self._repeat(call, between)
 
     def _repeat(self, action: Callable[[], Any], between: Callable[[], None]) -> Any:
-        result, counts = action(), self._witness.counts
+        result = action()
         # Code with a loop of its own has been judged by that. To repeat it would blame its set-up.
-        if 0 < counts["calls"] < _ENOUGH_CALLS:
+        if self._witness.counts["calls"] and self._witness.trials < _ENOUGH_CALLS:
             for _ in range(self._repeats - 1):
                 self.was_repeated = True
+                self._witness.next_repeat()
                 between()
                 result = action()
         return result

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..loading import Loader
 from ..plan import Place, Target
-from ..rewrite import enclosing
+from ..sources import enclosing
 from .slicing import bound_names, top_level, used_names
 
 _FARTHEST_CALLER = 3

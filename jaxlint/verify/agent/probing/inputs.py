@@ -19,6 +19,7 @@ _DEEPEST = 3
 _FORMS = ("vector", "matrix", "scalar", "integer")
 _ODD_FORMS = ("integer", "function", "indices", "scalar")
 _MOST_PARAMETERS = 5
+_seeds = itertools.count(1000)
 
 
 class Guess(NamedTuple):
@@ -100,8 +101,11 @@ class Inventor:
             return collections.namedtuple("Record", members)(**members), f"Record({names})"
         if hint.kind == "tuple":
             return tuple(members.values()), f"({names})"
-        item = tuple(members.values()) or self._leaf(Hint("array"))
-        return [item] * _PASSES, f"[{_PASSES} items]"
+        if any(each.kind == "key" for each in hints.values()):
+            items = [self._container(hint._replace(kind="tuple"), depth)[0] for _ in range(_PASSES)]
+        else:
+            items = [tuple(members.values()) or self._leaf(Hint("array"))] * _PASSES
+        return items, f"[{_PASSES} items]"
 
     def _leaf(self, hint: Hint) -> Any:
         jax, numpy = internals.jax(), sys.modules["numpy"]
@@ -111,7 +115,7 @@ class Inventor:
         if hint.kind == "shape":
             return (4,)
         if hint.kind == "key":
-            return jax.random.PRNGKey(0)
+            return jax.random.PRNGKey(next(_seeds))  # Equal keys would pass for a reused one.
         is_odd = self.choices == self._guess.odd_one
         form = self._guess.odd_form if is_odd else self._guess.form
         self.choices += 1

@@ -8,21 +8,19 @@ import time
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from .... import claims
 from .. import files, internals
 from ..hooks import Hooks
 from ..loading import Loader
 from ..plan import Target
-from ..witnesses import RECOMPILE_CODES, witness_for
-from ..witnesses.base import NOT_REACHED, WATCH_INSTEAD, Witness, summary
-from ..witnesses.errors import UNDER_A_TRACE
+from ..witnesses import witness_for
+from ..witnesses.base import Witness
+from ..witnesses.judgements import NOT_REACHED, WATCH_INSTEAD, summary
 from .attempt import Attempt, Enough
 from .entries import Entry, entries_for, entry_at
 from .inputs import Guess, Inventor, guesses
 from .seatbelt import Refused
 from .slicing import Slice
-
-_INSIDE_JIT = (*UNDER_A_TRACE, "JIT108", "JIT202", "JIT501", "JIT502", "JIT503")
-_STALE = ("JIT107", "JIT504")
 
 
 class Result(NamedTuple):
@@ -31,6 +29,8 @@ class Result(NamedTuple):
     calls: int | None = None
     compiles: int | None = None
     compile_seconds: float | None = None
+    error: str = ""
+    """What kept the probe from getting there, if an exception did."""
 
 
 class _Trial(NamedTuple):
@@ -61,7 +61,7 @@ class Search:
     def _trials(self) -> Iterator[tuple[Entry, Guess, _Trial]]:
         target, was_cleared = self._target, False
         own = [entry_at(self._loader, place) for place in (target.span, *target.related)]
-        for entry in entries_for(self._loader, target, target.code in _INSIDE_JIT):
+        for entry in entries_for(self._loader, target, witness_for(target).is_inside_jit):
             # Once the finding's own function is cleared, repeating a caller only blames its set-up.
             may_repeat = not was_cleared or entry in own
             choices = 0
@@ -82,7 +82,7 @@ class Search:
         target, inventor = self._target, Inventor(guess)
         witness = witness_for(target, probing=True)
         attempt = Attempt(witness, entry, inventor, witness.repeats_in_probes if may_repeat else 1)
-        related = target.related if target.code in _STALE else ()
+        related = target.related if target.claim == claims.Misbehaves("goes-stale") else ()
         changers = [entry_at(self._loader, p) for p in related if p.filename == entry.filename]
         code, error = Slice(self._loader, entry.filename), None
         if witness.needs_cold_cache and _has_shared_modules():
@@ -99,7 +99,7 @@ class Search:
 
     def _control(self, entry: Entry, guess: Guess, trial: _Trial) -> str | None:
         """What shows that the invented inputs are not to blame, or None if they may be."""
-        if self._target.code not in UNDER_A_TRACE:
+        if not trial.witness.needs_a_trace:
             return trial.witness.facts.get("control", "")
         with internals.jax().disable_jit():
             counts = self._try(entry, guess, may_repeat=False).witness.counts
@@ -124,7 +124,7 @@ def _result(verdict: Literal["reproduced", "unverified"], reason: str, witness: 
 
 def _reproduced(trial: _Trial, control: str) -> Result:
     witness = trial.witness
-    is_assumed = trial.attempt.was_repeated and witness.target.code in RECOMPILE_CODES
+    is_assumed = trial.attempt.was_repeated and isinstance(witness.target.claim, claims.Recompiles)
     condition = "if this is called repeatedly: " * is_assumed
     notes = "; ".join(filter(None, (f"probed by {trial.method}", control)))
     return _result("reproduced", f"{condition}{witness.judge().reason}; {notes}", witness)
@@ -138,10 +138,11 @@ def _not_reproduced(trials: list[_Trial]) -> Result:
             )
             return _result("unverified", reason, trial.witness)
     for trial in trials:
-        if trial.error is None and (reason := trial.witness.judge().reason) != NOT_REACHED:
-            found = reason.partition(";")[0].partition(": run a command")[0]
-            reason = f"not reproduced: {found}; probed by {trial.method}; {WATCH_INSTEAD}"
-            return _result("unverified", reason, trial.witness)
+        if trial.error is None and (judgement := trial.witness.judge()) != NOT_REACHED:
+            method = f"probed by {trial.method}; {WATCH_INSTEAD}"
+            return _result(
+                "unverified", f"not reproduced: {judgement.evidence}; {method}", trial.witness
+            )
     failures = [(trial.error, trial.method) for trial in trials if trial.error is not None]
     if not failures:
         return Result(
@@ -154,4 +155,4 @@ def _not_reproduced(trials: list[_Trial]) -> Result:
         advice = "install it, or name the project's environment with `--python`"
         return Result("unverified", f"cannot import: {summary(error)}; {advice}")
     problem = f"{method or 'building its arguments'} raised {summary(error)}"
-    return Result("unverified", f"no inputs: {problem}; {WATCH_INSTEAD}")
+    return Result("unverified", f"no inputs: {problem}; {WATCH_INSTEAD}", error=summary(error))

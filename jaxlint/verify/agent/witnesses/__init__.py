@@ -1,36 +1,44 @@
-"""One witness for each kind of evidence: what to hook, what to count, and what it proves."""
+"""One witness for each kind of claim: what to hook, what to count, and what that proves."""
 
 from __future__ import annotations
 
+from .... import claims
 from ..journal import Journal
 from ..plan import Target
 from .base import Witness
+from .clocks import EarlyClock
+from .donation import DonatedBuffer
 from .effects import HostEffect, Mutation
-from .errors import ERRORS, DiscardedUpdate, DonatedBuffer, Raises, UnpassableOption
+from .errors import DiscardedUpdate, Raises, UnpassableOption
+from .lost_state import LostState
+from .random_keys import ReusedKey
 from .recompiles import Recompiles
 from .stale import StaleValue
 from .styles import CallStyles
 from .unflatten import RoundTrip
 from .unrolled import UnrolledLoop
 
-RECOMPILE_CODES = ("JIT101", "JIT103", "JIT104", "JIT301", "JIT302", "JIT303", "JIT304")
-
-WITNESSES: dict[str, type[Witness]] = {
-    **dict.fromkeys(ERRORS, Raises),
-    **dict.fromkeys(RECOMPILE_CODES, Recompiles),
-    "JIT107": StaleValue,
-    "JIT201": CallStyles,
-    "JIT202": UnpassableOption,
-    "JIT305": UnrolledLoop,
-    "JIT405": DiscardedUpdate,
-    "JIT406": DonatedBuffer,
-    "JIT501": HostEffect,
-    "JIT502": HostEffect,
-    "JIT503": Mutation,
-    "JIT504": StaleValue,
-    "JIT505": RoundTrip,
+_BY_KIND: dict[type, type[Witness]] = {
+    claims.Raises: Raises,
+    claims.Recompiles: Recompiles,
+    claims.RunsOnce: HostEffect,
+}
+_BY_CLAIM: dict[claims.Claim, type[Witness]] = {
+    claims.Raises("traced-option"): UnpassableOption,
+    claims.Raises("deleted"): DonatedBuffer,
+    claims.Raises("trace-level"): Mutation,
+    claims.RunsOnce("mutation"): Mutation,
+    claims.Misbehaves("splits-cache"): CallStyles,
+    claims.Misbehaves("goes-stale"): StaleValue,
+    claims.Misbehaves("drops-update"): DiscardedUpdate,
+    claims.Misbehaves("loses-state"): LostState,
+    claims.Misbehaves("unrolls"): UnrolledLoop,
+    claims.Misbehaves("reconverts"): RoundTrip,
+    claims.Misbehaves("reuses-key"): ReusedKey,
+    claims.Misbehaves("stops-clock-early"): EarlyClock,
 }
 
 
 def witness_for(target: Target, journal: Journal | None = None, probing: bool = False) -> Witness:
-    return WITNESSES[target.code](target, journal, probing)
+    witness = _BY_CLAIM.get(target.claim) or _BY_KIND[type(target.claim)]
+    return witness(target, journal, probing)

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-import sys
+import itertools
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from types import CodeType, MethodType
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from .. import files, internals, values
-from ..compiles import Compile, monitor
+from .. import files, internals, standins
+from ..events import Change, Event
+from ..files import Instruction
 from ..journal import Journal
-from ..keys import Change
+from ..monitor import Build
 from ..plan import Place, Target
 from ..rewrite import Hook, Kind
-from ..stack import Stack
+from ..stack import Stack, is_running, row_of, running_frames
+from .judgements import NOT_REACHED, Judgement, duration, times, unverified
 
 _ALWAYS_WRITTEN = 100
 """Each count goes to the journal at once until it is this high. From then on it is batched."""
@@ -24,18 +26,15 @@ _ROUTINE = 50
 """After so many calls, those in which nothing happens may be merely counted."""
 
 
-class Judgement(NamedTuple):
-    verdict: Literal["confirmed", "refuted", "unverified"]
-    reason: str
-
-
 class Execution:
     """One run of a flagged call."""
 
-    compiled = False
+    missed_cache = compiled = loaded = False
+    """Whether it lowered a program, and then compiled it or found it in the persistent cache."""
     seconds = 0.0
     causes: Sequence[Change] = ()
     error: BaseException | None = None
+    result: Any = None
 
     def __init__(self, called: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self._called, self.args, self.kwargs = called, args, kwargs
@@ -43,26 +42,31 @@ class Execution:
     @property
     def callee(self) -> Any:
         """What was called, without any stand-in of ours."""
-        return _unhooked(self._called)
+        return standins.original_of(self._called)
 
-    @property
-    def is_over(self) -> bool:
-        return not vars(self)
-
-    def add(self, event: Compile) -> None:
-        self.compiled = True
-        self.seconds += event.seconds
+    def add(self, event: Event) -> None:
+        self.missed_cache = True
+        self.compiled |= event.phase == "compile"
+        self.loaded |= event.phase == "cache-hit"
+        self.seconds += event.seconds if event.phase != "lower" else 0.0
         self.causes = self.causes or event.causes
 
 
-def _unhooked(callee: Any) -> Any:
-    if isinstance(callee, MethodType):
-        inner = _unhooked(callee.__func__)
-        return callee if inner is callee.__func__ else MethodType(inner, callee.__self__)
-    state = values.attributes(callee) if callable(callee) and not isinstance(callee, type) else {}
-    original = state.get("__jaxlint_original__")
-    # `functools.wraps` copies the attribute to wrappers that are not ours.
-    return original if original is not None and state["__wrapped__"] is original else callee
+class Observed(NamedTuple):
+    """A call that an `observe` hook has seen return."""
+
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+    result: Any
+    instruction: Instruction
+
+
+class _OpenWindows(threading.local):
+    def __init__(self) -> None:
+        self.executions: dict[Witness, Execution] = {}
+
+
+open_windows = _OpenWindows()
 
 
 class Witness:
@@ -74,9 +78,13 @@ class Witness:
     repeats_in_probes = 1
     """How often a probe calls the enclosing function."""
     needs_cold_cache = True
+    is_inside_jit = False
+    """Whether any call of the jitted function can show the fault."""
+    needs_a_trace = False
+    """Whether the fault has to vanish when jit is disabled."""
+    watches_every_call = True
+    """Whether a `jit` hook is to open a window round each call of the jitted function."""
     is_sated = False
-    awaits_compile = False
-    """Whether to be told of the next compile, even outside a window."""
 
     def __init__(self, target: Target, journal: Journal | None, probing: bool) -> None:
         self.target, self.probing = target, probing
@@ -97,11 +105,20 @@ class Witness:
         raise NotImplementedError
 
     def weigh(self) -> Judgement | None:
-        """What the rule's own evidence shows, if there is any."""
+        """What the claim's own evidence shows, if there is any."""
         raise NotImplementedError
 
-    def _hooks(self, kind: Kind, *places: Place | None) -> Iterator[Hook]:
-        return (Hook(kind, place, self.target.index) for place in places if place)
+    @property
+    def trials(self) -> int:
+        """How often the fault could have shown so far. A probe repeats until that is enough."""
+        return self.counts["calls"]
+
+    def explains_compiles(self, keeps_compiling: bool) -> bool:
+        """Whether the finding accounts for the repeated compiles that were charged to it."""
+        return False
+
+    def _hooks(self, kind: Kind, *places: Place | None, role: str = "") -> Iterator[Hook]:
+        return (Hook(kind, place, self.target.index, role) for place in places if place)
 
     def _windows(self) -> Iterator[Hook]:
         """Windows round the call that the source shows, and round any other."""
@@ -111,13 +128,18 @@ class Witness:
 
     # What the hooks report.
 
+    @property
+    def window(self) -> Execution | None:
+        """The flagged call that this thread is in, if any."""
+        return open_windows.executions.get(self)
+
     def enter(self, execution: Execution) -> None:
         """This runs on every call, so it has to be quick, and must neither raise nor use JAX."""
 
     def leave(self, execution: Execution) -> None:
         self.count("calls")
-        if execution.compiled:
-            self.count("compiles", seconds=execution.seconds)
+        if execution.compiled or execution.loaded:
+            self.count("compiles" if execution.compiled else "loads", seconds=execution.seconds)
         if internals.is_jit_off():
             self.count("jit off")
         else:
@@ -136,27 +158,47 @@ class Witness:
     def reach(self) -> None:
         self.count("jit off" if internals.is_jit_off() else "reached")
 
-    def see(self, role: str, value: Any) -> Any:
-        return value
+    def next_pass(self) -> None:
+        """Like `enter`, this has to be quick."""
+
+    def next_repeat(self) -> None:
+        """A probe is about to call the enclosing function again, with the same inputs."""
+
+    def see(self, role: str, value: Any) -> None:
+        pass
 
     def raised(self, error: BaseException | None) -> None:
         pass
 
-    def compiled(self, event: Compile, stack: Stack) -> None:
-        pass
+    def hear(self, event: Event, build: Build, stack: Stack, is_in_window: bool) -> None:
+        """Any function of the program's has been lowered, or compiled."""
 
-    def jitted(self, function: object) -> None:
+    def jitted(self, function: object, used: object) -> None:
+        """The finding's jit has made `function`, and the program gets `used` for it."""
         if self.probing:
-            self.last_jitted = function
+            self.last_jitted = used
 
-    def is_about(self, code: CodeType | None) -> bool:
-        """Whether `code` is that of the function which the finding says is jitted."""
+    def is_about(self, definition: Place | None) -> bool:
+        """Whether a function is the one that the finding says is jitted."""
         place = self.target.function
-        if code is None or place is None or files.real(code.co_filename) != place.filename:
+        return definition is not None and place is not None and place.is_in_rows_of(definition)
+
+    def is_on_the_findings_path(self) -> bool:
+        """Whether the running line was reached as the finding says, as far as its places show."""
+        target = self.target
+        if not is_running(target.span):
             return False
-        # The code starts at its first decorator, and none of its body lies above its name.
-        body = [row for *_, row in code.co_lines() if row and row > code.co_firstlineno]
-        return code.co_firstlineno <= place.row <= min(body, default=code.co_firstlineno)
+        frames = [f for f in running_frames() if files.is_users(f.f_code.co_filename)]
+        steps = [place for place in target.related if place != target.jit]
+        for inner, frame in itertools.pairwise(frames):
+            if self.is_about(files.header_of(inner.f_code)):
+                break
+            header, rows = files.header_of(frame.f_code), files.rows_of(frame.f_code)
+            body = rows._replace(row=max(header.end_row, header.row + (header != rows)))
+            here = [step for step in steps if step.is_in_rows_of(body)]
+            if here and not any(row_of(frame).is_in_rows_of(each) for each in (*here, target.span)):
+                return False
+        return True
 
     # Keeping the evidence.
 
@@ -193,81 +235,23 @@ class Witness:
     # Weighing it.
 
     def judge(self) -> Judgement:
-        if judgement := self.weigh():
+        judgement = self.weigh()
+        if judgement and not (judgement.verdict == "refuted" and "agent error" in self.facts):
             return judgement
         if "agent error" in self.facts:
             return unverified(f"the verifier could not follow it ({self.facts['agent error']})")
         if self.counts["jit off"]:
-            return unverified("jit off: run the command without `jax_disable_jit`")
+            return unverified("jit off", "run the command without `jax_disable_jit`")
         if "other error" in self.facts:
-            return unverified(f"crash: it raised {self.facts['other error']}; mend that first")
+            return unverified(f"crash: it raised {self.facts['other error']}", "mend that first")
         if not any(self.hooks()):
-            return unverified("no call: the source shows no call to watch; see the compile table")
-        return unverified(NOT_REACHED)
+            return unverified("no call: the source shows no call to watch", "see the compile table")
+        return NOT_REACHED
 
     def cost(self) -> str:
         """The calls and compiles in words."""
-        text = f"ran {times(self.counts['calls'])}, compiled {times(self.counts['compiles'])}"
-        return f"{text}, {duration(self.seconds)} compiling" if self.counts["compiles"] else text
-
-
-NOT_REACHED = "not reached: run a command that executes this line, or none to probe it"
-NOT_TRACED = "only outside a trace: run a command that calls it under jit"
-WATCH_INSTEAD = "watch a real run with `jaxlint verify -- COMMAND`"
-
-
-def confirmed(reason: str) -> Judgement:
-    return Judgement("confirmed", reason)
-
-
-def refuted(reason: str) -> Judgement:
-    return Judgement("refuted", reason)
-
-
-def unverified(reason: str) -> Judgement:
-    return Judgement("unverified", reason)
-
-
-def times(count: int) -> str:
-    return {1: "once", 2: "twice"}.get(count, f"{count:,} times")
-
-
-def duration(seconds: float) -> str:
-    return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds:.2f} s"
-
-
-def summary(error: BaseException) -> str:
-    """An exception's type and the first sentence of its message."""
-    try:
-        lines = str(error).strip().splitlines()
-    except Exception:
-        lines = []
-    text = lines[0].split(". ")[0].rstrip(".:") if lines else ""
-    text = text if len(text) <= 140 else text[:137] + "..."
-    return f"{type(error).__name__}: {text}" if text else type(error).__name__
-
-
-def is_deleted(leaf: Any) -> bool:
-    is_concrete = isinstance(leaf, internals.jax().Array) and not internals.is_tracer(leaf)
-    return is_concrete and bool(leaf.is_deleted())
-
-
-def with_new_buffers(value: Any) -> Any:
-    """`value` with a new array in place of each that was donated."""
-    jax = internals.jax()
-
-    def renewed(leaf: Any) -> Any:
-        ones = sys.modules["numpy"].ones
-        return jax.device_put(ones(leaf.shape, leaf.dtype)) if is_deleted(leaf) else leaf
-
-    is_spent = any(map(is_deleted, jax.tree_util.tree_leaves(value)))
-    return jax.tree_util.tree_map(renewed, value) if is_spent else value
-
-
-def compiles_when_called(callee: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
-    """Make a call of a probe's own."""
-    named = {keyword: with_new_buffers(value) for keyword, value in kwargs.items()}
-    positional = [with_new_buffers(value) for value in args]
-    before = monitor.muted_compiles
-    callee(*positional, **named)
-    return monitor.muted_compiles > before
+        calls, compiles, loads = (self.counts[name] for name in ("calls", "compiles", "loads"))
+        parts = [f"ran {times(calls)}"] * bool(calls) + [f"compiled {times(compiles)}"]
+        if loads:
+            parts.append(f"was traced again and loaded from the persistent cache {times(loads)}")
+        return ", ".join(parts + [f"{duration(self.seconds)} compiling"] * bool(compiles))

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import itertools
 import re
 import sys
+import weakref
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, ClassVar
@@ -13,8 +15,9 @@ from .. import internals, values
 from ..journal import Journal
 from ..plan import Target
 from ..rewrite import Hook
-from .base import NOT_TRACED, Execution, Judgement, Witness, confirmed, refuted, times, unverified
+from .base import Execution, Witness
 from .errors import Raises
+from .judgements import ANOTHER_PATH, NOT_TRACED, Judgement, confirmed, refuted, times, unverified
 
 _PRINTED_TRACER = re.compile(r"Traced<|Tracer[<(]")
 _LOOPS = ("scan", "fori_loop", "while_loop", "map")
@@ -24,22 +27,33 @@ class _CountsRuns(Witness):
     """Counts the calls during which the flagged line did not run."""
 
     repeats_in_probes = 4
-    _runs_before = 0
+    is_inside_jit = True
+    _has_run = False
+    """During the current call."""
 
     def enter(self, execution: Execution) -> None:
-        self._runs_before = self.counts["reached"]
+        self._has_run = False
+
+    def reach(self) -> None:
+        Witness.reach(self)
+        if internals.is_jit_off():
+            return
+        if internals.is_tracing():
+            self.count("traced" if self.window is not None else "traced elsewhere")
+        elif self.window is not None and not self._has_run:
+            self.count("ran untraced")
+        self._has_run |= self.window is not None
 
     def has_enough(self) -> bool:
         return self.counts["skipped"] > 0
 
-    def _count_skip(self, execution: Execution) -> None:
-        has_run = self.counts["reached"] > self._runs_before
-        is_cached = not (execution.compiled or execution.error or internals.is_tracing())
-        if self.counts["traced"] and is_cached and not has_run:
+    def examine(self, execution: Execution) -> None:
+        is_cached = not (execution.missed_cache or execution.error or internals.is_tracing())
+        if self.counts["traced"] and is_cached and not self._has_run:
             self.count("skipped")
         loop = getattr(execution.callee, "__name__", "")
         is_loop = loop in _LOOPS and execution.callee is getattr(internals.jax().lax, loop)
-        if is_loop and has_run and self.counts["traced"] and execution.error is None:
+        if is_loop and self._has_run and self.counts["traced"] and execution.error is None:
             self.tell("loop", f"this line ran only as `{loop}` traced its body, not on each pass")
 
     def _runs(self) -> str:
@@ -48,88 +62,71 @@ class _CountsRuns(Witness):
 
     def _weigh_too_little(self) -> Judgement | None:
         counts = self.counts
-        if counts["reached"] >= counts["calls"] >= 3 and not counts["traced"]:
-            return refuted(self._runs())
         if counts["traced"]:
-            return unverified(
-                f"no cached call: {self._runs()}; call the function again with the same shapes"
-            )
-        if counts["reached"]:
-            return unverified(NOT_TRACED)
-        return None
+            advice = "call the function again with the same shapes"
+            return unverified(f"no cached call: {self._runs()}", advice)
+        if counts["traced elsewhere"]:
+            return ANOTHER_PATH
+        if counts["ran untraced"] >= counts["calls"] >= 3:
+            return refuted(self._runs())
+        return NOT_TRACED if counts["reached"] else None
 
 
 class HostEffect(_CountsRuns):
-    """JIT501 and JIT502: output, the clock, or a host random number."""
+    """Output, the clock, or a host random number."""
 
     def hooks(self) -> Iterator[Hook]:
-        fault = self.target.fault or self.target.span
         yield from self._windows()
-        yield from self._hooks("reach", fault)
-        yield from self._hooks("operands" if self.target.code == "JIT501" else "value", fault)
+        for kind in ("reach", "operands"):
+            yield from self._hooks(kind, self.target.fault or self.target.span)
 
-    def reach(self) -> None:
-        super().reach()
-        if internals.is_tracing() and not internals.is_jit_off():
-            self.count("traced")
-
-    def see(self, role: str, value: Any) -> Any:
-        if role == "argument":
+    def see(self, role: str, value: Any) -> None:
+        if role == "callee":
+            self.count("staged" if _is_jaxs(value) else "host call")
+        elif self.target.claim[0] == "output":
             is_text = isinstance(value, str) and _PRINTED_TRACER.search(value)
             if is_text or _holds_tracer(value):
                 self.count("printed a tracer")
-        elif internals.is_tracer(value) if role == "value" else _is_jaxs(value):
-            self.count("staged")
-        return value
-
-    def examine(self, execution: Execution) -> None:
-        self._count_skip(execution)
 
     def weigh(self) -> Judgement | None:
         counts = self.counts
-        if counts["staged"]:
+        if counts["staged"] and not counts["host call"]:
             return refuted("JAX compiles this call in, so it takes effect on every run")
         tracer = "printed a tracer instead of a value"
         if counts["skipped"]:
             return confirmed(self._runs() + f" and {tracer}" * bool(counts["printed a tracer"]))
-        if (
-            counts["printed a tracer"]
-            and counts["traced"]
-            and not (self.probing and counts["calls"])
-        ):
+        is_traced = counts["traced"] or counts["traced elsewhere"]
+        if counts["printed a tracer"] and is_traced and not (self.probing and counts["calls"]):
             return confirmed(f"this line ran {times(counts['reached'])} and {tracer}")
         return confirmed(self.facts["loop"]) if "loop" in self.facts else self._weigh_too_little()
 
 
 class Mutation(_CountsRuns, Raises):
-    """JIT503: state that outlives the trace is changed within it."""
+    """State that outlives the trace is changed within it."""
 
+    usual_error = "trace-level"
     _holders: ClassVar[Counter[int]] = Counter()
     """How many of these witnesses refer to an object, by its address."""
 
     def __init__(self, target: Target, journal: Journal | None, probing: bool) -> None:
         super().__init__(target, journal, probing)
         self._changed: dict[int, object] = {}
-        self._is_open = False
 
     def hooks(self) -> Iterator[Hook]:
         yield from self._windows()
         for kind in ("reach", "guard", "receiver"):
             yield from self._hooks(kind, self._fault)
 
-    def enter(self, execution: Execution) -> None:
-        super().enter(execution)
-        self._is_open = not self.is_sated
-
-    def see(self, role: str, value: Any) -> Any:
+    def see(self, role: str, value: Any) -> None:
         if not internals.is_tracing():
-            return value
+            return
         if role == "outer name":
             self._count_change(value)
-        elif self._is_open and id(value) not in self._changed:
+        elif self.window is not None and not self.is_sated and id(value) not in self._changed:
             self._changed[id(value)] = value
             self._holders[id(value)] += 1
-        return value
+            if self.is_on_the_findings_path():
+                self.count("chances")
 
     def _count_change(self, state: object) -> None:
         self.count("outer")
@@ -137,19 +134,29 @@ class Mutation(_CountsRuns, Raises):
             self.count("leaked")
 
     def leave(self, execution: Execution) -> None:
-        self._is_open = False
         while self._changed:
-            state, alone = self._changed.popitem()[1], object()
-            self._holders[id(state)] -= 1
-            # What only we still refer to was made within the trace, and may be changed freely.
-            if sys.getrefcount(state) - self._holders[id(state)] <= sys.getrefcount(alone):
+            held = [self._changed.popitem()[1]]
+            self._holders[id(held[0])] -= 1
+            if not self._outlives_the_trace(held):
                 self.count("inner")
             elif execution.error is None:
-                self._count_change(state)
+                self._count_change(held[0])
         super().leave(execution)
 
-    def examine(self, execution: Execution) -> None:
-        self._count_skip(execution)
+    def _outlives_the_trace(self, held: list[Any]) -> bool:
+        """What only we still refer to was made within the trace, and may be changed freely."""
+        alone, others = [object()], self._holders[id(held[0])]
+        is_referred_to = sys.getrefcount(held[0]) - others > sys.getrefcount(alone[0])
+        if not is_referred_to or self.counts["outer"]:
+            return is_referred_to
+        # The references may all come from garbage, such as the object's own cycle.
+        if type(held[0]).__weakrefoffset__ and not others:
+            reference = weakref.ref(held.pop())
+            gc.collect()
+            held.append(reference())
+            return held[0] is not None
+        gc.collect()
+        return sys.getrefcount(held[0]) - others > sys.getrefcount(alone[0])
 
     def weigh(self) -> Judgement | None:
         counts = self.counts
@@ -161,9 +168,12 @@ class Mutation(_CountsRuns, Raises):
             return confirmed(self._runs())
         if counts["outer"] and "loop" in self.facts:
             return confirmed(self.facts["loop"])
+        if counts["raised another"]:
+            return None
         if counts["inner"] and not counts["outer"]:
-            return refuted("what this line changes does not outlive the trace")
-        return None if counts["raised another"] else self._weigh_too_little()
+            evidence = "what this line changes does not outlive the trace"
+            return refuted(evidence) if counts["chances"] else ANOTHER_PATH
+        return self._weigh_too_little()
 
 
 def _is_jaxs(function: object) -> bool:

@@ -1,128 +1,145 @@
-"""Does the flagged code raise the very error that the rule predicts?"""
+"""Does the flagged code raise the very error that the finding predicts?"""
 
 from __future__ import annotations
 
 import inspect
-import re
 from collections.abc import Iterator
 from typing import Any
 
-from .. import files, internals, keys, values
-from ..plan import Place
+from .... import claims
+from .. import internals, keys, values
+from ..journal import Journal
+from ..plan import Place, Target
 from ..rewrite import Hook
-from ..stack import place_of
-from .base import (
+from . import exceptions
+from .base import Execution, Witness
+from .judgements import (
+    ANOTHER_PATH,
     NOT_TRACED,
-    Execution,
     Judgement,
-    Witness,
-    compiles_when_called,
     confirmed,
-    is_deleted,
     refuted,
     summary,
     times,
     unverified,
 )
+from .replay import compiles_when_called
 
-_NEEDS_CONCRETE = (
-    r"ConcretizationTypeError|Tracer\w+ConversionError|NonConcreteBooleanIndexError"
-    r"|Shapes must be 1D sequences of concrete|[Ss]lice (indices|entries) must .*static"
-    r"|unhashable type: '\w*Tracer'|(TypeError|ValueError|IndexError).*(Traced<|Tracer\b)"
-)
-_NOT_AN_ARRAY = r"TypeError.*(as an abstract array|not a valid JAX type)"
-_UNHASHABLE = r"Non-hashable static arguments|unhashable type"
-
-ERRORS = {
-    "JIT102": _UNHASHABLE + r"|metadata fields|truth value of an array|equality of",
-    "JIT105": r"(ValueError|TypeError).*(static|donate)_(broadcasted_)?arg(nums|names)",
-    "JIT106": _NOT_AN_ARRAY,
-    "JIT108": r"TypeError.*not a valid J(AX|ax) type|" + _NOT_AN_ARRAY,
-    "JIT109": r"TypeError.*(static ?method|callable|unhashable|weak reference)|" + _UNHASHABLE,
-    "JIT201": rf"TypeError.*takes .*positional argument|{_NEEDS_CONCRETE}|{_NOT_AN_ARRAY}",
-    "JIT202": f"{_NEEDS_CONCRETE}|{_NOT_AN_ARRAY}",
-    "JIT203": (
-        r"(TypeError|ValueError).*(argnums|in_axes|requested to map its argument"
-        rf"|inconsistent sizes|keyword arguments|kwargs)|{_NEEDS_CONCRETE}|{_NOT_AN_ARRAY}"
-    ),
-    "JIT401": r"ConcretizationTypeError",
-    "JIT402": _NEEDS_CONCRETE,
-    "JIT403": _NEEDS_CONCRETE,
-    "JIT404": _NEEDS_CONCRETE,
-    "JIT405": r"TypeError.*(immutable|does not support item (assignment|deletion))",
-    "JIT406": r"(RuntimeError|ValueError).*(has been deleted|deleted or donated|[Dd]onat)",
-    "JIT503": r"TraceContextError|UnexpectedTracerError|JaxTransformError",
-}
-"""Patterns for an exception's classes, followed by its message."""
-
-UNDER_A_TRACE = ("JIT401", "JIT402", "JIT403", "JIT404")
-_RAISED_BY_THE_CALL = ("JIT102", "JIT106", "JIT108", "JIT201", "JIT202", "JIT203")
-_WHEN_WRAPPING = ("JIT105", "JIT109")
-_AT_THE_BOUNDARY = ("JIT102", "JIT106", "JIT108")
-"""Rules whose error is raised as values enter or leave the function, not by a line within it."""
+_UNDER_A_TRACE = ("truth", "concrete")
+_WHEN_WRAPPING = ("bad-option", "unwrappable")
+_AT_THE_BOUNDARY = ("unhashable", "bad-argument", "bad-result")
+"""Errors that are raised as values enter or leave the function, not by a line within it."""
+_RAISED_BY_THE_CALL = (*_AT_THE_BOUNDARY, "needs-keyword", "needs-position", "traced-option")
+_OF_ANY_CALL = ("bad-result", "traced-option")
 
 
 class Raises(Witness):
+    """A *chance* is a run of the faulty line, or of the call, in the way that the finding names."""
+
+    usual_error = ""
+    """The error that also proves a claim of another kind than `Raises`."""
+
+    def __init__(self, target: Target, journal: Journal | None, probing: bool) -> None:
+        super().__init__(target, journal, probing)
+        claim = target.claim
+        self.kind = claim.error if isinstance(claim, claims.Raises) else self.usual_error
+        self.needs_a_trace = self.kind in _UNDER_A_TRACE
+        self.is_inside_jit = self.kind in (*_UNDER_A_TRACE, *_OF_ANY_CALL, "trace-level")
+        self._has_reached_fault = False
+
     @property
     def _fault(self) -> Place | None:
         """Where the error comes from, unless the call as a whole raises it."""
-        target = self.target
-        return None if target.code in _RAISED_BY_THE_CALL else target.fault or target.span
+        return None if self.kind in _RAISED_BY_THE_CALL else self.target.fault or self.target.span
 
     def hooks(self) -> Iterator[Hook]:
         target = self.target
-        yield from self._hooks("reach", self._fault)
+        yield from self._hooks(
+            "reach", self._fault or (target.fault if self.is_inside_jit else None)
+        )
         yield from self._hooks("guard", self._fault)
-        if self._fault is None or target.code in _WHEN_WRAPPING:
-            yield from self._hooks("call", target.call)
-        holds_for_any_call = target.suspect is None or target.code in ("JIT108", "JIT202")
-        if holds_for_any_call and target.code != "JIT109" and (self._fault is None or self.probing):
+        yield from self._hooks("call", target.call)
+        holds_for_any_call = target.suspect is None or self.kind in _OF_ANY_CALL
+        needs_jit = self._fault is None or self.probing or target.call is None
+        if holds_for_any_call and needs_jit and self.kind != "unwrappable":
             yield from self._hooks("jit", target.jit if target.jit != target.call else None)
+
+    def enter(self, execution: Execution) -> None:
+        self._has_reached_fault = False
 
     def reach(self) -> None:
         super().reach()
-        if not internals.is_jit_off() and internals.is_tracing():
+        if internals.is_jit_off():
+            return
+        self._has_reached_fault = True
+        if internals.is_staging():
             self.count("traced")
+        if self._fault is not None and self.counts["chances"] < 100 and self._is_a_chance():
+            self.count("chances")
+
+    def _is_a_chance(self) -> bool:
+        target = self.target
+        if self.kind in _WHEN_WRAPPING:
+            return True
+        if target.call or target.jit:
+            is_in_its_trace = self.window is not None and internals.is_tracing()
+        else:
+            is_in_its_trace = internals.is_staging() or not self.needs_a_trace
+        return is_in_its_trace and self.is_on_the_findings_path()
 
     def raised(self, error: BaseException | None) -> None:
         if error is None or self._fault is None:
             return
         # Python 3.10 places the error of a decorator at the `def` below it.
-        is_decorator = self.target.code in _WHEN_WRAPPING and _traceback(error)[0].column < 0
-        if is_decorator or _passes_through(error, self._fault):
-            self._record(error, self._is_predicted(error))
+        is_decorator = self.kind in _WHEN_WRAPPING and exceptions.places_of(error)[0].column < 0
+        if is_decorator or exceptions.passes_through(error, self._fault):
+            self._record(error, exceptions.is_predicted(self.kind, error))
 
     def examine(self, execution: Execution) -> None:
-        error = execution.error
-        if error is None:
+        if (error := execution.error) is None:
             self.count("returned")
-        elif self._fault is None or self.target.code in _WHEN_WRAPPING:
-            self._record(error, self._is_predicted(error) and self._is_to_blame(execution, error))
+            if self._fault is None and self._was_a_chance(execution):
+                self.count("chances")
+        elif self._fault is None or self.kind in _WHEN_WRAPPING:
+            self._record(error, self._is_ours(execution, error))
+
+    def _was_a_chance(self, execution: Execution) -> bool:
+        target = self.target
+        if self.is_inside_jit and target.fault is not None:
+            return self._has_reached_fault
+        if self.kind == "unhashable" and target.suspect not in target.static:
+            # A static field of a pytree fails only when JAX compares it with another.
+            trees = internals.jax().tree_util
+            return _has_hashable_fields(trees.tree_structure(self._suspect(execution)))
+        return True
+
+    def _suspect(self, execution: Execution) -> object:
+        if self.target.suspect is None:
+            return getattr(execution.callee, "__self__", None)
+        return keys.by_slot(execution.args, execution.kwargs).get(self.target.suspect)
 
     def _record(self, error: BaseException, is_ours: bool) -> None:
         self.count("raised" if is_ours else "raised another")
         self.tell("error" if is_ours else "other error", summary(error))
 
-    def _is_predicted(self, error: BaseException) -> bool:
-        classes = " ".join(kind.__name__ for kind in type(error).__mro__)
-        return re.search(ERRORS[self.target.code], f"{classes}: {error}", re.DOTALL) is not None
-
-    def _is_to_blame(self, execution: Execution, error: BaseException) -> bool:
+    def _is_ours(self, execution: Execution, error: BaseException) -> bool:
         """Whether the error is the suspect's doing, and not another argument's or line's."""
-        target = self.target
-        inner = [place for place in _traceback(error) if files.is_users(place.filename)]
-        if target.code not in _AT_THE_BOUNDARY:
-            is_elsewhere = inner and target.fault and not _passes_through(error, target.fault)
-            return not (is_elsewhere and target.code == "JIT202")
-        if inner and not _only_forwards(error):
+        target, is_inner = self.target, exceptions.is_raised_in_users_code(error)
+        if not exceptions.is_predicted(self.kind, error):
             return False
-        slots = keys.by_slot(execution.args, execution.kwargs)
-        if target.suspect is None or target.suspect not in slots or target.code == "JIT108":
+        if self.kind not in _AT_THE_BOUNDARY:
+            fault = target.fault if is_inner and self.kind == "traced-option" else None
+            return fault is None or exceptions.passes_through(error, fault)
+        if not exceptions.only_forwards(error):
+            return False
+        if self.kind == "bad-result":
+            return target.fault is None or self._has_reached_fault
+        if target.suspect not in keys.by_slot(execution.args, execution.kwargs):
             return True
-        suspect = slots[target.suspect]
+        suspect = self._suspect(execution)
         if any(suspect is each for each in self.invented):
             return False
-        if target.code == "JIT106":
+        if self.kind == "bad-argument":
             leaves = internals.jax().tree_util.tree_leaves(suspect)
             return not all(_is_traceable(leaf) for leaf in leaves)
         return target.suspect not in target.static or not _is_hashable(suspect)
@@ -133,33 +150,36 @@ class Raises(Witness):
             return confirmed(f"raised {self.facts['error']}")
         if counts["raised another"]:
             return None
-        if self._fault is None:
-            passes = counts["returned"] and counts["calls"]
-            if passes == 1 and self.target.code == "JIT102" and not self.target.static:
-                return unverified("ran once: a static field fails only when two are compared")
-        elif self.target.code in UNDER_A_TRACE:
-            passes = counts["traced"]
-            if counts["reached"] and not passes:
-                return unverified(NOT_TRACED)
-        else:
-            passes = counts["reached"]
-            if passes and self.target.code in _WHEN_WRAPPING and not counts["returned"]:
-                return unverified("not called: the jit was made; run a command that calls it")
-        return refuted(f"ran {times(passes)} and raised nothing") if passes else None
+        if counts["chances"] and self.kind in _WHEN_WRAPPING and not counts["returned"]:
+            return unverified("not called: the jit was made", "run a command that calls it")
+        if counts["chances"]:
+            runs = counts["returned" if self._fault is None else "reached"]
+            return refuted(f"ran {times(runs)} and raised nothing")
+        if self._fault is not None and counts["reached"]:
+            return NOT_TRACED if self.needs_a_trace and not counts["traced"] else ANOTHER_PATH
+        if counts["returned"] and self.kind == "unhashable":
+            return unverified(
+                "never compared: a static field fails only when JAX compares two",
+                "call it with a second instance",
+            )
+        return None
 
 
 class UnpassableOption(Raises):
-    """JIT202, which lies latent until a call passes the option."""
+    """An option that is not static. It lies latent until a call passes it."""
 
     def examine(self, execution: Execution) -> None:
         option = self.target.subject
-        names = keys.positional_names(execution.callee, len(execution.args))
-        if execution.error is not None or option in (*names, *execution.kwargs):
+        names = values.positional_names(execution.callee, len(execution.args))
+        passed = dict(zip(names, execution.args, strict=True)) | execution.kwargs
+        if passed.get(option) is not None:  # None is no leaf, so it is not traced.
             super().examine(execution)
-            return
-        self.count("latent")
-        if self.probing and not self.counts["raised"]:
-            self._pass_option(execution, option)
+        elif execution.error is not None:
+            self._record(execution.error, is_ours=False)
+        else:
+            self.count("latent")
+            if self.probing and not self.counts["raised"]:
+                self._pass_option(execution, option)
 
     def _pass_option(self, execution: Execution, option: str) -> None:
         default = inspect.signature(execution.callee).parameters[option].default
@@ -168,7 +188,7 @@ class UnpassableOption(Raises):
                 kwargs = {**execution.kwargs, option: value}
                 compiles_when_called(execution.callee, execution.args, kwargs)
             except Exception as error:
-                if self._is_predicted(error) and self._is_to_blame(execution, error):
+                if self._is_ours(execution, error):
                     self._record(error, is_ours=True)
                     passed = f"`{option}={values.label(value)}`"
                     self.tell("control", f"the probe added {passed}; without it the call returned")
@@ -176,87 +196,30 @@ class UnpassableOption(Raises):
 
     def weigh(self) -> Judgement | None:
         if self.counts["latent"] and not (self.counts["raised"] or self.counts["returned"]):
-            return unverified(
-                f"latent: no call passed `{self.target.subject}`; run with no command to probe it"
-            )
+            evidence = f"latent: no call passed `{self.target.subject}`"
+            return unverified(evidence, "run with no command to probe it")
         return super().weigh()
 
 
 class DiscardedUpdate(Raises):
-    """JIT405, whose second form raises nothing: `x.at[i].set(v)` as a statement."""
+    """`x.at[i].set(v)` as a statement, which raises nothing."""
+
+    usual_error = "immutable"
 
     def hooks(self) -> Iterator[Hook]:
         yield from super().hooks()
         yield from self._hooks("discard", self._fault)
 
-    def see(self, role: str, value: Any) -> Any:
+    def see(self, role: str, value: Any) -> None:
         if isinstance(value, internals.jax().Array):
             self.count("discarded")
             self.tell("array", values.array_type(value))
-        return value
 
     def weigh(self) -> Judgement | None:
         if runs := self.counts["discarded"]:
             array = self.facts["array"]
             return confirmed(f"ran {times(runs)}, and the updated {array} was thrown away")
         return super().weigh()
-
-
-class DonatedBuffer(Raises):
-    """JIT406. A deleted array raises only once it is computed with, which may be far from here."""
-
-    def hooks(self) -> Iterator[Hook]:
-        yield from super().hooks()
-        yield from self._hooks("value", self._fault)
-
-    def see(self, role: str, value: Any) -> Any:
-        if any(map(is_deleted, internals.jax().tree_util.tree_leaves(value))):
-            self.count("deleted")
-        return value
-
-    def weigh(self) -> Judgement | None:
-        if self.counts["deleted"] and not self.counts["raised"]:
-            return confirmed("this read an array that an earlier call had donated and deleted")
-        return super().weigh()
-
-
-def _traceback(error: BaseException) -> list[Place]:
-    places, entry = [], error.__traceback__
-    while entry is not None:
-        places.append(place_of(entry.tb_frame.f_code, entry.tb_lasti, entry.tb_lineno))
-        entry = entry.tb_next
-    return places
-
-
-def _passes_through(error: BaseException, fault: Place) -> bool:
-    places = _traceback(error)
-    if places and places[0].column < 0 and places[0].filename == fault.filename:
-        # Python 3.10 gives only the line on which the failing expression starts. The first frame is
-        # that of the guarded statement, which may start above the fault.
-        return places[0].row <= fault.end_row
-    return any(_overlap(place, fault) for place in places)
-
-
-def _overlap(a: Place, b: Place) -> bool:
-    if a.filename != b.filename:
-        return False
-    if a.column < 0:
-        return b.row <= a.row <= b.end_row
-    return (a.row, a.column) < (b.end_row, b.end_column) and (b.row, b.column) < (
-        a.end_row,
-        a.end_column,
-    )
-
-
-def _only_forwards(error: BaseException) -> bool:
-    """Whether the user's frames in a traceback are wrappers that pass their arguments on."""
-    entry = error.__traceback__
-    while entry is not None:
-        code = entry.tb_frame.f_code
-        if files.is_users(code.co_filename) and not code.co_flags & inspect.CO_VARARGS:
-            return False
-        entry = entry.tb_next
-    return True
 
 
 def _is_traceable(leaf: object) -> bool:
@@ -269,3 +232,9 @@ def _is_hashable(value: object) -> bool:
     except Exception:
         return False
     return True
+
+
+def _has_hashable_fields(structure: Any) -> bool:
+    kind, fields = structure.node_data() or (None, None)
+    is_sound = kind is dict or _is_hashable(fields)  # A dict's keys come as a list.
+    return is_sound and all(map(_has_hashable_fields, structure.children()))

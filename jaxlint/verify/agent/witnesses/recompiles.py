@@ -1,41 +1,37 @@
 """Does the call compile again although nothing but the suspect has changed?
 
-A *repeat* is an execution whose key this process has seen. It is *alike* if its suspect, too, was
-built like an earlier one, and *novel* if not: a new value, shape or captured setting.
+A *repeat* is an execution whose key, apart from the suspect, this process has seen. If it compiles,
+it is *alike* when its suspect was built like an earlier one, and *novel* when not: a new value,
+shape or captured setting. If it does not, it counts against the finding only when the suspect had
+been made anew, or the loop had moved on.
 """
 
 from __future__ import annotations
 
+import ast
 import functools
-from collections.abc import Hashable, Iterator
-from types import MethodType
-from typing import Any
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from types import FunctionType
 
-from .. import internals, keys, values
-from ..compiles import REBUILDS, monitor
+from .... import claims
+from .. import files, internals, keys, sources, values
+from ..calls import FUNCTION
+from ..events import Change, Event
 from ..journal import Journal
-from ..plan import Target
+from ..monitor import Build, monitor
+from ..plan import Place, Target
 from ..rewrite import Hook
-from .base import (
-    Execution,
-    Judgement,
-    Witness,
-    compiles_when_called,
-    confirmed,
-    refuted,
-    summary,
-    times,
-    unverified,
-)
+from ..stack import Stack, is_running
+from .base import Execution, Witness
+from .judgements import Judgement, confirmed, refuted, summary, times, unverified
+from .replay import compiles_when_called
+from .suspects import Suspect, Suspects
 
-_VARYING = ("JIT104", "JIT304")
-"""Rules whose suspect changes by design."""
-_IN_A_LOOP = ("JIT301", *_VARYING)
-_COMPARED_BY_VALUE = ("JIT101", "JIT103", "JIT104")
 _ENOUGH_ALIKE, _ENOUGH_ALIKE_IN_PROBES, _ENOUGH_NOVEL = 2, 3, 10
 _QUIET_KEYS = 12
-"""Keys are costly, so of the executions that compile nothing only so many, and two more for each
-that does, are looked at."""
+"""Keys are costly, so of the executions that compile nothing only so many are looked at, two more
+for each that does, and one for each of so many passes of the loop."""
 
 
 class Recompiles(Witness):
@@ -43,95 +39,142 @@ class Recompiles(Witness):
 
     def __init__(self, target: Target, journal: Journal | None, probing: bool) -> None:
         super().__init__(target, journal, probing)
-        self.repeats_in_probes = 1 if target.code in _IN_A_LOOP else 5
+        assert isinstance(target.claim, claims.Recompiles)
+        self._varying = target.claim.varying
+        self._varies_by_design = self._varying in ("value", "shape")
+        self.repeats_in_probes = 1 if target.claim.needs_its_loop else 5
+        self.watches_every_call = target.call is None
+        self._suspects = Suspects(target, self._varying)
         self._seen: set[Hashable] = set()
-        self._previous: Hashable = None
-        self._quiet_keys = _QUIET_KEYS
+        self._has_compiled: set[Hashable] = set()
+        self._previous = Suspect(None, None, ())
+        self._quiet_keys, self._passes, self._has_moved_on = _QUIET_KEYS, 0, False
+        self._elsewhere: Counter[Place | None] = Counter()
+        """The functions that other calls have compiled since this call last ran."""
+        self._last_compiled: Hashable = None
 
     def hooks(self) -> Iterator[Hook]:
-        if self.target.call is None and self.target.suspect is None:
-            return self._hooks("jit", self.target.jit)
-        return self._hooks("call", self.target.call)
+        target = self.target
+        yield from self._hooks("call", target.call)
+        if target.suspect is None and (self._varying == "function" or target.call is None):
+            yield from self._hooks("jit", target.jit if target.jit != target.call else None)
+        yield from self._hooks("pass", *target.related)
 
-    def examine(self, execution: Execution) -> None:
-        if execution.error is not None:
-            self.tell("other error", summary(execution.error))
-        elif execution.compiled:
-            self._quiet_keys += 2
-            self._classify(execution)
-        elif internals.is_tracing():
-            self.count("traced")
-        elif self._quiet_keys:
-            self._quiet_keys -= 1
-            self._classify(execution)
+    def next_pass(self) -> None:
+        self._passes, self._has_moved_on = self._passes + 1, True
+        if self._passes <= _QUIET_KEYS:
+            self._quiet_keys, self.is_sated = self._quiet_keys + 1, False
+
+    def next_repeat(self) -> None:
+        self._has_moved_on, self._quiet_keys = True, self._quiet_keys + 1
+
+    @property
+    def _is_made_per_call(self) -> bool:
+        return self.counts["jits"] > 0 and self.repeats_in_probes > 1
+
+    @property
+    def trials(self) -> int:
+        return self.counts["jits"] if self._is_made_per_call else super().trials
 
     def has_enough(self) -> bool:
         return not self._quiet_keys
 
-    def _classify(self, execution: Execution) -> None:
-        suspect, key = self._suspect(execution), self._key(execution)
-        token = self._token(suspect, execution.callee)
-        has_changed, self._previous = token != self._previous, token
-        variants = {(key, values.content(suspect)), (key, values.content(suspect, True))}
-        is_repeat, is_alike = key in self._seen, not self._seen.isdisjoint(variants)
-        self._seen |= {key, *variants}
-        self.count("eager")
-        if not is_repeat:
+    def jitted(self, function: object, used: object) -> None:
+        super().jitted(function, used)
+        if self._varying == "function" and (
+            not self.blamed_caller or is_running(self.blamed_caller)
+        ):
+            self.count("jits")
+            self._suspects.remember_jit(function, used)
+
+    def hear(self, event: Event, build: Build, stack: Stack, is_in_window: bool) -> None:
+        """The jit may be compiled away from the flagged call: by a warm-up, or by other code."""
+        if is_in_window:
             return
-        rebuilds = self.target.code == "JIT303" and any(
-            c.text == REBUILDS for c in execution.causes
+        if event.phase != "lower":
+            if self.target.index in build.findings:
+                self.count("compiles" if event.phase == "compile" else "loads", 1, event.seconds)
+            return
+        key, definition = build.call.key, event.origin.definition
+        made = (
+            [where for where, part in key.items() if part.token in self._suspects.jits]
+            if self._suspects.jits
+            else []
         )
-        if not execution.compiled:
-            self.count("quiet")
-            if has_changed:
-                self.count("quiet though changed")
-        elif not (has_changed or rebuilds):
-            self.count("compiled though unchanged")
-        else:
-            self.count("alike" if is_alike else "novel")
-            if execution.causes:
-                self.tell("cause", "; ".join(map(str, execution.causes[:2])))
-            if self.probing and not rebuilds and self._is_proven():
+        if definition is not None and self.window is None:
+            self._elsewhere[definition] += 1
+        if made:
+            build.findings.add(self.target.index)
+            rest = {where: part for where, part in key.items() if where not in (*made, FUNCTION)}
+            whole_key = monitor.history.epoch, event.origin.site, keys.digest(rest)
+            self._classify_miss(whole_key, self._suspects.jits[key[made[0]].token], event.causes)
+
+    def examine(self, execution: Execution) -> None:
+        if execution.error is not None:
+            self.tell("other error", summary(execution.error))
+        elif execution.missed_cache:
+            self._quiet_keys += 2
+            is_fault = self._classify_miss(*self._suspects.read(execution), tuple(execution.causes))
+            if is_fault and self.probing and self._is_proven():
                 self._run_control(execution)
+        elif internals.is_tracing():
+            self.count("traced")
+        elif self._quiet_keys:
+            self._quiet_keys -= 1
+            self._classify_quiet(execution)
+        self._elsewhere.clear()
 
-    def _suspect(self, execution: Execution) -> Any:
-        if self.target.suspect is not None:
-            return keys.by_slot(execution.args, execution.kwargs)[self.target.suspect]
-        if self.target.code in _COMPARED_BY_VALUE and isinstance(execution.callee, MethodType):
-            return execution.callee.__self__
-        return _beneath_jit(execution.callee)
+    def _note(self, key: Hashable, suspect: Suspect) -> tuple[bool, bool]:
+        """Whether this is a repeat, and whether its suspect is like an earlier one."""
+        variants = {(key, content) for content in suspect.contents}
+        found = key in self._seen, not self._seen.isdisjoint(variants)
+        self._seen |= {key, *variants}
+        self._previous, self._has_moved_on = suspect, False
+        self.count("eager")
+        return found
 
-    def _token(self, suspect: object, callee: object) -> Hashable:
-        if self.target.code == "JIT304":
-            leaves = internals.jax().tree_util.tree_leaves(suspect)
-            return tuple(leaf.shape for leaf in leaves if values.is_array(leaf))
-        if self.target.code in _COMPARED_BY_VALUE:
-            static, key = self.target.static, keys.Key()
-            is_traced = static and self.target.suspect not in (None, *static)
-            keys.add_tree(key, "", suspect, not is_traced or internals.holds_leaves_static(callee))
-            return keys.digest(key)
-        return values.identity(suspect)
+    def _classify_miss(self, key: Hashable, suspect: Suspect, causes: tuple[Change, ...]) -> bool:
+        has_changed, self._last_compiled = suspect.token != self._last_compiled, suspect.token
+        is_repeat, is_alike = self._note(key, suspect)
+        self._has_compiled.add(suspect.token)
+        if not is_repeat:
+            return False
+        if not (has_changed or (self._varying == "body" and _is_rebuilt(causes))):
+            self.count("compiled though unchanged")
+            return False
+        self.count("alike" if is_alike else "novel")
+        if causes:
+            self.tell("cause", "; ".join(map(str, causes[:2])))
+        return True
 
-    def _key(self, execution: Execution) -> Hashable:
-        """All that JAX's cache depends on, apart from the suspect."""
-        target, callee = self.target, execution.callee
-        if target.code == "JIT304":  # A new shape always compiles, whatever else has changed.
-            return monitor.epoch
-        suspects = (target.suspect, *target.other_suspects)
-        slots = keys.by_slot(execution.args, execution.kwargs)
-        arguments = {repr(slot): value for slot, value in slots.items() if slot not in suspects}
-        static = {repr(slot) for slot in target.static}
-        built_alike = {}
-        if target.code == "JIT303":
-            built_alike = {n: values.content(v) for n, v in arguments.items() if _has_callable(v)}
-            arguments = {name: arguments[name] for name in arguments.keys() - built_alike.keys()}
-            static |= {repr(name) for name, v in execution.kwargs.items() if type(v) in (int, bool)}
-        if None not in suspects:
-            if isinstance(callee, MethodType):
-                arguments["self"], callee = callee.__self__, callee.__func__
-            arguments["callee"] = _beneath_jit(callee)
-        key = keys.of_arguments(arguments, static, internals.holds_leaves_static(callee))
-        return monitor.epoch, keys.digest(key), frozenset(built_alike.items())
+    def _classify_quiet(self, execution: Execution) -> None:
+        (key, suspect), previous = self._suspects.read(execution), self._previous
+        is_new = suspect.instance != previous.instance and not self._varies_by_design
+        has_changed = suspect.token != previous.token
+        had_chance = has_changed or is_new or self._has_moved_on or self._is_made_at_call()
+        if isinstance(execution.result, FunctionType) or internals.is_jitted(execution.result):
+            had_chance = False  # The call only wraps it.
+        elif self._suspects.is_handed_over(execution):  # The call may not have run it at all.
+            had_chance = is_new and not has_changed and self.counts["compiles"] > 0
+        elif self.probing and not self._is_made_per_call:
+            had_chance = True  # A probe refutes nothing. It only learns that it can stop.
+        # One warm-up before the first call is no more than that call's own first compile.
+        if self._compiles_elsewhere(execution) > (previous.token is None):
+            self.count("compiled elsewhere")
+        if self._note(key, suspect)[0]:
+            self.count("quiet" if had_chance else "quiet without a chance")
+            if has_changed and suspect.token in self._has_compiled:
+                self._has_compiled.remove(suspect.token)
+                self.count("came back")
+
+    def _compiles_elsewhere(self, execution: Execution) -> int:
+        code = values.code_of(execution.callee)
+        own = files.header_of(code) if code else None
+        return sum(n for each, n in self._elsewhere.items() if each == own or self.is_about(each))
+
+    def _is_made_at_call(self) -> bool:
+        argument = sources.argument_of(sources.node_at(self.target.call), self.target.suspect)
+        return isinstance(argument, ast.Call) and not self._varies_by_design
 
     def _run_control(self, execution: Execution) -> None:
         """With the suspect held fixed, the call has to stop compiling."""
@@ -140,57 +183,62 @@ class Recompiles(Witness):
         )
         if not (again() and again()):
             self.tell("control", "with the same suspect again it did not compile")
-        elif self.target.code == "JIT303":  # As `lax.map` does. A jit round it is still the cure.
-            self.tell("control", REBUILDS)
+        elif self._varying == "body" or _is_rebuilt(execution.causes) or self._suspects.jits:
+            # As `lax.map` does. A jit round the call is still the cure.
+            self.tell("control", "outside jit it compiles even with the same suspect")
         else:
             self.count("control compiled")
 
     def _is_proven(self) -> bool:
         alike, novel = self.counts["alike"], self.counts["novel"]
-        # An earlier suspect that comes back and finds its code shows a cache warming up.
-        returns = self.counts["quiet though changed"]
-        if self.target.code in _VARYING:
+        if self._varies_by_design:
             return novel + alike >= _ENOUGH_NOVEL
+        # Earlier suspects that come back and find their code show a cache warming up.
+        came_back = self.counts["came back"]
         enough = _ENOUGH_ALIKE_IN_PROBES if self.probing else _ENOUGH_ALIKE
-        if alike >= enough and (returns < alike or alike >= _ENOUGH_NOVEL):
+        if alike >= enough and came_back < alike:
             return True
-        return novel >= _ENOUGH_NOVEL and not returns
+        return novel >= _ENOUGH_NOVEL and came_back <= novel // _ENOUGH_NOVEL
+
+    def explains_compiles(self, keeps_compiling: bool) -> bool:
+        return not self.counts["compiled though unchanged"]
 
     def weigh(self) -> Judgement | None:
         counts, cost = self.counts, self.cost()
         again = counts["alike"] + counts["novel"]
         if counts["control compiled"] or (counts["compiled though unchanged"] and not again):
-            return unverified(
-                f"another cause: {cost}, even with the suspect unchanged; see the compile table"
-            )
+            evidence = f"another cause: {cost}, even with the suspect unchanged"
+            return unverified(evidence, "see the compile table")
         if self._is_proven():
             return confirmed(f"{cost} ({self.facts['cause']})" if "cause" in self.facts else cost)
+        if counts["quiet"] and counts["compiled elsewhere"] and not again:
+            evidence = f"compiled elsewhere: {cost}, but another call had compiled the function"
+            return unverified(evidence, "see the compile table")
         if counts["quiet"] >= 2 and not again:
             return refuted(f"{cost}: repeats found the compiled code")
-        if counts["quiet though changed"] >= max(again, 2):
+        if counts["came back"] > max(again, 1):
             return refuted(f"{cost}: it stopped compiling once each value had been seen")
+        return self._weigh_too_little(cost, again)
+
+    def _weigh_too_little(self, cost: str, again: int) -> Judgement | None:
+        counts = self.counts
         if again:
             needed = _ENOUGH_ALIKE if counts["alike"] else _ENOUGH_NOVEL
-            return unverified(
-                f"too few repeats: {cost}; it has to compile again {times(needed)}, so run longer"
-            )
+            advice = f"it has to compile again {times(needed)}, so run longer"
+            return unverified(f"too few repeats: {cost}", advice)
+        if counts["quiet without a chance"]:
+            advice = "run the code that makes it at least 3 times"
+            return unverified(f"made once: {cost}, with the same suspect each time", advice)
         if counts["eager"] == 1:
-            return unverified("ran once; run it at least 3 times with the same shapes")
+            return unverified("ran once", "run it at least 3 times with the same shapes")
         if counts["eager"]:
-            return unverified(
-                f"no repeated key: {cost}; run it 3 times with the same shapes and settings"
-            )
+            advice = "run it 3 times with the same shapes and settings"
+            return unverified(f"no repeated key: {cost}", advice)
         if counts["traced"]:
-            return unverified(
-                "only under a trace, where it costs nothing per step: "
-                "it matters only if other callers run it outside jit"
-            )
+            advice = "it matters only if other callers run it outside jit"
+            return unverified("only under a trace, where it costs nothing per step", advice)
         return None
 
 
-def _beneath_jit(callee: Any) -> Any:
-    return getattr(callee, "__wrapped__", callee) if internals.is_jitted(callee) else callee
-
-
-def _has_callable(value: object) -> bool:
-    return any(map(callable, value)) if isinstance(value, (tuple, list)) else callable(value)
+def _is_rebuilt(causes: Iterable[Change]) -> bool:
+    return any(cause.kind in ("made-by-jax", "made-by-library") for cause in causes)

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Hashable, Iterator
-from types import BuiltinFunctionType, MethodType
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType
 from typing import Any, NamedTuple
 
-from .. import internals, values
+from .. import captures, files, internals, values
 from ..journal import Journal
+from ..naming import lies_within
 from ..plan import Target
 from ..rewrite import Hook
-from .base import NOT_TRACED, Execution, Judgement, Witness, confirmed, refuted, times, unverified
+from .base import Execution, Witness
+from .judgements import ANOTHER_PATH, NOT_TRACED, Judgement, confirmed, refuted, times, unverified
 
 _REMEMBERED_READINGS = 16
 _LARGEST_COMPARED = 10_000
+_DEEPEST = 4
 
 
 class Read(NamedTuple):
@@ -23,21 +26,26 @@ class Read(NamedTuple):
     value: object
     root: Callable[[], object]
     """Looks up the name that the expression starts from."""
-    path: Callable[[object], object]
+    path: FunctionType
     """Evaluates the rest of it."""
     is_local: bool
+    code: CodeType
 
 
 class _Reading(NamedTuple):
     root: Callable[[], object]
     path: Callable[[object], object]
-    token: Hashable
+    names: frozenset[str]
+    """The attributes and keys that the traced code mentions."""
+    tokens: tuple[Hashable, ...]
+    """Every value that was compiled in, the latest last."""
     text: str
 
-    def change_until_now(self) -> str:
-        root = self.root()
-        is_gone = root is None and isinstance(self.root, weakref.ref)
-        return "" if is_gone else _change(self, self.path(root))
+    def change_to(self, value: object) -> str:
+        if _token(value, self.names) in self.tokens:
+            return ""
+        before, after = self.text, values.label(value)
+        return f"changed ({before} -> {after})" if before != after else "changed"
 
 
 class StaleValue(Witness):
@@ -47,31 +55,33 @@ class StaleValue(Witness):
         super().__init__(target, journal, probing)
         self._readings: dict[Hashable, _Reading] = {}
         """By the jitted function, and by the argument that was read from, if it was one."""
-        self._execution: Execution | None = None
         self._change: str | None = None
         """How the value had changed, if the current call has read it again."""
+        self._root_name = ""
 
     def hooks(self) -> Iterator[Hook]:
         yield from self._windows()
         yield from self._hooks("read", self.target.fault or self.target.span)
 
     def enter(self, execution: Execution) -> None:
-        self._execution, self._change = execution, None
+        self._change = None
 
     def has_enough(self) -> bool:
         return self.counts["stale"] > 0
 
-    def see(self, role: str, value: Any) -> Any:
+    def see(self, role: str, value: Read) -> None:
         self.reach()
-        execution = self._execution
-        if execution is not None and not execution.is_over and internals.is_tracing():
-            self._remember(value, execution)
+        if internals.is_tracing():
+            self.count("traced")
+            if self.window is not None:
+                self._remember(value, self.window)
 
     def _remember(self, read: Read, execution: Execution) -> None:
         root, find_root = read.root(), read.root
         if internals.is_tracer(read.value) or internals.is_tracer(root):
             self.count("tracer")
             return
+        self.count("concrete")
         function, arguments = _function_and_arguments(execution)
         is_argument = any(root is argument for argument in arguments)
         if read.is_local and type(root).__weakrefoffset__:
@@ -79,22 +89,34 @@ class StaleValue(Witness):
         elif read.is_local and not is_argument:
             return  # To read it again we would have to keep it alive, which JAX does not.
         owner = function, id(root) if is_argument else None
-        self._change = self._change or _change(self._readings.get(owner), read.value)
-        token, text = _token(read.value), values.label(read.value)
-        self._readings[owner] = _Reading(find_root, read.path, token, text)
+        earlier = self._readings.get(owner)
+        self._change = self._change or (earlier.change_to(read.value) if earlier else "")
+        self._root_name = read.path.__code__.co_varnames[0]
+        names = earlier.names if earlier else _mentioned_names(execution.callee, read)
+        tokens = (
+            *(earlier.tokens if earlier else ())[-_REMEMBERED_READINGS:],
+            _token(read.value, names),
+        )
+        self._readings[owner] = _Reading(
+            find_root, read.path, names, tokens, values.label(read.value)
+        )
         if len(self._readings) > _REMEMBERED_READINGS:
             del self._readings[next(iter(self._readings))]
 
     def examine(self, execution: Execution) -> None:
-        if self._change:
-            self.count("read again")
-        if self._change is not None or execution.compiled or execution.error is not None:
+        causes = execution.causes
+        if self._change and causes and all(lies_within(c.subject, self._root_name) for c in causes):
+            self.count("read again")  # Because it had changed, and not by luck of a new shape.
+        if self._change is not None or execution.missed_cache or execution.error is not None:
             return
         # No Python of the function has run, so the values are still what the call would have read.
         function, arguments = _function_and_arguments(execution)
         for owner in (None, *map(id, arguments)):
-            reading = self._readings.get((function, owner))
-            if reading and (change := reading.change_until_now()):
+            if (reading := self._readings.get((function, owner))) is None:
+                continue
+            root = reading.root()
+            is_gone = root is None and isinstance(reading.root, weakref.ref)
+            if not is_gone and (change := reading.change_to(reading.path(root))):
                 self.count("stale")
                 self.tell("change", change)
 
@@ -106,16 +128,15 @@ class StaleValue(Witness):
                 f"{subject} {change} and nothing compiled: called {times(counts['calls'])}, "
                 f"compiled {times(counts['compiles'])}, this line ran {times(counts['reached'])}"
             )
-        if counts["tracer"]:
+        if counts["tracer"] and not counts["concrete"]:
             return refuted(f"{subject} is traced, so each call gets its current value")
         if counts["read again"] >= 2:
             return refuted(f"{self.cost()}: each change of {subject} was traced anew")
-        if counts["reached"] and counts["calls"]:
-            return unverified(
-                f"unchanged: {self.cost()}; run a command that changes {subject} between two calls"
-            )
+        if counts["concrete"]:
+            advice = f"run a command that changes {subject} between two calls with the same shapes"
+            return unverified(f"unchanged: {self.cost()}", advice)
         if counts["reached"]:
-            return unverified(NOT_TRACED)
+            return ANOTHER_PATH if counts["traced"] else NOT_TRACED
         return None
 
 
@@ -129,24 +150,36 @@ def _function_and_arguments(execution: Execution) -> tuple[Hashable, list[object
     return values.identity(callee), arguments
 
 
-def _change(reading: _Reading | None, value: object) -> str:
-    if reading is None or _token(value) == reading.token:
-        return ""
-    before, after = reading.text, values.label(value)
-    return f"changed ({before} -> {after})" if before != after else "changed"
+def _mentioned_names(callee: object, read: Read) -> frozenset[str]:
+    """The attributes and keys named in the reading code, or in the user's code that it can call."""
+    if isinstance(read.value, values.PLAIN) or values.is_array(read.value):
+        return frozenset()
+    names = captures.names_in(read.code)
+    found = captures.reachable({"": values.origin(callee), "value": read.value})
+    functions = [(p, f.__code__) for p, f in found if isinstance(f, FunctionType)]
+    functions = [(path, code) for path, code in functions if files.is_users(code.co_filename)]
+    # A method counts only if it is named too. `__init__` mentions every field.
+    while called := [
+        (p, c) for p, c in functions if "." not in p or c.co_name in {*names, "__call__"}
+    ]:
+        names = names.union(*(captures.names_in(code) for _, code in called))
+        functions = [each for each in functions if each not in called]
+    return frozenset(names)
 
 
-def _token(value: Any) -> Hashable:
+def _token(value: Any, names: frozenset[str], depth: int = _DEEPEST) -> Hashable:
+    """What the trace can have taken from `value`: the members that it names, or else all."""
     if values.is_array(value) and not internals.is_tracer(value):
         is_comparable = value.size <= _LARGEST_COMPARED and hasattr(value.dtype, "kind")
         return hash(value.tobytes()) if is_comparable else values.identity(value)
-    if isinstance(value, (tuple, list)):
-        return tuple(map(_token, value))
-    if isinstance(value, dict):
-        return tuple((values.identity(key), _token(item)) for key, item in value.items())
     if isinstance(value, BuiltinFunctionType):
         return value.__qualname__
-    if callable(value) or isinstance(value, values.PLAIN):
+    if depth == 0 or isinstance(value, values.PLAIN) or values.code_of(value) is not None:
         return values.content(value)
-    state = values.attributes(value).values()
-    return tuple(_token(v) if values.is_array(v) else values.content(v) for v in state)
+    members: dict[Any, object]
+    if isinstance(value, (tuple, list)):
+        members = dict(zip(getattr(value, "_fields", range(len(value))), value, strict=True))
+    else:
+        members = dict(value) if isinstance(value, dict) else values.attributes(value)
+    named = [key for key in members if isinstance(key, str) and key in names] or members
+    return tuple((values.identity(key), _token(members[key], names, depth - 1)) for key in named)

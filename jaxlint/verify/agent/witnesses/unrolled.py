@@ -1,60 +1,79 @@
-"""How large is the program that a Python loop under jit is unrolled into?"""
+"""How much of a program does a Python loop under jit unroll into?"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
-from .. import internals
-from ..compiles import Compile
+from .. import dispatch, files, internals, jaxprs, sources
+from ..events import Event
+from ..journal import Journal
+from ..monitor import Build
+from ..plan import Target
 from ..rewrite import Hook
 from ..stack import Stack
-from .base import NOT_TRACED, Judgement, Witness, confirmed, duration, refuted, times, unverified
+from .base import Witness
+from .judgements import NOT_TRACED, Judgement, confirmed, duration, refuted, times, unverified
 
 _LONG = 100
 
 
 class UnrolledLoop(Witness):
-    _passes = 0
-    """Those of the longest run of the loop since the last program was compiled."""
+    def __init__(self, target: Target, journal: Journal | None, probing: bool) -> None:
+        super().__init__(target, journal, probing)
+        self._passes = self._longest = 0
+        """Those of the loop's current run, and of its longest since it was last in a program."""
+        self._is_traced = False
+        self._lowered: dict[int, tuple[str, str]] = {}
 
     def hooks(self) -> Iterator[Hook]:
         yield from self._windows() if self.probing else self._hooks("call", self.target.call)
-        yield from self._hooks("iterable", self.target.fault)
+        for kind in ("reach", "pass"):
+            yield from self._hooks(kind, self.target.fault)
 
-    def see(self, role: str, value: Any) -> Any:
-        self.reach()
-        if internals.is_jit_off() or not internals.is_tracing():
-            return value
-        self.count("traced")
-        return self._counted(value)
+    def reach(self) -> None:
+        super().reach()
+        self._passes, self._is_traced = 0, internals.is_staging() and not internals.is_jit_off()
+        if self._is_traced:
+            self.count("traced")
+            if self.is_on_the_findings_path() and (self.window or not self.target.call):
+                self.count("chances")
 
-    def _counted(self, items: Iterable[object]) -> Iterator[object]:
-        for passes, item in enumerate(items, 1):
-            self._passes, self.awaits_compile = max(self._passes, passes), True
-            yield item
+    def next_pass(self) -> None:
+        self._passes += self._is_traced
+        self._longest = max(self._longest, self._passes)
 
-    def compiled(self, event: Compile, stack: Stack) -> None:
-        if event.is_operation:
-            return
-        passes, self._passes, self.awaits_compile = self._passes, 0, False
-        size = internals.program_size(stack.machinery)
-        if size is not None:
-            outcome = "long" if size >= passes >= _LONG else "short"
-            self.count(outcome)
-            self.tell(
-                outcome,
-                f"{passes:,} passes were unrolled into a program of {size:,} equations, "
-                f"{duration(event.seconds)} compiling",
+    def hear(self, event: Event, build: Build, stack: Stack, is_in_window: bool) -> None:
+        """Other programs may be compiled first, so look for the loop's own equations."""
+        if event.phase == "lower" and self._longest and event.program is not None:
+            if unrolled := self._equations_from_loop(dispatch.lowered_program(stack.machinery)[0]):
+                passes, self._longest, size = self._longest, 0, event.program.equations
+                text = f"{passes:,} passes were unrolled into a program of {size:,} equations"
+                self._lowered[build.number] = (
+                    "long" if min(passes, unrolled) >= _LONG else "short",
+                    text,
+                )
+        elif build.number in self._lowered:
+            outcome, text = self._lowered.pop(build.number)
+            self.tell(outcome, f"{text}, {duration(event.seconds)} compiling")
+
+    def _equations_from_loop(self, program: object) -> int:
+        [*_, loop] = sources.loops_at(self.target.fault or self.target.span)
+        return sum(
+            size
+            for equation, size in jaxprs.sized_equations(program)
+            if any(
+                files.is_users(frame[0].co_filename) and files.place_of(frame).is_in_rows_of(loop)
+                for frame in jaxprs.frames_of(equation)
             )
+        )
 
     def weigh(self) -> Judgement | None:
         if "long" in self.facts:
             return confirmed(self.facts["long"])
         if "short" in self.facts:
-            return refuted(f"only {self.facts['short']}")
+            evidence = f"only {self.facts['short']}"
+            is_proof = self.counts["chances"]
+            return refuted(evidence) if is_proof else unverified(f"another path: {evidence}")
         if traces := self.counts["traced"]:
-            return unverified(f"not compiled: traced {times(traces)}; run the jitted function")
-        if self.counts["reached"]:
-            return unverified(NOT_TRACED)
-        return None
+            return unverified(f"not compiled: traced {times(traces)}", "run the jitted function")
+        return NOT_TRACED if self.counts["reached"] else None

@@ -1,0 +1,181 @@
+"""A finding is refuted only if its fault had a chance, and confirmed only by its own evidence."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.verify.forcing import PROGRAMS, PYTHON, verdicts_of
+
+TRAPS = sorted((Path(__file__).parent / "traps").glob("not_*.py"))
+
+
+def static(code, call, suspect=0, **site):
+    return {"code": code, "call": call, "suspect": suspect, "static": (suspect,), **site}
+
+
+def traced(code, fault, **site):
+    return {"code": code, "fault": fault, **site}
+
+
+SCENARIOS = {
+    "lambda_is_made_once_for_many_calls": (
+        static("JIT101", "apply(double, X)"),
+        "unverified: made once",
+    ),
+    "jit_is_made_once_for_many_calls": (
+        {"code": "JIT302", "call": "step(X)", "jit": "jax.jit(lambda v: v * 2)"},
+        "unverified: made once",
+    ),
+    "memo_keeps_one_lambda": (
+        static("JIT101", "apply(double, X)", related=["range(5)"]),
+        "refuted: ran 5 times, compiled once",
+    ),
+    "same_function_is_jitted_again": (
+        {"code": "JIT302", "call": "jax.jit(double)(X)", "jit": "jax.jit(double)"},
+        "refuted: ran 5 times, compiled once",
+    ),
+    "fresh_lambdas_alternate_with_a_kept_one": (static("JIT101", "apply(fn, X)"), "confirmed"),
+    "lambda_is_warmed_by_another_call": (
+        static("JIT101", "apply(fn, X + 0)"),
+        "unverified: compiled elsewhere",
+    ),
+    "jit_is_compiled_ahead_of_its_call": (
+        {"code": "JIT301", "call": "step(X)", "jit": "jax.jit(lambda v: v + 1)"},
+        "confirmed: ran 4 times, compiled 4 times",
+    ),
+    "one_epoch_of_many_batches": (
+        static("JIT104", "scale(X, epoch)", 1, related=["range(1)"]),
+        "unverified: made once",
+    ),
+    "value_stays_through_many_epochs": (
+        static("JIT104", "scale(X, epoch // 10)", 1, related=["range(4)"]),
+        "refuted: ran 400 times, compiled once",
+    ),
+    "both_styles_are_warmed_elsewhere": (
+        {
+            "code": "JIT201",
+            "call": "power(X, 3)",
+            "other_calls": ["power(X, exponent=3)"],
+            "function": "def power",
+        },
+        "unverified: compiled elsewhere",
+    ),
+    "branch_runs_under_eager_grad": (
+        traced("JIT401", "x > 0", jit="jax.jit(loss)"),
+        "unverified: only outside a trace",
+    ),
+    "branch_runs_under_another_jit": (
+        traced("JIT401", "flag", jit="jax.jit(scale)"),
+        "unverified: another path",
+    ),
+    "branch_is_static_in_its_own_jit": (
+        traced("JIT401", "flag", jit="jax.jit(scale, static_argnums=1)"),
+        "refuted: ran once and raised nothing",
+    ),
+    "helper_is_reached_by_its_sound_caller": (
+        traced("JIT401", "v > 0", call="step(X, False)", function="def step", related=["x[0]"]),
+        "unverified: another path",
+    ),
+    "own_check_shows_a_tracer": (traced("JIT402", "check(x)"), "unverified: crash"),
+    "bad_return_is_in_another_branch": (
+        traced("JIT108", '"done"', call="step(X, False)"),
+        "unverified: not reached",
+    ),
+    "option_is_passed_as_none": (
+        traced("JIT202", "normalise", jit="jax.jit", subject="normalise"),
+        "unverified: latent",
+    ),
+    "static_field_is_never_compared": (
+        {"code": "JIT102", "call": "area(curve)", "suspect": 0},
+        "unverified: never compared",
+    ),
+    "numpy_array_is_assigned_outside_jit": (
+        traced("JIT405", "x[0] = 0", jit="jax.jit(clear)"),
+        "unverified: another path",
+    ),
+    "view_blocks_the_donation": (
+        traced("JIT406", ("old", 3), call="update(old)"),
+        "unverified: not donated",
+    ),
+    "donation_is_under_an_outer_jit": (
+        traced("JIT406", ("old", 1), call="update(old)"),
+        "unverified: not after the call",
+    ),
+    "copy_is_read_after_the_donation": (
+        traced("JIT406", ("kept", 1), call="update(params)"),
+        "refuted: ran once after the call",
+    ),
+    "noise_has_a_traced_bound": (
+        traced("JIT502", "random.uniform(-eps, eps)", call="jitter(X, 0.1)"),
+        "confirmed: called 3 times, compiled once, this line ran once",
+    ),
+    "print_runs_only_outside_the_jit": (
+        traced("JIT501", 'print(end="")', call="fast(X, False)"),
+        "unverified: only outside a trace",
+    ),
+    "local_object_has_a_cycle": (
+        traced("JIT503", "node.value = x", call="step(X)"),
+        "refuted: what this line changes does not outlive the trace",
+    ),
+    "unread_field_changes": (
+        traced("JIT504", ("config", 1), call="step(X)"),
+        "unverified: unchanged",
+    ),
+    "field_is_read_by_a_method": (traced("JIT504", ("config", 1), call="step(X)"), "confirmed"),
+    "unread_key_changes": (traced("JIT504", ("table", 1), call="step(X)"), "unverified: unchanged"),
+    "new_shapes_hide_the_stale_value": (
+        traced("JIT504", "config.rate", call="step(np.ones(config.rate))"),
+        "unverified: unchanged",
+    ),
+    "value_returns_to_what_was_compiled": (
+        traced("JIT504", "config.rate", call="step(np.ones(config.rate))"),
+        "unverified: unchanged",
+    ),
+    "equal_by_value_self_is_traced_anew": (
+        traced("JIT107", "self.rate", call="Solver(rate).step(X)"),
+        "unverified: unchanged",
+    ),
+    "long_loop_is_shaped_before_other_code_compiles": (
+        traced("JIT305", "range(120)"),
+        "confirmed: 120 passes were unrolled into a program of 120 equations",
+    ),
+    "long_loop_of_plain_python_is_in_a_large_program": (
+        traced("JIT305", "range(120)"),
+        "unverified: not compiled",
+    ),
+    "second_instance_is_converted_again": (
+        traced("JIT505", "cls(*leaves, factor)"),
+        "confirmed: flattening and unflattening a `Scaled`",
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def verdicts():
+    return verdicts_of(PROGRAMS / "chances.py", SCENARIOS)
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_verdict(verdicts, scenario):
+    assert verdicts[scenario].startswith(SCENARIOS[scenario][1]), verdicts[scenario]
+
+
+@pytest.fixture(scope="module")
+def linted_traps():
+    options = ["--isolated", "--no-cache", "--output-format=json", f"--python={PYTHON}"]
+    command = ["--", "python", PROGRAMS / "run_cases.py", *TRAPS]
+    jaxlint = [sys.executable, "-m", "jaxlint", "verify", "--show-output", *options, *TRAPS]
+    done = subprocess.run([*jaxlint, *command], capture_output=True, text=True)
+    assert "raised not_" not in done.stderr and "error" not in done.stderr, done.stderr
+    return json.loads(done.stdout)
+
+
+@pytest.mark.parametrize("trap", TRAPS, ids=lambda path: path.stem)
+def test_a_trap_does_not_get_the_verdict_that_its_name_rules_out(linted_traps, trap):
+    barred = trap.stem.split("_")[1]
+    found = [each["verification"] for each in linted_traps if each["filename"] == str(trap)]
+    assert barred not in [each["verdict"] for each in found], found
+    assert found or barred == "confirmed"
