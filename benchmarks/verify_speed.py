@@ -1,10 +1,13 @@
-"""Measure what the verifier costs, as two ratios. Exits 1 if either misses its target.
+"""Measure what the verifier costs, as three ratios. Exits 1 if any misses its target.
 
     python benchmarks/verify_speed.py
 
 Watching: a steady loop of jitted steps of about 1 ms, whose call is flagged and so has a window
 round it, against the same loop at a call that is not. The two take turns within one watched
 process, so that the machine's noise falls on both alike.
+
+Listening: the same loop with no finding, in the steps just after a compile, when the verifier counts
+cached calls and so costs most. Blocks with and without `jaxlint.watch` take turns.
 
 Probing: the wall time of `jaxlint verify` on 20 findings against that on one.
 """
@@ -20,7 +23,7 @@ from pathlib import Path
 WATCHING_TARGET, PROBING_TARGET = 1.05, 3.0
 ROUNDS = 3
 
-STEADY_LOOP = """
+STEP = """
 import statistics, time
 import jax, jax.numpy as jnp
 
@@ -44,12 +47,33 @@ params, x = {str(n): jnp.eye(32) for n in range(20)}, jnp.ones((32, 32))
 rounds = 1
 while min(seconds(plain, rounds) for _ in range(50)) < 0.001:
     rounds += 1 + rounds // 20
+"""
+STEADY_LOOP = (
+    STEP
+    + """
 pairs = [(seconds(flagged, rounds), seconds(plain, rounds)) for _ in range(5000)]
 watched, step = map(statistics.median, zip(*pairs))
 ratio = watched / step
 with open("timings", "w") as file:
     print(ratio, step, file=file)
 """
+)
+
+LISTENED_LOOP = (
+    STEP
+    + """
+import contextlib, jaxlint
+
+def block(context):
+    with context:
+        step.clear_cache()
+        return [seconds(plain, rounds) for _ in range(200)]
+
+blocks = [(block(jaxlint.watch()), block(contextlib.nullcontext())) for _ in range(25)]
+watched, step = (statistics.median(sum(each, [])) for each in zip(*blocks))
+print(watched / step, step)
+"""
+)
 
 HEADER = """
 from functools import partial
@@ -83,6 +107,14 @@ def watching(folder: Path) -> float:
     return ratio
 
 
+def listening(folder: Path) -> float:
+    (folder / "listened.py").write_text(LISTENED_LOOP)
+    output = subprocess.check_output([sys.executable, folder / "listened.py"], text=True)
+    ratio, step = map(float, output.split())
+    print(f"listening: {ratio:.3f} times a step of {step * 1000:.2f} ms (target {WATCHING_TARGET})")
+    return ratio
+
+
 def probing_seconds(folder: Path, count: int) -> float:
     pitfalls = (PITFALLS[n % len(PITFALLS)].format(n=n + 2) for n in range(count))
     (folder / "probed.py").write_text("\n".join([HEADER, *pitfalls]))
@@ -105,7 +137,8 @@ def probing(folder: Path) -> float:
 def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        met = [watching(folder) <= WATCHING_TARGET, probing(folder) <= PROBING_TARGET]
+        met = [ratio <= WATCHING_TARGET for ratio in (watching(folder), listening(folder))]
+        met.append(probing(folder) <= PROBING_TARGET)
     return 0 if all(met) else 1
 
 

@@ -1,5 +1,6 @@
 """A row of the compile table in words: why it repeats, why it is slow, and the cure."""
 
+import re
 from collections import Counter, defaultdict
 
 from jaxlint.verify.agent.events import Change, ChangeKind, Constant, Program
@@ -7,6 +8,7 @@ from jaxlint.verify.agent.witnesses.judgements import duration
 from jaxlint.verify.table import Row
 
 _REUSE = "make it once and reuse it; pass what varies as a traced argument"
+_JIT_AROUND = "outside jit each operation compiles by itself, so jit the code around this"
 _CURES: dict[ChangeKind, str] = {
     "shape": "pad or bucket the arrays to a few fixed shapes",
     "dtype": "give it one dtype on every call",
@@ -33,6 +35,7 @@ _DRIFT_CURES: dict[ChangeKind, str] = {
     "sharding": "before the first call, `jax.device_put` {} with the sharding that it keeps",
     "structure": "start {} with the structure that it keeps: zeros for what is None or missing",
 }
+_ARGUMENT = re.compile(r"\w+(?=$|[.\[])")
 _SLOW_SECONDS = 1.0
 _SOME_EQUATIONS, _MANY_EQUATIONS = 200, 500
 _NOTABLE_BYTES = 10**6
@@ -40,17 +43,19 @@ _MANY_OPERATIONS = 20
 
 
 def summarise_causes(row: Row, most: int) -> list[str]:
-    """The commonest causes, with all the changes of one value told as one."""
-    by_subject: dict[str, Counter[str]] = defaultdict(Counter)
+    """The commonest causes, with all the changes within one argument told as one."""
+    by_argument: dict[str, Counter[Change]] = defaultdict(Counter)
     for change, count in row.causes.items():
-        by_subject[change.subject or change.text][str(change)] += count
-    ranked = sorted(by_subject.values(), key=lambda changes: -changes.total())
+        root = _ARGUMENT.match(change.subject) if not row.is_operations else None
+        by_argument[root[0] if root else change.subject or change.text][change] = count
+    ranked = sorted(by_argument.items(), key=lambda item: -item[1].total())
     lines = []
-    for changes in ranked[:most]:
+    for argument, changes in ranked[:most]:
         first, count = next(iter(changes.items()))
         others = changes.total() - count
         more = f", and {others} more change{'s' * (others > 1)}" if others else ""
-        lines.append(f"{first}{f' ({count} times)' if count > 1 else ''}{more}")
+        within = f" within `{argument}`" * any(each.subject != first.subject for each in changes)
+        lines.append(f"{first}{f' ({count} times)' if count > 1 else ''}{more}{within}")
     if len(ranked) > most:
         lines[-1] += f"; and {len(ranked) - most} more"
     return lines
@@ -67,19 +72,19 @@ def cure(row: Row) -> str:
     change = row.causes.most_common(1)[0][0]
     if change.is_fed_back and not row.keeps_compiling:
         return cure_for_drift(change)
+    if row.is_operations and not row.keeps_compiling:
+        return _JIT_AROUND + "; if its shapes keep changing, pad them" * (change.kind == "shape")
     if row.is_operations and change.kind in ("shape", "static-value", "unknown"):
         return f"{_CURES['shape']}, or do this step in NumPy"
     if row.is_settled and change.kind == "shape":
-        return f"only the start is slow; turn on JAX's persistent cache, or {_CURES['shape']}"
+        return f"keep these programs in JAX's persistent cache, or {_CURES['shape']}"
     return _CURES[change.kind]
 
 
 def _cure_for_slowness(row: Row) -> str:
     program = row.largest_program
     if row.is_operations and row.compiles >= _MANY_OPERATIONS:
-        return (
-            "outside jit each operation compiles by itself; jit the function that this line calls"
-        )
+        return _JIT_AROUND
     if program and program.constant_bytes >= _NOTABLE_BYTES:
         return "pass the arrays as arguments"
     if program and _is_unrolled(program):

@@ -23,6 +23,8 @@ from jaxlint.verify.table import Profile, Row, tabulate
 from jaxlint.verify.targets import Documents, read_notebooks, span_of, targets_of, with_verdicts
 
 _POLL_SECONDS = 0.1
+_TIME_TO_SETTLE = 2.0
+"""A call may be compiling for a fixed set of shapes, so `stop_early` waits this long to see."""
 _NOT_INSTRUMENTED = unverified(
     "not instrumented: another loader ran this file", "run with no command to probe it"
 )
@@ -72,6 +74,7 @@ class _Evidence:
         """None if no process that we could watch has imported JAX."""
         self.backend: tuple[str | None, int] = None, 1
         self.lacks_jax: str | None = None
+        self._last_well = time.monotonic()
 
     def read(self, stage: Stage) -> None:
         for record in stage.new_records():
@@ -100,8 +103,10 @@ class _Evidence:
         """Whether every finding is confirmed, or with none, whether a call keeps compiling."""
         if self.wanted:
             return self.confirmed == len(self.wanted)
-        rows = tabulate(self.recording.builds)
-        return any(row.keeps_compiling and row.origin.is_users for row in rows)
+        rows, now = tabulate(self.recording.builds), time.monotonic()
+        if not any(row.keeps_compiling and row.origin.is_users for row in rows):
+            self._last_well = now
+        return now - self._last_well > _TIME_TO_SETTLE
 
 
 def watch(findings: Sequence[Finding], documents: Documents, request: Watch) -> Watched:

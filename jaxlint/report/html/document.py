@@ -18,7 +18,7 @@ from jaxlint.verify.recording import Build
 from jaxlint.verify.table import Profile, Row
 from jaxlint.version import __version__
 
-_MOST_DIFFERENCES = 12
+_SHOWN_DIFFERENCES, _MOST_DIFFERENCES = 4, 100
 _COLUMNS = ("#", "at", "tracing", "lowering", "XLA", "equations", "difference in the cache key")
 
 
@@ -53,11 +53,11 @@ def _header(profile: Profile, findings: Sequence[Finding], title: str) -> Elemen
     hits = f", {profile.cache_hits:,} loaded from the cache" * bool(profile.cache_hits)
     tiles = (
         ("", f"{profile.wall_seconds:,.1f} s", "wall time"),
-        ("", f"{profile.share:.0%}", f"tracing and compiling ({profile.seconds:,.1f} s)"),
+        ("", f"{profile.share:.0%}", "tracing and compiling"),
         (
             ".bad" * profile.is_wasteful,
             f"{profile.avoidable_share:.0%}",
-            f"avoidable: compiling again ({profile.avoidable_seconds:,.1f} s)",
+            f"avoidable ({profile.avoidable_seconds:,.1f} s)",
         ),
         ("", f"{profile.compiles:,}", f"compiles at {counted(len(profile.rows), 'site')}{hits}"),
         (
@@ -153,9 +153,13 @@ def _differences(build: Build, is_repeat: bool, is_operation: bool) -> Iterator[
     notes += ["from the persistent cache"] * build.count("cache-hit")
     if not (build.causes or is_operation):
         notes.append("another program of the same call" if is_repeat else "first seen")
-    yield from (tag("div", prose(str(each))) for each in build.causes[:_MOST_DIFFERENCES])
-    if more := build.causes[_MOST_DIFFERENCES:]:
-        notes.append(f"and {len(more):,} more")
+    lines = [tag("div", prose(str(each))) for each in build.causes[:_MOST_DIFFERENCES]]
+    yield from lines[:_SHOWN_DIFFERENCES]
+    if more := build.causes[_SHOWN_DIFFERENCES:]:
+        cut = "..." * (len(build.causes) > _MOST_DIFFERENCES)
+        yield tag(
+            "details", tag("summary", f"and {len(more):,} more"), lines[_SHOWN_DIFFERENCES:], cut
+        )
     yield tag("small", ", ".join(notes)) if notes else None
 
 

@@ -50,7 +50,7 @@ function wireTimeline(timeline) {
   function describe({ row, start, end }) {
     const site = row.closest(".site").querySelector(".what");
     const what = [...site.childNodes].filter((node) => !node.matches?.(".code"));
-    const why = [...row.lastElementChild.children].map((each) => each.textContent).join("; ");
+    const why = [...row.lastElementChild.children].slice(0, 2).map((each) => each.textContent).join("; ");
     const took = `${Math.round((end - start) * 1000)} ms`;
     return `${what.map((node) => node.textContent).join("")} \u00b7 #${row.cells[0].textContent} \u00b7 ${took} \u00b7 ${why}`;
   }

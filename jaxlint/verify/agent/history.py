@@ -72,7 +72,7 @@ class History:
         seen = Seen(call, origin, stack.caller, number_of(entry) if entry else 0, *cleared)
         outside = self._entry_changes(origin, stack)
 
-        def causes(earlier: deque[Seen]) -> tuple[Change, ...]:
+        def causes(earlier: list[Seen]) -> tuple[Change, ...]:
             changes = _changes(seen, earlier)
             if call.is_jit and not origin.library and not has_run_cached:
                 changes = naming.mark_fed_back_in_source(changes, call, origin.site)
@@ -81,9 +81,9 @@ class History:
                 return _seen_from_outside(changes, [] if is_same_entry else outside, origin)
             return tuple(changes if call.is_jit else naming.as_written(changes, call, origin.site))
 
-        if_only_traced = () if call.is_operation else causes(past.traced)
-        is_first = all(each.origin.test != origin.test for each in past.traced)
-        return Comparison(seen, past, causes(past.compiled), if_only_traced, is_first)
+        if_only_traced = () if call.is_operation else causes(list(past.traced))
+        is_first = all(each.origin.test != origin.test for each in list(past.traced))
+        return Comparison(seen, past, causes(list(past.compiled)), if_only_traced, is_first)
 
     def _entry_changes(self, origin: Origin, stack: Stack) -> list[Change]:
         """How the arguments of the user's call of a library differ from those it had last time."""
@@ -99,7 +99,7 @@ class History:
         return changes
 
 
-def _changes(seen: Seen, earlier: deque[Seen]) -> list[Change]:
+def _changes(seen: Seen, earlier: list[Seen]) -> list[Change]:
     """Compare with the most alike of the earlier calls, the latest among equals."""
     call = seen.call
     is_same_execution = bool(earlier) and earlier[-1].origin.execution == seen.origin.execution
@@ -157,13 +157,13 @@ def _seen_from_outside(
     def of_kinds(changes: Iterable[Change], *kinds: ChangeKind) -> list[Change]:
         return [change for change in changes if change.kind in kinds]
 
-    new_objects = of_kinds(outside, "new-object", "new-library-function")
-    if made := of_kinds(inside, "new-library-function", "new-function", "made-by-jax"):
+    is_users = origin.definition is not None and files.is_users(origin.definition.filename)
+    if is_users and of_kinds(inside, "new-function"):
+        return tuple(inside)  # The library only calls a jit that it was given.
+    if of_kinds(inside, "new-library-function", "new-function", "made-by-jax"):
         text = f"makes a new function for `{origin.function}` on each call"
         rebuilt = Change("made-by-library", naming.callee_at(origin.site), text)
-        if of_kinds(made, "new-function") and origin.definition and not new_objects:
-            return (rebuilt, *made) if files.is_users(origin.definition.filename) else (rebuilt,)
-        return rebuilt, *new_objects
+        return rebuilt, *of_kinds(outside, "new-object", "new-library-function")
     told = of_kinds(inside, *_IN_ARGUMENTS)
     kinds = {change.kind for change in told}
     matching = of_kinds(outside, *kinds)

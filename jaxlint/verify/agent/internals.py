@@ -73,10 +73,10 @@ def is_tracing() -> bool:
 
 def is_staging() -> bool:
     """Whether operations are being recorded into a program, as under jit and `scan`."""
-    frame: FrameType | None = sys._getframe(1)
+    frame: FrameType | None = sys._getframe(1) if is_tracing() else None
     while frame is not None and not starts_staging(frame.f_code):
         frame = frame.f_back
-    return frame is not None and is_tracing()
+    return frame is not None
 
 
 def starts_staging(code: Any) -> bool:

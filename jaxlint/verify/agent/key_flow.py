@@ -9,7 +9,7 @@ from __future__ import annotations
 import itertools
 import math
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from . import internals, jaxprs
@@ -32,10 +32,18 @@ class Term(NamedTuple):
 
 
 class Use(NamedTuple):
-    role: str
+    """One consumption of a key."""
+
     key: Term
-    branches: frozenset[int]
+    frames: tuple[Instruction, ...]
+    """The instructions that led to it, through all the programs round it."""
+    arms: frozenset[int]
     """The arms of `cond` that it lies in."""
+
+
+class _Context(NamedTuple):
+    frames: tuple[Instruction, ...]
+    arms: frozenset[int]
 
 
 def bits_of(value: Any) -> bytes | None:
@@ -74,20 +82,21 @@ def _constant(value: Any) -> Term:
     return _unknown() if bits is None else Term(0, (bits,))
 
 
-class KeyFlow:
-    """Finds the keys that are consumed within the calls to which `role_of` gives a role."""
+def uses_in(program: Any) -> list[Use]:
+    """Every consumption of a key. Those in a loop come once for each of a few passes."""
+    flow, count = _Flow(), len(jaxprs.opened(program).invars)
+    flow.run(
+        program, [Term(0, (position,)) for position in range(count)], _Context((), frozenset())
+    )
+    return flow.uses
 
-    def __init__(self, role_of: Callable[[Sequence[Instruction]], str]) -> None:
-        self._role_of = role_of
+
+class _Flow:
+    def __init__(self) -> None:
         self._budget = _MOST_EQUATIONS
         self.uses: list[Use] = []
 
-    def follow(self, program: Any) -> list[Use]:
-        inputs = [Term(0, (position,)) for position in range(len(jaxprs.opened(program).invars))]
-        self._run(program, inputs, "", frozenset())
-        return self.uses
-
-    def _run(self, program: Any, inputs: list[Term], role: str, arms: frozenset[int]) -> list[Term]:
+    def run(self, program: Any, inputs: list[Term], context: _Context) -> list[Term]:
         body = jaxprs.opened(program)
         terms = dict(zip(body.invars, inputs, strict=True))
         constants = map(_constant, getattr(program, "consts", ()))
@@ -101,7 +110,7 @@ class KeyFlow:
         for equation in body.eqns[: max(self._budget, 0)]:
             self._budget -= 1
             if jaxprs.inner_programs(equation) or equation.primitive.name in _CONSUMERS:
-                results = self._enter(equation, list(map(term, equation.invars)), role, arms)
+                results = self._enter(equation, list(map(term, equation.invars)), context)
             elif all(_is_followed(each.aval) for each in equation.outvars):
                 results = _apply(equation, list(map(term, equation.invars)))
             else:
@@ -109,44 +118,40 @@ class KeyFlow:
             terms.update(zip(equation.outvars, results, strict=False))
         return list(map(term, body.outvars))
 
-    def _enter(
-        self, equation: Any, inputs: list[Term], role: str, arms: frozenset[int]
-    ) -> list[Term]:
+    def _enter(self, equation: Any, inputs: list[Term], outer: _Context) -> list[Term]:
         name, options, frames = equation.primitive.name, equation.params, jaxprs.frames_of(equation)
-        role = role or self._role_of(frames)
-        if not arms and any(code.co_filename.endswith("conditionals.py") for code, _ in frames):
-            arms = arms if name == "cond" else frozenset([next(_unique)])  # `vmap` has undone it.
+        context = _Context((*frames, *outer.frames), outer.arms)
+        is_in_cond = any(code.co_filename.endswith("conditionals.py") for code, _ in frames)
+        if is_in_cond and name != "cond" and not outer.arms:  # `vmap` has inlined both arms.
+            context = context._replace(arms=frozenset([next(_unique)]))
         if name in _CONSUMERS:
-            self.uses += [Use(role, inputs[0], arms)] if role else []
+            self.uses.append(Use(inputs[0], *context))
             return _apply(equation, inputs)
         if name == "scan":
             fixed, carried = jaxprs.scan_layout(equation)
             passes = min(options["length"], _PASSES)
             self._repeat(
-                options["jaxpr"], inputs[:fixed], inputs[fixed:][:carried], passes, role, arms
+                options["jaxpr"], inputs[:fixed], inputs[fixed:][:carried], passes, context
             )
         elif name == "while":
-            first, fixed = options["cond_nconsts"], options["body_nconsts"]
-            inputs = inputs[first:]
-            self._repeat(options["body_jaxpr"], inputs[:fixed], inputs[fixed:], _PASSES, role, arms)
+            inputs, fixed = inputs[options["cond_nconsts"] :], options["body_nconsts"]
+            self._repeat(options["body_jaxpr"], inputs[:fixed], inputs[fixed:], _PASSES, context)
         elif name == "cond":
             for branch in options["branches"]:
-                self._run(branch, inputs[1:], role, arms | {next(_unique)})
-        elif not options.get(
-            "differentiated"
-        ):  # A backward pass draws the same numbers on purpose.
+                self.run(branch, inputs[1:], context._replace(arms=context.arms | {next(_unique)}))
+        elif _is_call(equation) and not options.get("differentiated"):  # That is a recomputation.
             inner = jaxprs.inner_programs(equation)[0]
-            if len(jaxprs.opened(inner).invars) == len(inputs) and _is_call(equation):
-                return self._run(inner, inputs, role, arms)
+            if len(jaxprs.opened(inner).invars) == len(inputs):
+                return self.run(inner, inputs, context)
         return []
 
     def _repeat(
-        self, body: Any, fixed: list[Term], carry: list[Term], passes: int, role: str, arms: Any
+        self, body: Any, fixed: list[Term], carry: list[Term], passes: int, context: _Context
     ) -> None:
         sliced = len(jaxprs.opened(body).invars) - len(fixed) - len(carry)
         for _ in range(passes):
             inputs = [*fixed, *carry, *(_unknown() for _ in range(sliced))]
-            carry = self._run(body, inputs, role, arms)[: len(carry)]
+            carry = self.run(body, inputs, context)[: len(carry)]
 
 
 def _is_call(equation: Any) -> bool:
@@ -170,13 +175,3 @@ def with_inputs(term: Term, bits: Callable[[int], bytes | None]) -> Term | None:
     """`term` for one run of its program, or None if an input that it needs is not known."""
     sources = [bits(each) if isinstance(each, int) else each for each in term.sources]
     return None if None in sources else term._replace(sources=tuple(filter(None, sources)))
-
-
-def pairs(uses: Sequence[Use]) -> Iterator[tuple[Use, Use]]:
-    """The uses of one key of which the one cannot happen without the other."""
-    by_key: dict[Term, list[Use]] = {}
-    for use in uses:
-        for earlier in by_key.setdefault(use.key, [])[-_MOST_SOURCES:]:
-            if earlier.branches <= use.branches or use.branches <= earlier.branches:
-                yield earlier, use
-        by_key[use.key].append(use)

@@ -15,6 +15,13 @@ Slot = int | str
 """The position or keyword of an argument."""
 
 
+_TRANSFORMATIONS = {
+    "BatchTracer": "under `vmap`",
+    "JVPTracer": "under `grad`",
+    "LinearizeTracer": "under `grad`",
+}
+
+
 class _ArrayType(NamedTuple):
     shape: tuple[object, ...]
     dtype: str
@@ -142,7 +149,8 @@ def add_tree(key: Key, path: str, value: Any, leaves_are_static: bool = False) -
 
 def _placement(array: Any) -> Part:
     if internals.is_tracer(array):
-        return Part("setting", f"a {type(array).__name__}", type(array).__name__)
+        kind = type(array).__name__
+        return Part("setting", _TRANSFORMATIONS.get(kind, "traced"), kind)
     if not internals.is_committed(array):
         return Part("sharding", "uncommitted", None)
     sharding = array.sharding
@@ -218,6 +226,8 @@ def _describe(old: Part, new: Part) -> str:
         lost = [key for key in old.members if key not in new.members]
         verbs = (("gained", gained), ("lost", lost))
         return ", ".join(f"{verb} {_some_keys(keys)}" for verb, keys in verbs if keys)
+    if {old.kind, new.kind} == {"setting", "sharding"}:
+        return " -> ".join(each.text if each.kind == "setting" else "plain" for each in (old, new))
     return f"a new {new.text}" if old.text == new.text else f"{old.text} -> {new.text}"
 
 

@@ -122,7 +122,9 @@ class Monitor:
         elif phase == "trace" and not self._is_worth_publishing(seconds):
             thread.stopwatch.hold_back(seconds)
         else:
-            with self.muted(), thread.stopwatch.timing(seconds, phase == "lower") as (held, own):
+            timing = thread.stopwatch.timing(seconds, takes_held=phase == "lower")
+            # Whatever goes wrong here must not change what the user's program does.
+            with contextlib.suppress(Exception), self.muted(), timing as (held, own):
                 stack = Stack()
                 build = self._build(phase, stack, str(details.get("fun_name", "a function")))
                 if held is not None and not build.phases:
@@ -193,7 +195,7 @@ class Monitor:
                 compared.past.traced.append(compared.seen)
             # Several programs may be traced ahead of time before the first is lowered.
             is_due = phase != "trace" or build.is_ahead_of_time
-            if is_due and not any(each is compared.seen for each in compared.past.compiled):
+            if is_due and not any(each is compared.seen for each in list(compared.past.compiled)):
                 compared.past.compiled.append(compared.seen)
             compared.seen.is_compiled |= phase in ("compile", "cache-hit")
         build.phases.append(phase)

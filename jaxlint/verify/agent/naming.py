@@ -40,8 +40,15 @@ def as_written(changes: list[Change], call: Call, site: Place | None) -> list[Ch
                 node, (ast.Lambda, ast.Constant)
             ):
                 text = ast.unparse(node)
-                if len(text) <= _LONGEST and "lambda" not in text:
-                    return change._replace(subject=text + change.subject[len(name) :])
+                if len(text) > _LONGEST or "lambda" in text:
+                    text = _without_arguments(node) if isinstance(node, ast.Call) else name
+                return change._replace(subject=text + change.subject[len(name) :])
+        if (
+            call.is_operation
+            and change.subject.startswith("args[")
+            and isinstance(sources.node_at(site), ast.Call)
+        ):
+            return change._replace(subject=f"{callee_at(site)}(...)")  # As for `x.at[i].set(v)`.
         return change
 
     return list(map(renamed, changes))

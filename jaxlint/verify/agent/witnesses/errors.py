@@ -31,6 +31,7 @@ _AT_THE_BOUNDARY = ("unhashable", "bad-argument", "bad-result")
 """Errors that are raised as values enter or leave the function, not by a line within it."""
 _RAISED_BY_THE_CALL = (*_AT_THE_BOUNDARY, "needs-keyword", "needs-position", "traced-option")
 _OF_ANY_CALL = ("bad-result", "traced-option")
+_EXAMINED_RUNS = 1000
 
 
 class Raises(Witness):
@@ -74,7 +75,11 @@ class Raises(Witness):
         self._has_reached_fault = True
         if internals.is_staging():
             self.count("traced")
-        if self._fault is not None and self.counts["chances"] < 100 and self._is_a_chance():
+        if (
+            self._fault is not None
+            and self.counts["reached"] <= _EXAMINED_RUNS
+            and self._is_a_chance()
+        ):
             self.count("chances")
 
     def _is_a_chance(self) -> bool:

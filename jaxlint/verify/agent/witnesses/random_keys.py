@@ -8,18 +8,18 @@ from __future__ import annotations
 
 import ast
 from collections import deque
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple
 
-from .. import dispatch, internals, key_flow, keys, sources, values
+from .. import dispatch, files, internals, key_flow, keys, sources, values
 from ..events import Event
 from ..files import Instruction
 from ..journal import Journal
-from ..key_flow import KeyFlow, Term, Use
+from ..key_flow import Term
 from ..monitor import Build, current_test
 from ..plan import Target
 from ..rewrite import Hook
-from ..stack import Stack
+from ..stack import Stack, is_running
 from .base import Execution, Observed, Witness
 from .judgements import Judgement, confirmed, refuted, times, unverified
 
@@ -29,8 +29,16 @@ _RECENT = 8
 """A key is compared with so many before it. Further back lies other work with the same seed."""
 
 
+class _Draw(NamedTuple):
+    role: str
+    key: Term
+    is_at_finding: bool
+    """Whether it happens by way of the finding's own line, and not for another caller."""
+    arms: frozenset[int] = frozenset()
+
+
 class _Program(NamedTuple):
-    uses: list[Use]
+    uses: list[_Draw]
     leaves: dict[int, int]
     """For an input of the program, its position among the leaves of the call's arguments."""
 
@@ -40,10 +48,11 @@ class ReusedKey(Witness):
 
     def __init__(self, target: Target, journal: Journal | None, probing: bool) -> None:
         super().__init__(target, journal, probing)
+        self.blamed_caller = None  # It may lie within the trace, so each draw is checked instead.
         self._others = [each for each in target.other_calls if each != target.fault]
         self._repeats_itself = len(self._others) < len(target.other_calls) or not self._others
         self._roles: dict[Instruction, str] = {}
-        self._recent: deque[Use] = deque(maxlen=_RECENT)
+        self._recent: deque[_Draw] = deque(maxlen=_RECENT)
         self._concrete: dict[str, set[Term]] = {_FAULT: set(), _OTHER: set()}
         self._programs: dict[Hashable, _Program] = {}
         self._is_compiled_in: set[Term] = set()
@@ -71,26 +80,19 @@ class ReusedKey(Witness):
                 return
             key = Term(0, (bits,))
             earlier = self._concrete[_FAULT if self._repeats_itself else _OTHER]
-            if role == _FAULT and earlier:
+            if role == _FAULT and earlier and is_running(self.target.span):
                 is_known = key in earlier or key in self._concrete[_OTHER]
                 self.count("seen before" if is_known else "fresh")
             self._concrete[role].add(key)
-            self._consume([Use(role, key, frozenset())], "with the same bits")
+            self._consume([_Draw(role, key, is_running(self.target.span))], "with the same bits")
 
     def _key_given(self, call: Observed, role: str) -> object:
         streams = call.kwargs.get("rngs")
         if isinstance(streams, dict) and len(streams) > 1:
             written = sources.argument_of(sources.node_at(self.target.fault), "rngs")
-            entries = (
-                zip(written.keys, written.values, strict=True)
-                if isinstance(written, ast.Dict)
-                else ()
-            )
-            names = (
-                getattr(k, "value", None)
-                for k, v in entries
-                if ast.unparse(v) == self.target.subject
-            )
+            entries = zip(getattr(written, "keys", ()), getattr(written, "values", ()), strict=True)
+            subjects = (name for name, key in entries if ast.unparse(key) == self.target.subject)
+            names = (getattr(name, "value", None) for name in subjects)
             return streams.get(next(names, None)) if role == _FAULT else None
         given = [streams] if streams is not None else [*call.args, *call.kwargs.values()]
         return next(filter(_is_key, internals.jax().tree_util.tree_leaves(given)), None)
@@ -101,8 +103,8 @@ class ReusedKey(Witness):
         program, inputs = dispatch.running_program(stack.machinery)
         if program is None:
             program = dispatch.lowered_program(stack.machinery)[0]
-        uses = KeyFlow(self._role_of).follow(program)
-        self._look_for_reuse(uses, "in one compiled program")
+        uses = list(self._draws_in(program))
+        self._look_for_reuse(self._here(uses), "in one compiled program")
         if uses and self.window is not None:
             leaves = {id(leaf): n for n, leaf in enumerate(_leaves(self.window))}
             positions = {n: leaves[id(each)] for n, each in enumerate(inputs) if id(each) in leaves}
@@ -135,26 +137,35 @@ class ReusedKey(Witness):
         key = keys.of_arguments(arguments, static, internals.holds_leaves_static(execution.callee))
         return values.equality(execution.callee), keys.digest(key)
 
-    def _role_of(self, frames: Sequence[Instruction]) -> str:
-        return next((self._roles[each] for each in frames if each in self._roles), "")
+    def _draws_in(self, program: object) -> Iterator[_Draw]:
+        for key, frames, arms in key_flow.uses_in(program):
+            if role := next((self._roles[each] for each in frames if each in self._roles), ""):
+                rows = map(files.place_of, frames)
+                yield _Draw(
+                    role, key, any(row.is_in_rows_of(self.target.span) for row in rows), arms
+                )
 
-    def _run_program(self, uses: list[Use], bits: Any) -> None:
+    def _here(self, uses: list[_Draw]) -> list[_Draw]:
+        is_at_finding = is_running(self.target.span)
+        return [use._replace(is_at_finding=use.is_at_finding or is_at_finding) for use in uses]
+
+    def _run_program(self, uses: list[_Draw], bits: Callable[[int], bytes | None]) -> None:
         known = []
-        for use in (each for each in uses if not each.branches):
+        for use in (each for each in self._here(uses) if not each.arms):
             if (key := key_flow.with_inputs(use.key, bits)) is not None:
                 known.append(use._replace(key=key))
                 self._is_compiled_in.update([key] if key == use.key else [])
-        self._consume(known, "in two calls" if len(known) == 1 else "with the same bits")
+        self._consume(known, "with the same bits")
 
-    def _consume(self, uses: list[Use], how: str) -> None:
+    def _consume(self, uses: list[_Draw], how: str) -> None:
         if current_test() != self._test:  # Tests share their seeds.
             self._test = current_test()
             self._recent.clear()
         self._look_for_reuse([*self._recent, *uses], how)
         self._recent = deque([*self._recent, *uses], maxlen=max(_RECENT, len(uses)))
 
-    def _look_for_reuse(self, uses: list[Use], how: str) -> None:
-        for first, second in key_flow.pairs(uses):
+    def _look_for_reuse(self, uses: list[_Draw], how: str) -> None:
+        for first, second in _pairs(uses):
             roles = {first.role, second.role}
             if roles == {_FAULT, _OTHER} or (roles == {_FAULT} and self._repeats_itself):
                 self.count("reused")
@@ -175,6 +186,17 @@ class ReusedKey(Witness):
             advice = "run a command in which both draws happen, one after the other"
             return unverified(f"no reuse seen: {key} was not consumed twice in a row", advice)
         return None
+
+
+def _pairs(draws: list[_Draw]) -> Iterator[tuple[_Draw, _Draw]]:
+    """The draws from one key of which the one cannot happen without the other."""
+    by_key: dict[Term, list[_Draw]] = {}
+    for draw in draws:
+        for earlier in by_key.setdefault(draw.key, [])[-_RECENT:]:
+            is_together = earlier.arms <= draw.arms or draw.arms <= earlier.arms
+            if is_together and (earlier.is_at_finding or draw.is_at_finding):
+                yield earlier, draw
+        by_key[draw.key].append(draw)
 
 
 def _leaves(execution: Execution) -> list[Any]:

@@ -96,18 +96,15 @@ class Recompiles(Witness):
                 self.count("compiles" if event.phase == "compile" else "loads", 1, event.seconds)
             return
         key, definition = build.call.key, event.origin.definition
-        made = (
-            [where for where, part in key.items() if part.token in self._suspects.jits]
-            if self._suspects.jits
-            else []
-        )
+        jits = self._suspects.jits
+        made = [where for where, part in key.items() if part.token in jits] if jits else []
         if definition is not None and self.window is None:
             self._elsewhere[definition] += 1
         if made:
             build.findings.add(self.target.index)
             rest = {where: part for where, part in key.items() if where not in (*made, FUNCTION)}
             whole_key = monitor.history.epoch, event.origin.site, keys.digest(rest)
-            self._classify_miss(whole_key, self._suspects.jits[key[made[0]].token], event.causes)
+            self._classify_miss(whole_key, jits[key[made[0]].token], event.causes)
 
     def examine(self, execution: Execution) -> None:
         if execution.error is not None:
