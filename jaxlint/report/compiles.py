@@ -51,7 +51,7 @@ def _numbers(row: Row) -> tuple[str, ...]:
 
 def headline(profile: Profile) -> str:
     spent = f"{profile.share:.0%} of the {profile.wall_seconds:.1f} s run was tracing and compiling"
-    if not profile.avoidable_seconds:
+    if not round(profile.avoidable_seconds, 2):
         return f"{spent}, none of it avoidable"
     avoidable = f"{profile.avoidable_share:.0%} was avoidable ({profile.avoidable_seconds:.2f} s)"
     return f"{spent}, and {avoidable}"

@@ -1,11 +1,12 @@
 """The evidence for reused keys, early clocks, lost state, and jits that other code runs."""
 
+import subprocess
 from functools import cache
 
 import pytest
 
 from jaxlint.claims import Misbehaves
-from tests.verify.forcing import PROGRAMS, force, has, probed, verdicts_of
+from tests.verify.forcing import PROGRAMS, PYTHON, force, has, probed, verdicts_of
 
 
 def key(fault, first=None, **site):
@@ -156,7 +157,16 @@ PROBES = {
 PROGRAM_OF = {name: program for program, scenarios in SCENARIOS.items() for name in scenarios}
 
 
+@cache
+def dispatches_ahead():
+    """Older releases finish each call on the CPU before they return from it."""
+    question = "import jax; exit(not jax.config.values.get('jax_cpu_enable_async_dispatch', True))"
+    return subprocess.run([PYTHON, "-c", question]).returncode == 0
+
+
 def can_run(name):
+    if SCENARIOS[PROGRAM_OF[name]][name][1] == EARLY:
+        return dispatches_ahead()
     return PROGRAM_OF[name] != "modules" or has("flax")
 
 
@@ -179,7 +189,7 @@ def probed_verdicts():
 @pytest.mark.parametrize("name", PROGRAM_OF)
 def test_watching(name):
     if not can_run(name):
-        pytest.skip("needs flax")
+        pytest.skip("needs flax, or a JAX that dispatches ahead")
     verdict = watched_verdicts(PROGRAM_OF[name])[name]
     assert verdict.startswith(SCENARIOS[PROGRAM_OF[name]][name][1]), verdict
 
@@ -187,6 +197,6 @@ def test_watching(name):
 @pytest.mark.parametrize("name", PROBES)
 def test_probing(probed_verdicts, name):
     if not can_run(name):
-        pytest.skip("needs flax")
+        pytest.skip("needs flax, or a JAX that dispatches ahead")
     verdict, reason, *_ = probed_verdicts[name]
     assert verdict == "reproduced" if PROBES[name] else reason.startswith("not reproduced"), reason

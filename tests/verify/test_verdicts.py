@@ -98,7 +98,7 @@ SCENARIOS = {
     ),
     "view_blocks_the_donation": (
         traced("JIT406", ("old", 3), call="update(old)"),
-        "unverified: not donated",
+        ("unverified: not donated", "confirmed: raised RuntimeError: Array has been deleted"),
     ),
     "donation_is_under_an_outer_jit": (
         traced("JIT406", ("old", 1), call="update(old)"),
@@ -169,7 +169,7 @@ def linted_traps():
     command = ["--", "python", PROGRAMS / "run_cases.py", *TRAPS]
     jaxlint = [sys.executable, "-m", "jaxlint", "verify", "--show-output", *options, *TRAPS]
     done = subprocess.run([*jaxlint, *command], capture_output=True, text=True)
-    assert "raised not_" not in done.stderr and "error" not in done.stderr, done.stderr
+    assert done.returncode == 1 and "error:" not in done.stderr, done.stderr
     return json.loads(done.stdout)
 
 
@@ -179,3 +179,4 @@ def test_a_trap_does_not_get_the_verdict_that_its_name_rules_out(linted_traps, t
     found = [each["verification"] for each in linted_traps if each["filename"] == str(trap)]
     assert barred not in [each["verdict"] for each in found], found
     assert found or barred == "confirmed"
+    assert not any(each["reason"].startswith("not reached") for each in found)

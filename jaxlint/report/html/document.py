@@ -97,7 +97,7 @@ def _sites(profile: Profile, documents: Documents) -> Element:
 def _site(number: int, row: Row, profile: Profile, documents: Documents) -> Element:
     longest = profile.rows[0].seconds or 1
     bar = (tag(f"i.{p}", style=f"width:{row.seconds_in(p) / longest:.2%}") for p in PHASES)
-    calls = f" in {counted(row.calls, 'call')}" if row.calls else ""
+    calls = f" in {row.calls:,} call{'s' * (row.calls != 1)}" if row.calls else ""
     summary = tag(
         "summary",
         tag("b.seconds", f"{row.seconds:,.2f} s"),

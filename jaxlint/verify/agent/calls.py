@@ -168,7 +168,7 @@ def _is_setting(value: object) -> bool:
 def _call_of_earlier_trace(frames: list[FrameType], jax_name: str, jitted_names: set[str]) -> Call:
     """A program whose function is not on the stack: a backward pass, or one made ahead of time."""
     if (stage := dispatch.stage(frames)) is not None:
-        return Call(getattr(stage, "fun_name", plain_name(jax_name)), {}, is_jit=True)
+        return Call(plain_name(getattr(stage, "fun_name", jax_name)), {}, is_jit=True)
     name = dispatch.running_name(frames)
     if name in jitted_names:
         return Call(plain_name(name), {}, is_jit=True)

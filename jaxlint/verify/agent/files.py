@@ -21,6 +21,7 @@ _AGENTS = tuple(os.path.join(name, "verify", "agent", "") for name in ("jaxlint"
 """A program that uses `jaxlint.watch` under `jaxlint verify` has two copies."""
 _STANDARD_LIBRARY = os.path.dirname(os.path.realpath(os.__file__)) + os.sep
 _SCRIPTS = os.path.join(os.path.realpath(sys.prefix), "bin") + os.sep
+_GENERATED = ("<frozen", "<timeit-src>")
 _INSTALLED = ("site-packages", "dist-packages")
 
 _checked: set[str] = set()
@@ -70,7 +71,7 @@ def is_pythons(filename: str) -> bool:
     """Whether the file is the agent's, or of the standard library."""
     path = real(filename)
     is_standard = path.startswith(_STANDARD_LIBRARY) and not _is_installed(path)
-    return is_standard or path.startswith("<frozen") or any(each in path for each in _AGENTS)
+    return is_standard or path.startswith(_GENERATED) or any(each in path for each in _AGENTS)
 
 
 @functools.cache

@@ -14,6 +14,12 @@ def opened(program: Any) -> Any:
     return getattr(program, "jaxpr", program)
 
 
+def address(program: Any) -> int:
+    """What a program shares with the copies that JAX makes of it before lowering: a variable."""
+    body = opened(program)
+    return id(next(iter((*body.invars, *body.outvars)), body))
+
+
 def inner_programs(equation: Any) -> list[Any]:
     options = equation.params.values()
     items = (each for item in options for each in (item if type(item) is tuple else (item,)))

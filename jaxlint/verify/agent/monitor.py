@@ -144,8 +144,9 @@ class Monitor:
             if anchor is not None:
                 build = anchor.f_locals.get(self._mark)
             if build is None and stage is not None:
-                made = jaxprs.opened(stage.jaxpr) if phase == "lower" else dispatch.module(frames)
-                build = self._staged.pop(id(made), None)
+                is_traced = phase == "lower"
+                made = jaxprs.address(stage.jaxpr) if is_traced else id(dispatch.module(frames))
+                build = self._staged.pop(made, None)
             if build is None or build.is_compiled or phase in build.phases:
                 build = self._new_build(stack, jax_name)
             if anchor is not None:
@@ -157,7 +158,7 @@ class Monitor:
     def _keep_for_next_phase(self, phase: Phase, build: Build, stack: Stack) -> None:
         build.is_ahead_of_time = True
         if phase == "trace":
-            self._staged[id(jaxprs.opened(dispatch.traced_program(stack.machinery)))] = build
+            self._staged[jaxprs.address(dispatch.traced_program(stack.machinery))] = build
         elif phase == "lower":
             self._staged[id(dispatch.module(stack.machinery))] = build
         if len(self._staged) > _MOST_STAGED:

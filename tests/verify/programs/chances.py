@@ -192,7 +192,8 @@ def view_blocks_the_donation():
     old = jnp.ones(1000)
     view = np.asarray(old)
     new = update(old)
-    return new - old, view
+    with contextlib.suppress(RuntimeError):  # Newer releases donate it all the same.
+        return new - old, view
 
 
 def donation_is_under_an_outer_jit():
