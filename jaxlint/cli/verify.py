@@ -174,10 +174,11 @@ def _watch(run: WatchedRun, python: str, command: list[str]) -> int:
             progress=None if echo else progress.show,
             backend=arguments.backend,
             suspects=run.suspects,
+            accepted=run.accepted(static),
             large_constant_bytes=run.configs.for_run.large_constant_mb * 1e6,
         )
         watched = watch(static, run.checker.document, request)
-    news, profile = run.news(watched.observed, static), watched.profile
+    news, profile = run.wanted(watched.observed), watched.profile
     if arguments.write_baseline:
         findings, status = [*watched.findings, *news], _write_baseline(run, watched, news)
     else:

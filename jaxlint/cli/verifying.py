@@ -1,15 +1,15 @@
-"""The lint that `jaxlint verify -- COMMAND` starts from, and which findings of the run are news."""
+"""The lint that `jaxlint verify -- COMMAND` starts from, which sees more than it reports."""
 
 import copy
 from argparse import Namespace
 from collections.abc import Sequence
 
+from jaxlint.claims import Recompiles
 from jaxlint.cli.options import configs_from
 from jaxlint.cli.run import Run
 from jaxlint.engine import Checker
 from jaxlint.findings import Finding
 from jaxlint.source import Suppressions, Unreadable
-from jaxlint.verify.observed import RECOMPILE, accounts_for
 
 
 class WatchedRun(Run):
@@ -32,25 +32,21 @@ class WatchedRun(Run):
     def all_findings(self, files: Sequence[str] | None = None) -> list[Finding]:
         return list(filter(self._is_chosen, self._linted))
 
-    def news(self, observed: Sequence[Finding], watched: Sequence[Finding]) -> list[Finding]:
-        """The run's own findings that are wanted, the baseline aside.
-
-        A call that keeps compiling is no news if its static finding is in the baseline, and so was
-        not `watched`, or has a comment that silences it."""
-        wanted = list(filter(self._is_wanted, observed))
-        files = {each.span.filename for each in wanted if each.code == RECOMPILE}
-        accepted = [each for each in self.all_findings() if files and each not in watched]
-        if commented := sorted(filter(self._has_comments, files)):
+    def accepted(self, reported: Sequence[Finding]) -> list[Finding]:
+        """The recompiles that the baseline or a comment hides. A run must not report them anew."""
+        hidden = [each for each in self.all_findings() if each not in reported]
+        if commented := list(filter(self._may_silence_a_rule, self.files)):
             unsilenced = self._lint_with(commented, ignore_noqa=True, no_cache=True)
-            accepted += [each for each in unsilenced if not self._is_wanted(each)]
-        return [
-            each
-            for each in wanted
-            if each.code != RECOMPILE or not any(accounts_for(a, each.span) for a in accepted)
-        ]
+            hidden += [each for each in unsilenced if not self._is_wanted(each)]
+        return [each for each in hidden if each.site and isinstance(each.site.claim, Recompiles)]
 
-    def _has_comments(self, filename: str) -> bool:
+    def wanted(self, findings: Sequence[Finding]) -> list[Finding]:
+        """Apply the selection and the comments, but not the baseline."""
+        return list(filter(self._is_wanted, findings))
+
+    def _may_silence_a_rule(self, filename: str) -> bool:
         try:
-            return bool(Suppressions(self.checker.document(filename)).directives)
+            directives = Suppressions(self.checker.document(filename)).directives
         except Unreadable:
             return False
+        return any(d.ours or not d.words or "JIT" in "".join(d.words) for d in directives)

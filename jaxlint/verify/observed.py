@@ -35,7 +35,7 @@ def observe(profile: Profile, span_of: SpanOf, large_constant_bytes: float) -> l
     return list(found.values())
 
 
-def accounts_for(finding: Finding, span: Span) -> bool:
+def _accounts_for(finding: Finding, span: Span) -> bool:
     """Whether a static finding says that the call at `span` recompiles."""
     site = finding.site
     if site is None or site.call is None or not isinstance(site.claim, Recompiles):
@@ -50,7 +50,7 @@ def link_by_position(rows: Iterable[Row], findings: Iterable[Finding]) -> None:
     """Give rows the codes of findings that were not watched."""
     findings = list(findings)
     for row in rows:
-        codes = {each.code for each in findings if row.span and accounts_for(each, row.span)}
+        codes = {each.code for each in findings if row.span and _accounts_for(each, row.span)}
         row.codes = tuple(sorted({*row.codes, *codes})) if row.causes else row.codes
 
 

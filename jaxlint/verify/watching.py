@@ -47,6 +47,8 @@ class Watch:
     backend: Backend = "cpu"
     suspects: Sequence[Finding] = ()
     """Findings that count only if the run confirms them."""
+    accepted: Sequence[Finding] = ()
+    """Findings that are never reported, and watched only to account for their compiles."""
     large_constant_bytes: float = LARGE_CONSTANT_BYTES
 
 
@@ -110,7 +112,9 @@ class _Evidence:
 
 
 def watch(findings: Sequence[Finding], documents: Documents, request: Watch) -> Watched:
-    documents, candidates = lru_cache(64)(documents), [*findings, *request.suspects]
+    documents = lru_cache(64)(documents)
+    candidates = [*findings, *request.suspects, *request.accepted]
+    suspects = range(len(findings), len(findings) + len(request.suspects))
     # A suspect must not loosen the evidence for a finding at the same call.
     targets = targets_of(findings, documents)
     targets += [each for each in targets_of(candidates, documents) if each.index >= len(findings)]
@@ -141,16 +145,17 @@ def watch(findings: Sequence[Finding], documents: Documents, request: Watch) -> 
 
     verdicts = {i: _verdict(each, evidence, status == 0) for i, each in evidence.witnesses.items()}
     judged = with_verdicts(candidates, verdicts)
-    is_reported = [n < len(findings) or _is_confirmed(each) for n, each in enumerate(judged)]
-    reported = {n: each for n, each in enumerate(judged) if is_reported[n]}
+    standing = {
+        n: each for n, each in enumerate(judged) if n not in suspects or _is_confirmed(each)
+    }
     rows = tabulate(evidence.recording.builds)
     for row in rows:
         row.span = row.origin.site and locate(row.origin.site)
-        _link(row, evidence.witnesses, reported)
-    unwatched = (n for n in reported if n in verdicts and not evidence.witnesses[n].counts)
-    link_by_position(rows, map(reported.__getitem__, unwatched))
+        _link(row, evidence.witnesses, standing)
+    unwatched = (n for n in standing if n in verdicts and not evidence.witnesses[n].counts)
+    link_by_position(rows, map(standing.__getitem__, unwatched))
     profile = Profile(rows, started, wall_seconds, evidence.jax_version, *evidence.backend)
-    observed = [each for index, each in reported.items() if index >= len(findings)]
+    observed = [each for index, each in standing.items() if index in suspects]
     observed += observe(profile, locate, request.large_constant_bytes)
     return Watched(judged[: len(findings)], observed, profile, ending, status, child.last_lines())
 
@@ -204,7 +209,7 @@ def _verdict(witness: Witness, evidence: _Evidence, is_whole: bool) -> Verificat
     )
 
 
-def _link(row: Row, witnesses: dict[int, Witness], reported: dict[int, Finding]) -> None:
+def _link(row: Row, witnesses: dict[int, Witness], standing: dict[int, Finding]) -> None:
     """Note which of the findings watched at a row account for it, and its calls if known."""
     codes, site = set(), row.origin.site
     for index in sorted({index for build in row.builds for index in build.findings}):
@@ -217,6 +222,6 @@ def _link(row: Row, witnesses: dict[int, Witness], reported: dict[int, Finding])
         if is_only_window and is_direct and not witness.blamed_caller:
             row.calls = witness.counts["calls"] or None
         is_refuted = witness.judge().verdict == "refuted"
-        if index in reported and not is_refuted and witness.explains_compiles(row.keeps_compiling):
-            codes.add(reported[index].code)
+        if index in standing and not is_refuted and witness.explains_compiles(row.keeps_compiling):
+            codes.add(standing[index].code)
     row.codes = tuple(sorted(codes))

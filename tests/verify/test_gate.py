@@ -90,6 +90,19 @@ def test_released_files_keep_their_meaning_and_the_baseline_gains_what_a_run_sho
     assert verify("--max-compiles=14", "--quiet").returncode == 0
 
 
+def test_an_accepted_recompile_is_not_reported_anew_where_it_compiles(verify, write):
+    write({"train.py": """
+        import jax
+
+        for _ in range(10):
+            step = jax.jit(lambda v: v + 1)  # noqa: JIT301
+            step.lower(1.0).compile()
+            step(1.0)
+    """})  # fmt: skip
+    done = verify()
+    assert done.returncode == 0 and "[JIT301]" in done.stdout, done.stdout
+
+
 def test_a_run_that_failed_or_saw_no_jax_passes_no_gate(verify, write, tmp_path):
     write({"train.py": "raise SystemExit('no data')\n"})
     done = verify("--write-baseline")

@@ -176,7 +176,8 @@ def code_of(value: object) -> CodeType | None:
 
 def name_of(function: object) -> str:
     function = origin(function)
-    name = function.__name__ if isinstance(function, (FunctionType, type)) else None
+    is_named = isinstance(function, (FunctionType, BuiltinFunctionType, type))
+    name = function.__name__ if is_named else None
     return (name or type(function).__name__).replace("<lambda>", "lambda")
 
 
