@@ -6,8 +6,8 @@ Watching: a steady loop of jitted steps of about 1 ms, whose call is flagged and
 round it, against the same loop at a call that is not. The two take turns within one watched
 process, so that the machine's noise falls on both alike.
 
-Listening: the same loop with no finding, in the steps just after a compile, when the verifier counts
-cached calls and so costs most. Blocks with and without `jaxlint.watch` take turns.
+Listening: the same loop with no finding, in the steps just after a compile, when cached calls are
+counted and the cost is highest. Blocks with and without `jaxlint.watch` take turns.
 
 Probing: the wall time of `jaxlint verify` on 20 findings against that on one.
 """
