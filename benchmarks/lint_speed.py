@@ -23,8 +23,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import jaxlint
 from jaxlint.analysis.project import Project
+
+import jaxlint
 from jaxlint.engine.workspace import Workspace
 from jaxlint.findings import Finding
 from jaxlint.rules import STATIC_CODES, lint

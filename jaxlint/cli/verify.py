@@ -41,7 +41,7 @@ _NEED_A_COMMAND = (
 )
 
 
-def _parser() -> Parser:
+def make_parser() -> Parser:
     parser = lint_parser("jaxlint verify", _DESCRIPTION)
     parser.usage = "%(prog)s [OPTIONS] [PATH...] [-- COMMAND...]"
     add = parser.add_argument_group("running").add_argument
@@ -104,7 +104,7 @@ def _count(text: str) -> int:
 
 def _split(argv: list[str]) -> tuple[Namespace, list[str]]:
     at = argv.index("--") if "--" in argv else len(argv)
-    arguments, command = _parser().parse_intermixed_args(argv[:at]), argv[at + 1 :]
+    arguments, command = make_parser().parse_intermixed_args(argv[:at]), argv[at + 1 :]
     if "--" in argv and not command:
         raise UsageError("`--` has to be followed by a command, such as `-- python train.py`")
     for name in _NEED_A_COMMAND:
@@ -149,7 +149,7 @@ def _probe(run: Run, python: str) -> int:
     arguments, findings = run.arguments, run.lint()
     timeout, jobs = arguments.timeout or DEFAULT_TIMEOUT, arguments.jobs or usable_cores()
     _end_tidily_on_signals()
-    with Progress(run) as progress:
+    with Progress(arguments.quiet) as progress:
         request = Probe(python, run.files, timeout, jobs, progress.show, arguments.backend)
         probed = probe(findings, run.checker.document, request)
     status = run.report(probed.findings)
@@ -163,7 +163,7 @@ def _watch(run: WatchedRun, python: str, command: list[str]) -> int:
     static = run.all_findings() if arguments.write_baseline else run.lint()
     echo = Output(stream=sys.stderr).write_bytes if arguments.show_output else None
     _end_tidily_on_signals()
-    with Progress(run) as progress:
+    with Progress(arguments.quiet) as progress:
         request = Watch(
             command,
             python,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,11 +13,13 @@ from jaxlint.engine.baseline import new_findings
 from jaxlint.engine.silencing import UNUSED, silence
 from jaxlint.engine.spans import in_order, map_spans
 from jaxlint.engine.workspace import Workspace
+from jaxlint.explanations import Explanation
 from jaxlint.findings import Finding, JitSummary
-from jaxlint.source import Document, Unreadable, on_big_stack
+from jaxlint.source import Document, Suppressions, Unreadable, on_big_stack
+from jaxlint.source.areas import Search
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.project import Project
+    from jaxlint.analysis.index.project import Project
 
 _MAX_FIX_PASSES = 20
 
@@ -26,6 +28,10 @@ class Checked(NamedTuple):
     findings: list[Finding]
     dependencies: frozenset[str]
     """Every path, present or not, that the findings rest on. The file itself is one."""
+    searches: tuple[tuple[Search, list[str]], ...] = ()
+    """The searches for callers that they rest on, each with the files that it found."""
+    is_complete: bool = True
+    """False if the file's budget of work was spent, so that some of it went unchecked."""
 
 
 class Fixed(NamedTuple):
@@ -38,8 +44,8 @@ class Checker:
 
     def __init__(self, configs: Configs | None = None) -> None:
         self.configs = configs or Configs()
-        self.workspace = Workspace()
-        self._projects: dict[frozenset[tuple[str, str]], Project] = {}
+        self.workspace = Workspace(self.configs)
+        self._projects: dict[Hashable, Project] = {}
 
     def overlay(self, document: Document) -> None:
         """Use `document` in place of the file on disk, also where other files import it."""
@@ -63,10 +69,11 @@ class Checker:
     def check(self, filename: str, fixes: bool = False) -> Checked:
         """Return a file's located findings, in order. Only a `ConfigError` is ever raised."""
         codes = self.configs.settings_for(filename).codes_for(filename)
-        dependencies: frozenset[str] = frozenset()
+        checked = Checked([], frozenset())
         try:
             document = self.workspace.parsable(filename)
-            findings, dependencies = on_big_stack(self._flat_findings, document, codes, fixes)
+            checked = on_big_stack(self._flat_findings, document, codes, fixes)
+            findings = checked.findings
             if document.is_notebook:
                 findings = map_spans(findings, document.locate)
         except Unreadable as error:
@@ -76,7 +83,8 @@ class Checker:
         except BaseException as error:  # A panic in libcst's Rust parser is no `Exception`.
             self._projects.clear()  # What it was building may be half made.
             findings = [faults.crashed(filename, error)]
-        return Checked(sorted(findings, key=in_order), dependencies | {filename})
+        dependencies = checked.dependencies | {filename}
+        return checked._replace(findings=sorted(findings, key=in_order), dependencies=dependencies)
 
     def jits(self, filename: str) -> list[JitSummary]:
         """Summarise the jitted functions that a file defines or calls. Raises `Unreadable`."""
@@ -85,6 +93,16 @@ class Checker:
         document = self.workspace.parsable(filename)
         summaries = on_big_stack(describe_jits, self._project(filename), filename, document.text)
         return map_spans(summaries, document.locate)
+
+    def explain(self, filename: str, row: int) -> Explanation:
+        """Say what is known at a flat row of a file. Raises `Unreadable`."""
+        from jaxlint.rules.explaining import explain
+
+        document = self.workspace.parsable(filename)
+        for problem in on_big_stack(self._lint, document, document.text, ()).findings:
+            raise Unreadable(f"line {problem.span.start.row}: {problem.message}")
+        found = on_big_stack(explain, self._project(filename), filename, document.text, row)
+        return map_spans(found, document.locate)
 
     def fix(self, filename: str, unsafe: bool = False) -> Fixed:
         """Fix a file in memory until only baselined fixes are left. Raises `Unreadable`."""
@@ -114,13 +132,18 @@ class Checker:
         return Fixed(document, applied)
 
     def _flat_findings(self, document: Document, codes: Collection[str], fixes: bool) -> Checked:
-        findings, dependencies = self._lint(document, document.text, codes)
-        if document.is_notebook and any(each.code == faults.UNREADABLE for each in findings):
-            findings, dependencies = self._lint_sound_cells(document, codes)
+        checked = self._lint(document, document.text, codes)
+        if document.is_notebook and any(
+            each.code == faults.UNREADABLE for each in checked.findings
+        ):
+            checked = self._lint_sound_cells(document, codes)
+        findings = checked.findings
         if not self.configs.ignore_noqa:
-            findings = silence(document, findings, codes)
+            findings = silence(document, findings, codes, self.configs.noqa_prefixes)
         certainties = self.configs.settings_for(document.filename).certainties
         findings = [f for f in findings if f.code in codes and f.certainty in certainties]
+        fixable = self.configs.settings_for(document.filename).fixable
+        findings = [f if f.code in fixable else replace(f, remedy=None, fix=None) for f in findings]
         if fixes and any(each.remedy for each in findings):
             from jaxlint.fixes import attach_fixes
 
@@ -129,12 +152,21 @@ class Checker:
             replace(each, fix=None) if each.fix and not (fixes and _fits(each, document)) else each
             for each in findings
         ]
-        return Checked(findings, dependencies)
+        return checked._replace(findings=findings)
 
     def _lint(self, document: Document, text: str, codes: Collection[str]) -> Checked:
         from jaxlint.rules import lint
 
-        return Checked(*lint(self._project(document.filename), document.filename, text, codes))
+        filename, project = document.filename, self._project(document.filename)
+        # A comment that silences a finding below the chosen level is not an unused one.
+        has_comments = UNUSED in codes and bool(Suppressions(document).directives)
+        least = "suspect" if has_comments else self.configs.settings_for(filename).certainties[-1]
+        findings, inputs, is_complete = lint(project, filename, text, codes, least)
+        paths = frozenset(each for each in inputs if isinstance(each, str))
+        searches = tuple(
+            (each, project.search(each)) for each in inputs if isinstance(each, Search)
+        )
+        return Checked(findings, paths, searches, is_complete)
 
     def _lint_sound_cells(self, document: Document, codes: Collection[str]) -> Checked:
         """A cell with a syntax error never runs, so the other cells mean the same without it."""
@@ -143,17 +175,17 @@ class Checker:
             for cell in document.sources
         }
         text = document.text_of([cell for cell in errors if not errors[cell]])
-        findings, dependencies = self._lint(document, text, codes)
-        unfixable = [replace(each, remedy=None) for each in findings]  # No result would parse.
-        return Checked([*chain(*errors.values()), *unfixable], dependencies)
+        checked = self._lint(document, text, codes)
+        unfixable = [replace(f, remedy=None) for f in checked.findings]  # No result would parse.
+        return checked._replace(findings=[*chain(*errors.values()), *unfixable])
 
     def _project(self, filename: str) -> Project:
-        from jaxlint.analysis.project import Project
+        from jaxlint.analysis.index.project import Project
 
-        wrappers = self.configs.settings_for(filename).jit_wrappers
-        key = frozenset(wrappers.items())
+        settings = self.configs.settings_for(filename)
+        key = frozenset(settings.jit_wrappers.items()), settings.src
         if key not in self._projects:
-            self._projects[key] = Project(self.workspace.imported_text, wrappers)
+            self._projects[key] = Project(self.workspace, settings.jit_wrappers, settings.src)
         return self._projects[key]
 
 

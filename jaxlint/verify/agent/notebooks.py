@@ -70,7 +70,7 @@ class Notebooks:
 
     def _rewrite(self, tree: ast.Module, source: str, filename: str) -> ast.Module:
         cell, is_timed = self._current, filename != self._filename
-        if cell is None or (is_timed and not cell.source.lstrip().startswith("%%time")):
+        if cell is None or (is_timed and cell.source.split()[:1] != ["%%time"]):
             return tree
         if source.startswith("get_ipython().run_cell_magic("):
             files.place_cell(filename, cell.notebook, cell.row - 1)
