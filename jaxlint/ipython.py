@@ -16,7 +16,7 @@ from jaxlint.engine import Checker
 from jaxlint.engine.spans import map_spans
 from jaxlint.findings import Finding, Span
 from jaxlint.in_process import Run, read_document, recorded
-from jaxlint.report import compiles, terminal
+from jaxlint.report import compiles, formats
 from jaxlint.source import Document
 from jaxlint.source.files import reason
 from jaxlint.verify.agent import files
@@ -95,9 +95,7 @@ class _Extension:
         except ConfigError as error:
             print(f"jaxlint: error: {error}", file=sys.stderr)
             findings, run = [], _CellRun()
-        print(
-            "".join(terminal.full(each, read_document, colour=False) for each in findings), end=""
-        )
+        print(formats.render(findings, "full", read_document, colour=False), end="")
         self._watching = self._depth, self._exits.enter_context(recorded(run)), options
 
     def after(self, result: Any) -> None:

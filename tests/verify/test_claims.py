@@ -113,7 +113,7 @@ HANDED_OVER = {
         {"code": "JIT303", "call": f"shard_map(lambda v: v, {SPECS})", "suspect": 0},
         "unverified",
     ),
-    "library_object_jits_inside": (fresh("Solver(0.5).run(X)"), AGAIN),
+    "library_object_jits_inside": (fresh("Solver(0.5).run(X)", "Solver(0.5).run(X)"), AGAIN),
 }
 MODULES = {
     "change_is_lost": (state("tick(Counter())"), "confirmed: called once: the trace changed its"),

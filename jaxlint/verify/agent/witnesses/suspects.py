@@ -50,8 +50,8 @@ class Suspects:
         if slot is not None:
             made = value = keys.by_slot(execution.args, execution.kwargs)[slot]
         elif isinstance(callee, MethodType):
-            is_jitted_anew = self._varying == "function" and self.target.jit is not None
-            made = callee.__func__ if is_jitted_anew else callee.__self__
+            # With no jit of the finding's, the method is a library's, and its object is what is new.
+            made = callee.__func__ if self.jits else callee.__self__
             value = _beneath_jit(made)
         else:
             made, value = callee, _beneath_jit(callee)
