@@ -51,6 +51,12 @@ def _switch(value: object) -> bool:
     return value
 
 
+def _size(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not value > 0:
+        raise ValueError(f"must be a number above 0, not {value!r}")
+    return value
+
+
 def _path(value: object) -> str:
     if not (isinstance(value, str) and value and "\0" not in value):
         raise ValueError(f"must be a path, not {value!r}")
@@ -150,6 +156,7 @@ SETTINGS: dict[str, Callable[[object], object]] = {
     "ignore": _selectors,
     "include": _patterns,
     "jit-wrappers": _wrappers,
+    "large-constant-mb": _size,
     LINT_EXCLUDE: _patterns,
     "output-format": _one_of(OUTPUT_FORMATS),
     "per-file-ignores": _ignores,
