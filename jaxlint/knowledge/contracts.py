@@ -31,7 +31,7 @@ MEMOISERS = within("functools", "cache cached_property lru_cache") | within(
 )
 """Decorators under which a function runs once for each argument."""
 
-MODEL_PRIMITIVES = within("numpyro", "deterministic param sample")
+MODEL_PRIMITIVES = within("numpyro", "param sample")
 """A function that calls one is a model, which inference traces. Under a trace they give tracers."""
 
 STREAM_TYPES = within("collections.abc typing", "Generator Iterator") | {

@@ -22,7 +22,7 @@ class HigherOrder(NamedTuple):
     """`staged`: traced, even with no jit around it. `mapped`: on tracers, as under `vmap`.
     `plain`: as its caller would. `host`: on concrete values, outside any trace."""
     repeats: bool = False
-    """Whether the callable, or its compiled code, runs many times."""
+    """Whether it is a loop. A solver is none: its function is to be the same at every point."""
     recompiles: Literal["fresh", "always", "never"] = "fresh"
     """Outside a trace, it compiles: for a new callable, for any callable, or not at all."""
     compares_by_value: bool = False
@@ -101,7 +101,7 @@ HIGHER_ORDER: dict[str, HigherOrder] = {
     ),
     "jax.pure_callback": _CALLBACK,
     "jax.experimental.io_callback": _CALLBACK,
-    "jax.debug.callback": _CALLBACK._replace(recompiles="never"),
+    "jax.debug.callback": _CALLBACK._replace(recompiles="never", compares_by_value=False),
     "jax.numpy.piecewise": HigherOrder(
         ("x", "condlist", "funclist"),
         {"funclist": ("x", OPERANDS)},

@@ -55,7 +55,7 @@ TRAIN_STATE = Maker(
 )
 VARIABLE = Maker("variable")
 _NNX_OPTIMIZER = Maker("pytree", ("model", "tx"), static=("tx",), mutators=("update",))
-_JAXOPT_SOLVER = Maker("other", ("fun",), methods={"run": _solver("fun", jit_lasts="per-object")})
+_JAXOPT_SOLVER = Maker("other", ("fun",), methods={"run": _solver("fun", jit_lasts="per-call")})
 
 MAKERS: dict[str, Maker] = {
     **dict.fromkeys(CALLABLE_FACTORIES, Maker("callable")),
@@ -83,7 +83,7 @@ MAKERS: dict[str, Maker] = {
         Maker("other", ("model", "potential_fn"), traces=("model", "potential_fn")),
     ),
     **dict.fromkeys(
-        within("blackjax", "hmc mala nuts"),
+        within("blackjax", "hmc nuts"),
         Maker("other", ("logdensity_fn",), traces=("logdensity_fn",)),
     ),
     **dict.fromkeys(words("argparse.Namespace types.SimpleNamespace"), Maker("namespace")),

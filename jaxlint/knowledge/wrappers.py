@@ -77,6 +77,7 @@ _PMAP = Wrapper(
     keys_on_call_style=True,
 )
 _VMAP = Wrapper(traces="mapped", stages=False, axes="in_axes", positional_options=("in_axes",))
+# Outside jit it compiles each operation anew up to JAX 0.10, and no longer in 0.12.
 _SHARD_MAP = Wrapper(traces="mapped", stages=False, axes="in_specs", compiles_eagerly=True)
 _CHECKPOINT = Wrapper(static_positions="static_argnums")
 PASSES_THROUGH = Wrapper(traces="none", stages=False)
@@ -84,7 +85,6 @@ _DECORATOR = PASSES_THROUGH._replace(options_first=True)
 _GRAD = PASSES_THROUGH._replace(
     differentiated="argnums", positional_options=("argnums",), gives="gradient"
 )
-_OTHER_RESULT = PASSES_THROUGH._replace(gives="unknown")
 
 _JAX = {
     "jax.jit": _JIT,
@@ -102,41 +102,47 @@ _JAX = {
     "jax.custom_vjp": PASSES_THROUGH._replace(rules=(("defvjp", "plain"),)),
     "jax.named_call": PASSES_THROUGH,
     "jax.named_scope": _DECORATOR,
-    "jax.numpy.vectorize": Wrapper(traces="mapped", stages=False, axes="excluded"),
-    "jax.experimental.checkify.checkify": Wrapper(gives="unknown", positional_options=("errors",)),
+    "jax.numpy.vectorize": Wrapper(stages=False, static_positions="excluded"),
+    "jax.experimental.checkify.checkify": Wrapper(
+        traces="none", gives="unknown", positional_options=("errors",)
+    ),
     "jax.experimental.pallas.pallas_call": Wrapper(
-        gives="unknown", passes_refs=True, positional_options=("out_shape",)
+        gives="unknown", passes_refs=True, compiles_eagerly=True, positional_options=("out_shape",)
     ),
 }
 
-_FILTERED = _OTHER_RESULT._replace(compares_by_value=True)
+_FILTERED = PASSES_THROUGH._replace(compares_by_value=True)
 _FILTERED_JIT = Wrapper(
     cache="equality", arrays_only=True, compares_by_value=True, donation_mode="donate"
 )
 _EQUINOX = {
-    **dict.fromkeys(within("equinox", "filter_jit filter_pmap"), _FILTERED_JIT),
-    **dict.fromkeys(within("equinox", "filter_hessian filter_jacfwd filter_jacrev"), _FILTERED),
-    "equinox.filter_grad": _FILTERED._replace(gives="gradient"),
+    "equinox.filter_jit": _FILTERED_JIT,
+    "equinox.filter_pmap": _FILTERED_JIT._replace(axes="in_axes"),
+    **dict.fromkeys(
+        within("equinox", "filter_grad filter_hessian filter_jacfwd filter_jacrev"),
+        _FILTERED._replace(gives="gradient"),
+    ),
     "equinox.filter_value_and_grad": _FILTERED._replace(gives="value-and-gradient"),
     "equinox.filter_vmap": _VMAP._replace(
         arrays_only=True, compares_by_value=True, positional_options=()
     ),
-    "equinox.filter_checkpoint": Wrapper(arrays_only=True, stages=False, compares_by_value=True),
+    "equinox.filter_checkpoint": Wrapper(arrays_only=True, compares_by_value=True),
 }
 
+_NNX_GRAD = _GRAD._replace(positional_options=())
 _NNX = {
     "flax.nnx.jit": _JIT._replace(cache="none"),
-    "flax.nnx.grad": PASSES_THROUGH._replace(gives="gradient"),
-    "flax.nnx.value_and_grad": PASSES_THROUGH._replace(gives="value-and-gradient"),
+    "flax.nnx.grad": _NNX_GRAD,
+    "flax.nnx.value_and_grad": _NNX_GRAD._replace(gives="value-and-gradient"),
     "flax.nnx.vmap": _VMAP._replace(positional_options=()),
-    "flax.nnx.scan": Wrapper(traces="mapped", axes="in_axes"),
+    "flax.nnx.scan": Wrapper(axes="in_axes", compiles_eagerly=True),
     "flax.nnx.remat": _CHECKPOINT._replace(infers=True),
 }
 
 _LINEN = {
     "flax.linen.jit": Wrapper(static_positions="static_argnums", static_names="static_argnames"),
     **dict.fromkeys(within("flax.linen", "checkpoint remat"), _CHECKPOINT),
-    "flax.linen.scan": Wrapper(traces="mapped", axes="in_axes"),
+    "flax.linen.scan": Wrapper(traces="mapped", axes="in_axes", compiles_eagerly=True),
     "flax.linen.vmap": _VMAP._replace(positional_options=()),
 }
 

@@ -2,12 +2,26 @@
 
 import contextlib
 import functools
+import inspect
+import os
 import pkgutil
+import sys
 import warnings
 
 import jax
 import numpy as np
 import pytest
+
+ALL_FACTS = bool(os.environ.get("ALL_FACTS"))
+SLOW = [pytest.mark.slow, pytest.mark.skipif(not ALL_FACTS, reason="slow: set ALL_FACTS=1")]
+
+EXTRA_LIBRARIES = (
+    *("beartype", "blackjax", "cachetools", "diffrax", "haiku", "jaxopt", "lineax", "numpyro"),
+    *("optimistix", "tqdm"),
+)
+"""Those of the extra `libraries`."""
+
+VERSION = jax.__version_info__
 
 VALUES = {
     "s": np.asarray(0.5, np.float32),
@@ -89,6 +103,8 @@ _SPECIAL = {
     "v, 0.0": "safe_norm",
     "key, 2": "fold_in ball orthogonal random.split",
     "key, (4,), n, n": "randint",
+    "key, s": "generalized_normal",
+    "key, s, v": "random.multinomial",
     "key, v, m": "random.multivariate_normal",
     "key, (4,)": "rademacher",
     "b, v": "compress extract",
@@ -107,12 +123,37 @@ def resolve(name):
         try:
             return pkgutil.resolve_name(name)
         except (AttributeError, ImportError):
+            # The tables span many versions of JAX and Python, but only the newest of a library.
+            if ALL_FACTS and name.partition(".")[0] not in {"jax", *sys.stdlib_module_names}:
+                raise
             pytest.skip(f"{name} is not in the installed version")
 
 
-def each(table):
-    """Run a test once for every name in a table."""
-    return pytest.mark.parametrize("name", sorted(table))
+def slow(test):
+    return SLOW[0](SLOW[1](test))
+
+
+def each(table, slow_names=()):
+    """Run a test once for every name in a table. `slow_names` are parts of names."""
+
+    def marks(name):
+        is_slow = name.startswith(EXTRA_LIBRARIES) or any(part in name for part in slow_names)
+        return SLOW if is_slow else ()
+
+    return pytest.mark.parametrize("name", [pytest.param(n, marks=marks(n)) for n in sorted(table)])
+
+
+def works(action):
+    try:
+        action()
+    except Exception:
+        return False
+    return True
+
+
+def positional_parameters(function):
+    declared = inspect.signature(function).parameters.values()
+    return tuple(each.name for each in declared if each.kind <= each.POSITIONAL_OR_KEYWORD)
 
 
 def candidates(name):
@@ -181,3 +222,12 @@ def is_tracer(value):
 
 def holds_tracer(value):
     return any(map(is_tracer, jax.tree_util.tree_leaves(value)))
+
+
+def is_concrete(value):
+    """Whether Python may branch on it. Under `grad` a tracer still has its value."""
+    try:
+        bool(value.sum() > 0 if hasattr(value, "sum") else value)
+    except jax.errors.ConcretizationTypeError:
+        return False
+    return True

@@ -1,6 +1,8 @@
 """`jaxlint.knowledge.classes`, measured on the installed libraries."""
 
 import dataclasses
+import enum
+import functools
 import inspect
 import types
 import typing
@@ -11,7 +13,8 @@ import numpy as np
 import pytest
 
 from jaxlint.knowledge import classes
-from tests.facts.samples import each, is_tracer, resolve, under_jit
+from jaxlint.knowledge.objects import MAKERS
+from tests.facts.samples import VERSION, each, is_tracer, resolve, under_jit
 
 leaves = jax.tree_util.tree_leaves
 
@@ -55,54 +58,127 @@ def required_fields(cls):
     return dict.fromkeys(names.keys() - {"value", "parent", "name", "args", "kwargs"}, None)
 
 
-@each(name for name, row in classes.BASES.items() if not row.is_enum)
+MEASURED = set()
+
+
+def measures(*fields, where=lambda row: True):
+    MEASURED.update(fields)
+    return each(name for name, row in classes.BASES.items() if where(row))
+
+
+def within_its_library(name, action):
+    """Haiku builds modules only inside a transformed function."""
+    if not name.startswith("haiku."):
+        return action()
+    results = []
+    resolve("haiku.transform")(lambda: results.append(action())).init(None)
+    return results[0]
+
+
+def instance_of(name, cls, value=1):
+    row = classes.BASES[name]
+    if row.has_fields:
+        return cls(value=value, **required_fields(cls))
+    if row.record:
+        return cls(jnp.zeros(()))
+    return within_its_library(name, cls)
+
+
+@measures("hashing", "flattening", "has_fields", where=lambda row: not row.is_enum)
 def test_what_a_base_gives(name):
     row, cls = classes.BASES[name], subclass(name)
-
-    def make(value):
-        return cls(value=value, **required_fields(cls)) if row.has_fields else cls()
-
-    assert hasattr(make(7), "value") == row.has_fields
+    make = functools.partial(instance_of, name, cls)
+    assert ("value" in inspect.signature(cls).parameters and not row.record) <= row.has_fields
+    assert (getattr(make(7), "value", None) == 7) == row.has_fields
     if row.hashing != "unknown":
         assert hashing(make) == (row.hashing or "identity")
-    if row.flattening != "unknown":
+    if row.flattening == "attributes":
+        instance = make()
+        instance.array, instance.number, instance.child = jnp.ones(1), 1, make()
+        instance.child.variable = resolve("flax.nnx.Param")(jnp.ones(2))
+        assert sorted(leaf.size for leaf in leaves(instance)) == [1, 2]
+        before, instance.number = jax.tree.structure(instance), 2
+        assert jax.tree.structure(instance) != before
+    elif row.flattening != "unknown":
         assert flattening(make(7)) == (row.flattening or "leaf")
-    if row.flattening == "fields":
-        fields = {field: field for field in ("value", *required_fields(cls))}
-        assert fields.keys() - leaves(cls(**fields)) == set(row.static_fields)
 
 
-@each(name for name, row in classes.BASES.items() if row.is_enum)
+@measures("record", where=lambda row: not row.is_enum)
+def test_the_fields_that_a_base_brings(name):
+    row, cls = classes.BASES[name], subclass(name)
+    if row.has_fields:
+        own = (*row.record.static, *row.record.arrays) if row.record else ()
+        assert required_fields(cls).keys() == set(own)
+        assert row.record is MAKERS.get(f"{name}.create")
+    else:
+        assert row.record is MAKERS.get(name)
+
+
+@measures("is_enum")
 def test_an_enum_member_is_hashable_and_no_array(name):
-    members = resolve(name)("Mode", ["TRAIN"])
-    member = members.TRAIN
-    assert {member: 1}[members(member.value)] and flattening(member) == "leaf"
-    with pytest.raises(TypeError):
-        under_jit(lambda x: x, member)
+    base = resolve(name)
+    assert isinstance(base, enum.EnumMeta) == classes.BASES[name].is_enum
+    if classes.BASES[name].is_enum:
+        members = base("Mode", ["TRAIN"])
+        member = members.TRAIN
+        assert {member: 1}[members(member.value)] and flattening(member) == "leaf"
+        with pytest.raises(TypeError):
+            under_jit(lambda x: x, member)
 
 
-@each(name for name, row in classes.BASES.items() if row.runs_call)
+@measures("runs_call", where=lambda row: row.runs_call)
 def test_methods_that_run_call(name):
     received = []
     module = subclass(name, __call__=lambda self, *args, **kw: received.append((args, kw)))(1)
     for method in classes.BASES[name].runs_call:
-        getattr(module, method)(jax.random.key(0) if method == "init" else {}, 1, train=True)
+        getattr(module, method)({} if method == "apply" else jax.random.key(0), 1, train=True)
         assert received.pop() == ((1,), {"train": True})
 
 
-@each(name for name, row in classes.BASES.items() if row.guards_state)
-def test_guarded_state_changes_only_as_an_argument(name):
-    nnx = resolve("flax.nnx")
-    module = subclass(name)()
-    module.count = nnx.Variable(jnp.zeros(()))
+@measures("guards_state", where=lambda row: not (row.is_enum or row.has_fields or row.record))
+def test_whether_changing_a_captured_instance_raises(name):
+    instance = instance_of(name, subclass(name))
+    raised = ""
+    try:
+        under_jit(lambda: setattr(instance, "count", 1))
+    except Exception as error:
+        raised = type(error).__name__
+    assert raised == ("TraceContextError" if classes.BASES[name].guards_state else "")
 
-    def increment(target):
-        target.count[...] += 1
 
-    nnx.jit(increment)(module)
-    assert module.count[...] == 1
-    with pytest.raises(resolve("flax.errors.TraceContextError")):
-        jax.jit(lambda: increment(module))()
+@measures("traced_methods", where=lambda row: row.traced_methods)
+def test_the_usual_way_to_train_a_module_traces_its_methods(name):
+    seen = []
+    for method in classes.BASES[name].traced_methods:
+        cls = subclass(name, **{method: lambda self, x: seen.append(is_tracer(x))})
+
+        def forward(module, x, method=method):
+            return getattr(module, method)(x)
+
+        if name.startswith("haiku."):
+            transformed = resolve("haiku.transform")(lambda x, cls=cls: forward(cls(), x))
+            jax.jit(transformed.apply)({}, None, np.ones(1))
+        elif name.startswith("flax.linen."):
+            jax.jit(functools.partial(cls(1).apply, method=method))({}, np.ones(1))
+        else:
+            jit = resolve("equinox.filter_jit" if name.startswith("equinox") else "flax.nnx.jit")
+            jit(forward)(instance_of(name, cls), np.ones(1))
+        assert seen.pop()
+
+
+def test_every_field_of_a_base_is_measured():
+    assert set(classes.Base._fields) == MEASURED
+
+
+@each(classes.NOT_FIELDS)
+def test_an_annotation_that_makes_no_field(name):
+    marker = resolve(name)
+    annotations = {"value": int, "other": marker if name.endswith("KW_ONLY") else marker[int]}
+    if name.startswith("equinox"):
+        cls = subclass("equinox.Module", __annotations__=annotations)
+    else:
+        cls = dataclasses.dataclass(define(__annotations__=annotations))
+    assert [field.name for field in dataclasses.fields(cls)] == ["value"]
 
 
 @each(classes.NEUTRAL_METACLASSES)
@@ -127,20 +203,25 @@ def test_what_a_record_decorator_gives(name):
             assert hashing(resolve(name)(define(), **options)) == expected
 
 
-@each(classes.FIELD_SPECIFIERS)
-@pytest.mark.parametrize("static", [True, False])
-def test_a_field_can_be_static(name, static):
-    option, when_static = classes.FIELD_SPECIFIERS[name]
-    setting = {option: when_static if static else not when_static}
-    if name == "dataclasses.field":
-        if jax.__version_info__ < (0, 4, 36):
+def leaves_with_field(name, **options):
+    if name.startswith(("dataclasses.", "jax.")):
+        if VERSION < (0, 4, 36):
             pytest.skip("register_dataclass reads no metadata in this version")
-        cls = dataclasses.dataclass(define(value=dataclasses.field(metadata=setting)))
+        cls = dataclasses.dataclass(define(value=resolve(name)(**options)))
         jax.tree_util.register_dataclass(cls)
     else:
-        base = {"equinox.field": "equinox.Module", "flax.struct.field": "flax.struct.PyTreeNode"}
-        cls = subclass(base[name], value=resolve(name)(**setting))
-    assert leaves(cls(value=1)) == ([] if static else [1])
+        base = "equinox.Module" if name.startswith("equinox") else "flax.struct.PyTreeNode"
+        cls = subclass(base, value=resolve(name)(**options))
+    return leaves(cls(value=1))
+
+
+@each(classes.FIELD_SPECIFIERS)
+def test_a_field_can_be_static(name):
+    option, when_static = classes.FIELD_SPECIFIERS[name]
+    assert leaves_with_field(name) == ([] if name in classes.STATIC_SPECIFIERS else [1])
+    for value in () if name in classes.STATIC_SPECIFIERS else (True, False):
+        setting = {"metadata": {option: value}} if name == "dataclasses.field" else {option: value}
+        assert leaves_with_field(name, **setting) == ([] if value == when_static else [1])
 
 
 @each(classes.REGISTRATIONS)
@@ -163,25 +244,6 @@ def test_a_registration_makes_a_pytree(name):
     assert is_tracer(under_jit(lambda tree: tree.value, cls(1))) == (kind != "static")
 
 
-@each(classes.STATIC_HOLDERS)
-def test_a_holder_keeps_parameters_in_its_structure(name):
-    holder, sgd = resolve(name), resolve("optax.sgd")
-    if "nnx" in name:
-        nnx = resolve("flax.nnx")
-        usual = {"model": nnx.Linear(1, 1, rngs=nnx.Rngs(0)), "wrt": nnx.Param}
-    else:
-        usual = {"params": {}}
-    usual |= {parameter: sgd(0.1) for parameter in classes.STATIC_HOLDERS[name]}
-
-    def structure(**changes):
-        return jax.tree_util.tree_structure(holder(**usual | changes))
-
-    declared = list(inspect.signature(holder.__init__ if "nnx" in name else holder).parameters)
-    for parameter, position in classes.STATIC_HOLDERS[name].items():
-        assert structure() == structure() != structure(**{parameter: sgd(0.1)})
-        assert position is None or declared[1:][position] == parameter
-
-
 @each(classes.ARRAY_TYPES)
 def test_an_array_annotation_admits_no_container(name):
     annotation = resolve(name)
@@ -190,6 +252,7 @@ def test_an_array_annotation_admits_no_container(name):
     options = typing.get_args(annotation) or (annotation,)
     values = [jnp.zeros((), dtype) for dtype in (bool, int, float)] + [np.zeros(1), 1.0]
     assert any(isinstance(value, options) for value in values)
+    assert isinstance(1.0, options) <= (name in classes.MAYBE_NUMBER_TYPES)
     assert not any(isinstance(container, options) for container in ([1.0], (1.0,), {"k": 1.0}))
 
 

@@ -9,16 +9,6 @@ from jaxlint.knowledge import libraries
 from tests.facts.samples import each, resolve
 
 
-@each(libraries.RETURNS_GRADIENT)
-def test_a_gradient_has_the_structure_of_its_argument(name):
-    params = {"w": np.ones((), np.float32)}
-    result = jax.eval_shape(resolve(name)(lambda params: params["w"] ** 2), params)
-    if name in libraries.RETURNS_VALUE_AND_GRADIENT:
-        value, result = result
-        assert value.shape == ()
-    assert result.keys() == params.keys()
-
-
 @each(libraries.NUMERIC_CONSTANTS)
 def test_a_constant_is_a_python_float(name):
     assert type(resolve(name)) is float

@@ -1,19 +1,37 @@
-"""`jaxlint.knowledge.objects`, measured on the installed libraries."""
+"""`jaxlint.knowledge.objects`: every field of every row, measured."""
 
+import functools
+import inspect
 import logging
+import typing
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from jaxlint.knowledge import objects
-from tests.facts.compiles import compiles_again
-from tests.facts.samples import VALUES, each, is_tracer, resolve, under_jit
+from jaxlint.knowledge import objects, optimizers
+from jaxlint.knowledge.higher_order import ANYTHING, HigherOrder
+from jaxlint.knowledge.objects import MAKERS, Maker
+from tests.facts import making
+from tests.facts.compiles import compiles, compiles_again
+from tests.facts.making import make, usual_arguments
+from tests.facts.samples import VALUES, each, is_concrete, is_tracer, resolve, under_jit, works
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+MEASURED, KINDS = set(), set()
 
 
-def makers(kind):
-    return each(name for name, made in objects.CONSTRUCTORS.items() if made == kind)
+def measures(field):
+    MEASURED.add(field)
+    return each(name for name, maker in MAKERS.items() if getattr(maker, field))
+
+
+def of_kind(kind):
+    MEASURED.add("kind")
+    KINDS.add(kind)
+    return each((name for name, maker in MAKERS.items() if maker.kind == kind), ["flax.nnx."])
 
 
 def assert_neither_static_nor_traced(value):
@@ -23,44 +41,199 @@ def assert_neither_static_nor_traced(value):
         under_jit(lambda argument: None, value)
 
 
-@makers("layer")
+@of_kind("layer")
 def test_a_layer_gives_one_tracer(name):
-    options = {
-        "BatchNorm": {"use_running_average": True},
-        "Conv": {"features": 2, "kernel_size": (1,)},
-        "Dense": {"features": 2},
-        "Dropout": {"rate": 0.5, "deterministic": True},
-        "Embed": {"num_embeddings": 3, "features": 2},
-    }
-    layer = resolve(name)(**options.get(name.rpartition(".")[2], {}))
-    output, _ = under_jit(layer.init_with_output, VALUES["key"], VALUES["i"][None])
-    assert is_tracer(output)
+    def forward(key, x):
+        if name.startswith("flax.linen."):
+            return make(name).init_with_output(key, x)[0]
+        if name.startswith("haiku."):
+            outputs = []
+            resolve("haiku.transform_with_state")(lambda: outputs.append(make(name)(x))).init(key)
+            return outputs[0]
+        return make(name)(x)
+
+    outputs = []
+    for shape in [(2,), (2, 2), (2, 2, 2), (2, 2, 2, 2), (2, 2, 2, 2, 2), ()]:
+        x = np.ones(shape, np.int32 if "Embed" in name else np.float32)
+        if works(lambda x=x: outputs.append(under_jit(forward, VALUES["key"], x))):
+            break
+    assert outputs and is_tracer(outputs[0])
 
 
-@makers("namespace")
+@of_kind("pytree")
+def test_a_pytree_is_taken_apart(name):
+    assert not jax.tree_util.all_leaves([make(name)])
+
+
+@of_kind("other")
+def test_another_object_is_made(name):
+    made = make(name)
+    assert not (inspect.isfunction(made) or isinstance(made, jax.Array))
+
+
+@of_kind("ref")
+def test_a_ref_may_be_changed_under_any_trace(name):
+    ref = make(name)
+    jax.jit(lambda: ref.__setitem__(0, 1.0))()
+    jax.jit(lambda given: given.__setitem__(1, 2.0))(ref)
+    assert ref[...].tolist() == [1.0, 2.0]
+
+
+@of_kind("variable")
+def test_a_variable_may_be_changed_only_by_the_trace_that_it_was_passed_to(name):
+    def change(variable):
+        variable[0] += 1
+
+    variable = make(name)
+    jax.jit(change)(variable)
+    assert variable[0] == 0
+    resolve("flax.nnx.jit")(change)(variable)
+    assert variable[0] == 1
+    with pytest.raises(resolve("flax.errors.TraceContextError")):
+        under_jit(lambda: change(variable))
+
+
+@of_kind("spec")
+def test_a_spec_is_what_shard_map_takes(name):
+    assert isinstance(resolve(name)("i"), jax.sharding.PartitionSpec)
+
+
+@of_kind("namespace")
 def test_a_namespace_cannot_be_an_argument(name):
     assert_neither_static_nor_traced(resolve(name)(rate=0.1))
 
 
-@makers("parser")
+@of_kind("parser")
 def test_parsed_options_cannot_be_an_argument(name):
     assert_neither_static_nor_traced(resolve(name)().parse_args([]))
 
 
-@makers("logger")
+@of_kind("logger")
 def test_a_logger_is_made(name):
     assert isinstance(resolve(name)(__name__), logging.Logger)
 
 
-def test_the_parts_of_a_train_state():
-    state = resolve("flax.training.train_state.TrainState").create(
-        apply_fn=jnp.sum, params={"w": VALUES["v"]}, tx=resolve("optax.adam")(0.1)
-    )
-    traced = under_jit(lambda state: state, state)
-    assert {
-        name: is_tracer(getattr(traced, name)) for name in objects.HOLDER_LEAVES
-    } == objects.HOLDER_LEAVES
-    assert all(getattr(traced, name) is getattr(state, name) for name in objects.HOLDER_STATICS)
+def test_every_kind_of_row_is_measured():
+    """`test_optimizers.py` has the factories."""
+    factories = optimizers.CALLABLE_FACTORIES | optimizers.TRANSFORMATION_FACTORIES
+    assert {maker.kind for name, maker in MAKERS.items() if name not in factories} == KINDS
+    assert set(typing.get_args(objects.ObjectKind)) > KINDS
+
+
+@measures("parameters")
+def test_parameter_names(name):
+    declared = []
+    for parameter in inspect.signature(making.constructor(name)).parameters.values():
+        if parameter.kind is parameter.VAR_POSITIONAL:
+            declared += [f"{parameter.name}[{index}]" for index in range(9)]
+        elif parameter.kind <= parameter.POSITIONAL_OR_KEYWORD:
+            declared.append(parameter.name)
+    assert MAKERS[name].parameters == tuple(declared[: len(MAKERS[name].parameters)])
+
+
+def another(value):
+    """A value that would do in its place, but is not equal to it."""
+    if isinstance(value, int | float):
+        return value / 2 if isinstance(value, float) else value + 1
+    if hasattr(value, "update"):
+        return making.sgd()
+    return functools.partial(value) if callable(value) else None
+
+
+@measures("static")
+def test_a_static_part_is_in_the_structure(name):
+    parts = {parameter: making.value_for(parameter) for parameter in MAKERS[name].static}
+    usual = usual_arguments(name) | parts
+
+    def structure(**changes):
+        return jax.tree.structure(make(name, usual, **changes))
+
+    for parameter, value in parts.items():
+        assert structure() == structure() != structure(**{parameter: another(value)})
+        assert getattr(make(name, usual), parameter) is value
+
+
+@measures("leaves")
+def test_a_leaf_is_a_leaf_even_if_it_is_no_array(name):
+    for parameter in MAKERS[name].leaves:
+        value = making.value_for(parameter)
+        value = another(value) or value
+        found = {id(leaf) for leaf in jax.tree.leaves(make(name, **{parameter: value}))}
+        assert {id(leaf) for leaf in jax.tree.leaves(value)} & found
+
+
+@measures("arrays")
+def test_the_attributes_that_are_traced(name):
+    traced = under_jit(lambda state: state, make(name, tx=resolve("optax.adam")(0.1)))
+    for attribute, is_single in MAKERS[name].arrays.items():
+        found = jax.tree.leaves(getattr(traced, attribute))
+        assert found and all(map(is_tracer, found))
+        assert is_tracer(getattr(traced, attribute)) == is_single
+
+
+def call_method(name, made, method):
+    args, kwargs = making.method_arguments(name, method, made)
+    return getattr(made, method)(*args, **kwargs)
+
+
+@measures("mutators")
+def test_a_mutator_changes_variables(name):
+    for method in MAKERS[name].mutators:
+        made = make(name)
+        with pytest.raises(resolve("flax.errors.TraceContextError")):
+            under_jit(functools.partial(call_method, name, made, method))
+
+
+def spy_on(parameter, seen):
+    """`seen` learns, for each call, whether operations on constants gave tracers."""
+    function = making.value_for(parameter)
+
+    @functools.wraps(function)
+    def spy(*args, **kwargs):
+        seen.append(not is_concrete(jnp.sin(1.0)))
+        return function(*args, **kwargs)
+
+    return spy
+
+
+@measures("traces")
+def test_a_callable_is_traced_when_the_object_is_used(name):
+    for parameter in MAKERS[name].traces:
+        seen = []
+        making.exercise(name, make(name, **{parameter: spy_on(parameter, seen)}))
+        assert any(seen)
+
+
+@measures("methods")
+def test_a_method_traces_callables_and_compiles(name):
+    for method, row in MAKERS[name].methods.items():
+        seen = {path: [] for path in row.bodies}
+        spies = {path.split(".")[-1]: spy_on(path.split(".")[-1], seen[path]) for path in seen}
+        arguments = usual_arguments(name) | spies
+        made = make(name, arguments)
+        call_method(name, made, method)
+        assert all(map(any, seen.values()))
+        if compiles_again(functools.partial(call_method, name, made, method)):
+            lasts = "per-call"
+        else:
+            lasts = "per-object"
+            assert compiles(functools.partial(call_method, name, make(name, arguments), method))
+        bodies = dict.fromkeys(row.bodies, (ANYTHING,))
+        assert row == HigherOrder((), bodies, recompiles="never", gives="unknown", jits_anew=lasts)
+
+
+def test_every_field_is_measured():
+    assert set(Maker._fields) == MEASURED
+
+
+@each(objects.DECLARED_OBJECTS)
+def test_an_annotation_names_the_class_of_what_a_maker_makes(name):
+    maker = objects.DECLARED_OBJECTS[name]
+    if maker.kind == "module":
+        assert isinstance(make("flax.linen.Dense"), resolve(name))
+        return
+    source = "jax.new_ref" if maker.kind == "ref" else name if name in MAKERS else f"{name}.create"
+    assert MAKERS[source] == maker and isinstance(make(source), resolve(name))
 
 
 @each(objects.DTYPES)
@@ -69,22 +242,57 @@ def test_a_dtype_cannot_be_traced(name):
         jax.jit(lambda dtype: None)(resolve(name))
 
 
-@each(objects.COLLECTIVES)
-def test_a_collective_needs_a_mapped_axis(name):
+@each(objects.NEED_A_TRACE)
+def test_a_collective_needs_a_mapped_axis_or_a_kernel(name):
     def function(x):
         arguments = {
-            "jax.lax.all_to_all": (x, "i", 0, 0),
-            "jax.lax.axis_index": ("i",),
-            "jax.lax.ppermute": (x, "i", [(0, 0)]),
+            "all_to_all": (x, "i", 0, 0),
+            "axis_index": ("i",),
+            "num_programs": (0,),
+            "ppermute": (x, "i", [(0, 0)]),
+            "program_id": (0,),
         }
-        return resolve(name)(*arguments.get(name, (x, "i")))
+        return resolve(name)(*arguments.get(name.rpartition(".")[2], (x, "i")))
 
-    jax.eval_shape(jax.vmap(function, axis_name="i"), np.ones((1, 1)))
-    with pytest.raises((NameError, AssertionError, NotImplementedError)):
-        function(jnp.ones(1))
+    def kernel(x, out):
+        out[...] = x[...] + function(x)
+
+    x = np.ones((1, 1), np.float32)
+    if "pallas" in name:
+        pallas_call = resolve(f"{name.rpartition('.')[0]}.pallas_call")
+        jax.eval_shape(pallas_call(kernel, jax.ShapeDtypeStruct(x.shape, x.dtype), grid=(1,)), x)
+    else:
+        jax.eval_shape(jax.vmap(function, axis_name="i"), x)
+    assert not works(lambda: function(jnp.ones(1)))
 
 
-@each(objects.CACHE_CLEARERS)
+@each(objects.CACHE_CLEARERS, ["jax"])  # Every later test would have to compile again.
 def test_clearing_the_caches_makes_a_function_compile_again(name):
     jitted = jax.jit(lambda x: x)
     assert compiles_again(lambda: (resolve(name)(), jitted(np.ones(1))))
+
+
+@each(objects.CLEARING_METHODS)
+def test_clearing_one_cache_makes_that_function_compile_again(name):
+    jitted = jax.jit(lambda x: x)
+    jitted(np.ones(1))
+    assert jitted._cache_size() == 1
+    getattr(jitted, name)()
+    assert jitted._cache_size() == 0
+
+
+@each(objects.AHEAD_OF_TIME)
+def test_a_method_traces_and_compiles_nothing(name):
+    seen = []
+    jitted = jax.jit(lambda x: seen.append(is_tracer(x)))
+    assert compiles(lambda: getattr(jitted, name)(np.ones(1))) == 0
+    assert seen == [True]
+
+
+@each(objects.READS_ONLY_STRUCTURE)
+def test_the_result_stays_while_values_change(name):
+    second = {"builtins.hasattr": ("shape",), "builtins.isinstance": (np.ndarray,)}.get(name, ())
+    x = np.ones(2)
+    before = resolve(name)(x, *second)
+    x += 1
+    assert np.all(resolve(name)(x, *second) == before)

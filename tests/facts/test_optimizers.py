@@ -2,10 +2,12 @@
 
 import inspect
 
-import optax
+import pytest
 
 from jaxlint.knowledge import optimizers
 from tests.facts.samples import each, resolve
+
+optax = pytest.importorskip("optax")
 
 INNER = optax.sgd(0.1)
 ARGUMENTS = {

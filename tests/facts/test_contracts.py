@@ -1,0 +1,172 @@
+"""`jaxlint.knowledge.contracts`, measured on the installed libraries."""
+
+import collections.abc
+import functools
+import inspect
+import subprocess
+import sys
+import unittest
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from jaxlint.knowledge import contracts
+from tests.facts.samples import each, is_tracer, resolve, under_jit, works
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+
+
+def fail():
+    raise ValueError("bad")
+
+
+@each(contracts.TRACER_TYPES)
+def test_a_tracer_type_is_one(name):
+    assert issubclass(resolve(name), jax.core.Tracer)
+
+
+@each(contracts.TRACER_CHECKS)
+def test_a_check_tells_a_tracer_from_an_array(name):
+    assert resolve(name)(jnp.ones(1)) and not under_jit(resolve(name), np.ones(1))
+
+
+@each(contracts.ERROR_CATCHERS)
+def test_a_catcher_swallows_the_error(name):
+    def guarded():
+        with resolve(name)(ValueError):
+            fail()
+
+    assert works(guarded)
+
+
+@each(contracts.ERROR_CATCHING_METHODS)
+def test_a_catching_method_swallows_the_error(name):
+    is_abseils = name.startswith("assertRaisesWith")
+    case = resolve("absl.testing.absltest.TestCase")() if is_abseils else unittest.TestCase()
+    if not hasattr(case, name):
+        pytest.skip(f"{name} is not in this version of Python")
+    match = () if name == "assertRaises" else (bool,) if "Predicate" in name else ("bad",)
+    assert works(lambda: getattr(case, name)(ValueError, *match, fail))
+
+
+@each(contracts.CATCHES_TRACING_ERRORS)
+def test_a_built_in_class_catches_a_mistake_with_jit(name):
+    def use_after_donating():
+        x = jnp.ones(2)
+        jax.jit(lambda x: x + 1, donate_argnums=0)(x)
+        np.asarray(x)
+
+    mistake = {
+        "builtins.IndexError": lambda: under_jit(lambda x: x[x > 0], np.ones(2)),
+        "builtins.RuntimeError": use_after_donating,
+        "builtins.ValueError": lambda: jax.jit(lambda x: 0, static_argnums=0)([]),
+    }.get(name, lambda: under_jit(bool, 1))
+    with pytest.raises(resolve(name)):
+        mistake()
+
+
+@each(contracts.JAX_ERRORS)
+def test_a_module_holds_errors_about_tracing(name):
+    example = {
+        "flax.errors.": "TraceContextError",
+        "jax._src.": "errors.ConcretizationTypeError",
+        "jax.core.": "InconclusiveDimensionOperation",
+        "jax.errors.": "ConcretizationTypeError",
+    }
+    assert issubclass(resolve(name + example[name]), Exception)
+
+
+@each(contracts.IMPORT_ERRORS)
+def test_a_missing_module_raises(name):
+    with pytest.raises(resolve(name)):
+        __import__("a_module_that_is_not_there")
+
+
+@each(contracts.MEMOISERS)
+def test_a_memoiser_runs_its_function_once(name):
+    options = {"cached": [{}], "cachedmethod": [lambda self: self.memo]}.get(name.split(".")[1])
+    decorate, runs = resolve(name)(*options) if options else resolve(name), []
+
+    class Holder:
+        def __init__(self):
+            self.memo = {}
+
+        @decorate
+        def value(self):
+            return runs.append(True) or len(runs)
+
+    holder = Holder()
+    assert [each() if callable(each) else each for each in (holder.value, holder.value)] == [1, 1]
+
+
+@each(contracts.MODEL_PRIMITIVES)
+def test_inference_traces_a_model_and_its_primitives_give_tracers(name):
+    numpyro, seen = resolve("numpyro"), []
+    argument = numpyro.distributions.Normal() if name.endswith("sample") else 1.0
+
+    def model():
+        seen.append(is_tracer(resolve(name)("x", argument)))
+        numpyro.factor("fit", 0.0)
+
+    guide = numpyro.infer.autoguide.AutoNormal(model) if name.endswith("sample") else lambda: None
+    svi = numpyro.infer.SVI(model, guide, numpyro.optim.SGD(0.1), numpyro.infer.Trace_ELBO())
+    under_jit(svi.update, svi.init(jax.random.key(0)))
+    assert seen[-1]
+
+
+# PyTorch and TensorFlow are too large to install for one name each.
+@each(name for name in contracts.STREAM_TYPES if not name.startswith(("torch", "tensorflow")))
+def test_a_stream_cannot_be_traced(name):
+    stream = (x for x in [np.ones(1)])
+    assert isinstance(stream, resolve(name)) and isinstance(stream, collections.abc.Iterator)
+    with pytest.raises(TypeError):
+        under_jit(lambda given: None, stream)
+
+
+@functools.cache
+def long_work():
+    def work(x):
+        return jax.lax.fori_loop(0, 30, lambda _, y: jnp.sin(y @ x), x).sum()
+
+    return functools.partial(jax.jit(work), jnp.ones((300, 300)))
+
+
+@each(contracts.WAITING_METHODS)
+def test_a_method_waits(name):
+    result = long_work()()
+    getattr(result, name)()
+    assert result.is_ready()
+
+
+@each(contracts.WAITING_FUNCTIONS - {"jax.effects_barrier"})
+def test_a_function_waits(name):
+    result = long_work()()
+    resolve(name)(result)
+    assert result.is_ready()
+
+
+def test_the_barrier_waits_for_work_that_has_an_effect():
+    heard = []
+    jax.jit(lambda: jax.debug.callback(heard.append, long_work()()))()
+    assert "jax.effects_barrier" in contracts.WAITING_FUNCTIONS
+    jax.effects_barrier()
+    assert len(heard) == 1
+
+
+def test_pytest_collects_test_files_and_test_functions(tmp_path):
+    names = ["test_a.py", "b_test.py", "latest.py", "testing.py"]
+    for name in names:
+        (tmp_path / name).write_text(f"def {contracts.TEST_PREFIX}_it(): pass\ndef check(): pass\n")
+    command = [sys.executable, "-m", "pytest", "--co", "-q", "--disable-plugin-autoload"]
+    found = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout.split()
+    expected = {f"{name}::test_it" for name in names if contracts.is_test_file(name)}
+    assert {line for line in found if "::" in line} == expected != set()
+
+
+@each(contracts.TEST_FRAMEWORKS)
+def test_a_framework_has_test_cases_or_fixtures(name):
+    found = resolve(name)
+    is_case = inspect.isclass(found) and issubclass(found, unittest.TestCase)
+    assert is_case or hasattr(found, "TestCase") or hasattr(found, "fixture")

@@ -1,0 +1,85 @@
+"""`jaxlint.knowledge.keys`, measured by what becomes of a key in the traced program."""
+
+import inspect
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from jaxlint.knowledge import keys
+from jaxlint.knowledge.keys import KEY_CONSUMERS
+from tests.facts.samples import VALUES, call, each, jax_sample, resolve
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+
+DRAWING = {"random_bits", "random_gamma"}
+
+
+def primitives(jaxpr):
+    found = set()
+    for equation in jaxpr.eqns:
+        found.add(equation.primitive.name)
+        for value in jax.tree.leaves(list(equation.params.values())):
+            inner = getattr(value, "jaxpr", value)
+            found |= primitives(inner) if hasattr(inner, "eqns") else set()
+    return found
+
+
+def use_of_key(function):
+    """What `function(key)` does, which is given no other key."""
+    found = primitives(jax.make_jaxpr(function)(VALUES["key"]).jaxpr)
+    return "draw" if found & DRAWING else "split" if "random_split" in found else None
+
+
+def use_by(name):
+    return use_of_key(lambda key: call(resolve(name), jax_sample(name), VALUES | {"key": key}))
+
+
+@each(KEY_CONSUMERS)
+def test_a_consumer_draws_from_its_key_or_splits_it(name):
+    assert jax_sample(name).startswith("key")
+    assert use_by(name) == KEY_CONSUMERS[name].replace("reorder", "draw")
+
+
+@each(name for name, how in KEY_CONSUMERS.items() if how == "reorder")
+def test_reordering_two_arrays_with_one_key_keeps_them_paired(name):
+    def reorder(x):
+        return resolve(name)(VALUES["key"], x)
+
+    x = np.arange(9.0)
+    first, second = jax.jit(lambda: (reorder(x), reorder(2 * x)))()
+    assert np.array_equal(2 * first, second) and np.isin(first, x).all()
+
+
+def test_every_function_of_jax_random_that_uses_up_a_key_is_known():
+    public = {f"jax.random.{name}": f for name, f in inspect.getmembers(jax.random, callable)}
+    takers = {
+        name
+        for name, function in public.items()
+        if not isinstance(function, type) and "key" in inspect.signature(function).parameters
+    }
+    assert len(takers) > 30
+    assert [name for name in takers - KEY_CONSUMERS.keys() if use_by(name)] == []
+
+
+def test_the_streams_of_one_key_differ_by_place_and_repeat_by_call():
+    linen = resolve("flax.linen")
+
+    class Twice(linen.Module):
+        @linen.compact
+        def __call__(self):
+            return self.make_rng("dropout"), self.make_rng("dropout")
+
+    def apply(key):
+        return Twice().apply({}, **{keys.STREAMS_OPTION: {"dropout": key}})
+
+    (first, second), (again, _) = jax.jit(lambda key: (apply(key), apply(key)))(VALUES["key"])
+    assert np.array_equal(first, again) and not np.array_equal(first, second)
+
+
+@each(keys.SELECTORS)
+def test_a_selector_keeps_one_arm_for_each_element(name):
+    mask, ones, twos = np.array([True, False]), jnp.ones(2), jnp.full(2, 2.0)
+    arguments = ([mask, ~mask], [ones, twos]) if name == "jax.numpy.select" else (mask, ones, twos)
+    assert sorted(resolve(name)(*arguments).tolist()) == [1, 2]

@@ -1,0 +1,135 @@
+"""A valid call of each function that takes a callable.
+
+`spy(path, body)` stands where a callable goes, under the name that the row gives that place."""
+
+import time
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from tests.facts.samples import resolve
+
+# The length of its last axis tells a body which argument it has been given.
+STATE = np.ones(2, np.float32)
+ROWS = np.ones((2, 3), np.float32)
+OPERAND = np.ones(5, np.float32)
+SQUARE = np.eye(7, dtype=np.float32)
+KEY = np.zeros(2, np.uint32)
+
+
+def call(*args, **kwargs):
+    return args, kwargs
+
+
+def grow(state, *rest):
+    return state + 1
+
+
+def shrink(state, *rest):
+    return state - 1
+
+
+def halve(state, *rest):
+    return state / 2
+
+
+def cost(state, *rest):
+    return ((state - 2) ** 2).sum()
+
+
+def is_small(state):
+    return state[0] < 3
+
+
+def step(carry, row):
+    return carry + 1, row
+
+
+def counted(i, state):
+    return state + 1
+
+
+def decay(t, y, args):
+    return -y
+
+
+def add(a, b):
+    return a + b
+
+
+def on_module(body):
+    return lambda module, *args: body(*args)
+
+
+def like(array):
+    return jax.ShapeDtypeStruct(array.shape, array.dtype)
+
+
+def _diffeqsolve(spy):
+    diffrax = resolve("diffrax")
+    term = diffrax.ODETerm(spy("terms.vector_field", decay))
+    return call(term, diffrax.Euler(), 0.0, 1.0, 0.5, STATE)
+
+
+def _optimistix(solver, body):
+    return lambda spy: call(
+        spy("fn", body), resolve(f"optimistix.{solver}")(0.1, 0.1), STATE, throw=False
+    )
+
+
+def _nap():
+    time.sleep(0.001)
+
+
+# By the last two parts of the name, or else by the last.
+USES = {
+    "scan": lambda spy: call(spy("f", step), STATE, ROWS),
+    "cond": lambda spy: call(True, spy("true_fun", grow), spy("false_fun", shrink), OPERAND),
+    "switch": lambda spy: call(0, [spy("branches", grow), spy("branches", shrink)], OPERAND),
+    "while_loop": lambda spy: call(spy("cond_fun", is_small), spy("body_fun", grow), STATE),
+    "fori_loop": lambda spy: call(0, 2, spy("body_fun", counted), STATE),
+    "map": lambda spy: call(spy("f", grow), ROWS),
+    "builtins.map": lambda spy: call(spy("function", grow), ROWS),
+    "associative_scan": lambda spy: call(spy("fn", add), ROWS),
+    "jvp": lambda spy: call(spy("fun", grow), (OPERAND,), (OPERAND,)),
+    "piecewise": lambda spy: call(
+        STATE, [STATE > 0], [spy("funclist", grow), spy("funclist", shrink)], OPERAND
+    ),
+    "ode.odeint": lambda spy: call(spy("func", halve), STATE, jnp.arange(3.0), OPERAND),
+    "optimize.minimize": lambda spy: call(spy("fun", cost), STATE, method="BFGS"),
+    "debug.callback": lambda spy: call(spy("callback", grow), OPERAND),
+    "diffeqsolve": _diffeqsolve,
+    "optimistix.fixed_point": _optimistix("FixedPointIteration", halve),
+    "optimistix.least_squares": _optimistix("GaussNewton", shrink),
+    "optimistix.minimise": _optimistix("BFGS", cost),
+    "optimistix.root_find": _optimistix("Newton", shrink),
+    "curve_fit": lambda spy: call(spy("f", add), OPERAND, OPERAND, [1.0]),
+    "fmin_l_bfgs_b": lambda spy: call(spy("func", cost), STATE, approx_grad=True),
+    "solve_ivp": lambda spy: call(spy("fun", add), (0, 1), STATE),
+    "integrate.odeint": lambda spy: call(spy("func", add), STATE, [0, 1]),
+    "quad": lambda spy: call(spy("func", grow), 0, 1),
+}
+for _names, _use in {
+    "eval_shape linearize vjp": lambda spy: call(spy("fun", grow), OPERAND),
+    "io_callback pure_callback": lambda spy: call(spy("callback", grow), like(OPERAND), OPERAND),
+    "bicgstab cg gmres": lambda spy: call(spy("A", halve), STATE),
+    "least_squares root": lambda spy: call(spy("fun", shrink), STATE),
+    "bisect brentq": lambda spy: call(spy("f", shrink), 0.0, 3.0),
+    "fsolve newton": lambda spy: call(spy("func", shrink), 2.0),
+    "repeat timeit": lambda spy: call(spy("stmt", _nap), number=2),
+}.items():
+    USES |= dict.fromkeys(_names.split(), _use)
+
+
+def entry(table, name):
+    parts = name.split(".")
+    for key in (name, ".".join(parts[-2:]), parts[-1]):
+        if key in table:
+            return table[key]
+    raise LookupError(f"no valid use of {name} is known")
+
+
+def invoke(name, args, kwargs):
+    result = resolve(name)(*args, **kwargs)
+    return list(result) if name == "builtins.map" else result
