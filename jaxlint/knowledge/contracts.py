@@ -36,7 +36,7 @@ LAUNCHERS = words(
 ) | words("atexit.register multiprocessing.Process threading.Thread")
 """They call the function that they are given once, outside any trace."""
 
-MODEL_PRIMITIVES = within("numpyro", "deterministic param sample")
+MODEL_PRIMITIVES = within("numpyro", "param sample")
 """A function that calls one is a model, which inference traces. Under a trace they give tracers."""
 
 STREAM_TYPES = within("collections.abc typing", "Generator Iterator") | {

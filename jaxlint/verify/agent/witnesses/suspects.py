@@ -50,7 +50,7 @@ class Suspects:
         if slot is not None:
             made = value = keys.by_slot(execution.args, execution.kwargs)[slot]
         elif isinstance(callee, MethodType):
-            # With no jit of the finding's, the method is a library's, and its object is what is new.
+            # With no jit of the finding's, the method is a library's, and its object is new.
             made = callee.__func__ if self.jits else callee.__self__
             value = _beneath_jit(made)
         else:
