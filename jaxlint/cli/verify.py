@@ -22,7 +22,8 @@ from jaxlint.report import compiles, formats
 from jaxlint.report.text import counted, shown_path
 from jaxlint.verify.child import describe_exit
 from jaxlint.verify.environment import NATIVE_HINT, CannotVerify, find_python, may_need_accelerator
-from jaxlint.verify.probes import DEFAULT_TIMEOUT, Probe, probe
+from jaxlint.verify.probes import DEFAULT_TEST_TIMEOUT, DEFAULT_TIMEOUT, Probe, probe
+from jaxlint.verify.reaching import finder
 from jaxlint.verify.table import Profile
 from jaxlint.verify.watching import Watch, Watched, watch
 
@@ -30,7 +31,8 @@ _DESCRIPTION = """\
 Lint, then run the code under JAX to see whether each finding is real.
 
 With `-- COMMAND`, watch the findings while the command runs, and show where its time went and why.
-With none, probe each finding by calling the code around it on invented inputs.
+With none, probe each finding by calling the code around it: on invented inputs, or with `--tests`
+on those that the project's tests pass.
 
 Either way this executes your code, with your rights. It is no sandbox."""
 _INTERRUPTED = 130
@@ -51,10 +53,16 @@ def make_parser() -> Parser:
         help="the Python or virtual environment to use (default: the active or the project's one)",
     )
     add(
+        "--tests",
+        action="store_true",
+        help="run the tests and doctests that reach a finding, and probe with their arguments",
+    )
+    add(
         "--timeout",
         type=_seconds,
         metavar="SECONDS",
-        help=f"the limit for the command (default: none) or each probe ({DEFAULT_TIMEOUT:g})",
+        help=f"the limit for the command (default: none), each probe ({DEFAULT_TIMEOUT:g}) "
+        f"or each test ({DEFAULT_TEST_TIMEOUT:g})",
     )
     add(
         "--backend",
@@ -112,6 +120,8 @@ def _split(argv: list[str]) -> tuple[Namespace, list[str]]:
         if is_given and not command:
             flag = "--" + name.replace("_", "-")
             raise UsageError(f"`{flag}` needs a command: `jaxlint verify {flag} ... -- COMMAND`")
+    if arguments.tests and command:
+        raise UsageError("`--tests` chooses the tests itself, so it takes no `-- COMMAND`")
     if arguments.no_baseline and arguments.write_baseline:
         raise UsageError("`--no-baseline` cannot be combined with `--write-baseline`")
     if command and (arguments.stdin_filename or "-" in arguments.paths):
@@ -147,10 +157,18 @@ def _end_tidily_on_signals() -> None:
 
 def _probe(run: Run, python: str) -> int:
     arguments, findings = run.arguments, run.lint()
-    timeout, jobs = arguments.timeout or DEFAULT_TIMEOUT, arguments.jobs or usable_cores()
     _end_tidily_on_signals()
     with Progress(arguments.quiet) as progress:
-        request = Probe(python, run.files, timeout, jobs, progress.show, arguments.backend)
+        request = Probe(
+            python,
+            run.files,
+            arguments.timeout,
+            arguments.jobs or usable_cores(),
+            progress.show,
+            arguments.backend,
+            find_tests=finder(run.checker),
+            runs_tests=arguments.tests,
+        )
         probed = probe(findings, run.checker.document, request)
     status = run.report(probed.findings)
     if probed.backend and run.output_format in formats.FOR_PEOPLE and not arguments.quiet:

@@ -75,6 +75,18 @@ def require_jax(python: str) -> None:
         raise missing_jax(python)
 
 
+def require_pytest(python: str) -> None:
+    question = "import importlib.util as u; raise SystemExit(not u.find_spec('pytest'))"
+    command = [python, "-c", question]
+    if subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, check=False
+    ).returncode:
+        raise CannotVerify(
+            f"`--tests` needs pytest, which {python} does not have. Install it there, "
+            "or name your project's environment with `--python`"
+        )
+
+
 def may_need_accelerator(error: str) -> bool:
     """Whether an error speaks of a backend or of devices, so that the forced CPU may be why."""
     return _OTHER_BACKEND.search(error) is not None

@@ -1,27 +1,36 @@
-"""Probe findings in worker processes, each probe under limits of time and memory."""
+"""Probe findings: from the project's tests if that is asked for, and else on invented inputs."""
 
-import time
+import os
+import re
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from jaxlint.findings import Finding, Verification
+from jaxlint.source import Unreadable
 from jaxlint.verify.agent.plan import Backend
 from jaxlint.verify.agent.witnesses.judgements import WATCH_INSTEAD
-from jaxlint.verify.child import Child, describe_exit
-from jaxlint.verify.environment import NATIVE_HINT, CannotVerify, may_need_accelerator, require_jax
-from jaxlint.verify.stage import AGENT, Record, Stage, staged
+from jaxlint.verify.environment import (
+    NATIVE_HINT,
+    may_need_accelerator,
+    require_jax,
+    require_pytest,
+)
+from jaxlint.verify.from_tests import Inquiry, TestRunner
+from jaxlint.verify.probe_workers import Answer, Workers
+from jaxlint.verify.reaching import Reach
+from jaxlint.verify.stage import staged
 from jaxlint.verify.targets import Documents, read_notebooks, sources_of, targets_of, with_verdicts
 
 DEFAULT_TIMEOUT = 30.0
-_POLL_SECONDS = 0.05
-_START_SECONDS = 120
-_MEMORY_BYTES = 4 << 30
-_FINDINGS_PER_WORKER = 8
-"""Another worker has to import JAX again, which costs about as much as this many probes."""
-_MOST_WORKERS = 4
-_SEARCH_SHARE = 0.6
-"""A search starts no new attempt after this share of its time, so as to end with an answer."""
+DEFAULT_TEST_TIMEOUT = 90.0
+_TEST_TIMEOUTS = 1.5
+"""All the tests of a finding get so many, so that one that hangs leaves time for another."""
+_MOST_PROCESSES = 4
+_HOST_DEVICES = 8
+_SPREADS = re.compile(r"pmap|shard_map")
+_INTERRUPTED = Verification("unverified", "interrupted: run it again")
 
 
 @dataclass(frozen=True)
@@ -29,11 +38,13 @@ class Probe:
     python: str
     checked: Sequence[str] = ()
     """The files that were linted."""
-    timeout: float = DEFAULT_TIMEOUT
-    """Seconds for each finding."""
+    timeout: float | None = None
+    """Seconds for each finding's probe, and for its tests."""
     jobs: int = 1
     progress: Callable[[str], None] | None = None
     backend: Backend = "cpu"
+    find_tests: Callable[[Finding], Reach] = lambda finding: Reach([], "", [])
+    runs_tests: bool = False
 
 
 class Probed(NamedTuple):
@@ -43,107 +54,84 @@ class Probed(NamedTuple):
     """The platform that ran, if anything was compiled."""
 
 
-class _Worker:
-    """Probes a share of the findings, in a new process whenever the last one had to be ended."""
-
-    def __init__(self, stage: Stage, request: Probe, pending: list[int]) -> None:
-        self._stage, self._request = stage, request
-        self.pending = pending
-        self.verdicts: dict[int, Verification] = {}
-        self._jax_version: str | None = None
-        self.backend: str | None = None
-        self._start()
-
-    def _start(self) -> None:
-        stage, request = self._stage, self._request
-        seconds = str(request.timeout * _SEARCH_SHARE)
-        arguments = [stage.plan_file, seconds, *map(str, self.pending)]
-        scratch = stage.folder / "scratch"
-        scratch.mkdir(exist_ok=True)
-        environment = stage.environment() | {"TMPDIR": str(scratch), "MPLBACKEND": "agg"}
-        command = [request.python, "-m", f"{AGENT}.probing", *arguments]
-        self.child = Child(command, environment)
-        self._is_probing = False
-        self._deadline = time.monotonic() + _START_SECONDS
-
-    def hear(self, record: Record) -> None:
-        if record["kind"] == "jax" and record["pid"] == self.child.pid:
-            self._jax_version = record["version"]
-        elif record["kind"] == "backend":
-            self.backend = record["backend"][0]
-        elif record.get("target") not in self.pending:
-            return
-        elif record["kind"] == "probing":
-            self._is_probing = True
-            self._deadline = time.monotonic() + self._request.timeout
-        elif record["kind"] == "probed":
-            self.pending.remove(record["target"])
-            result = Verification(**record["result"], jax_version=self._jax_version)
-            is_forced = self._request.backend == "cpu"
-            if is_forced and may_need_accelerator(record["error"]):
-                result = result._replace(reason=f"{result.reason}; {NATIVE_HINT}")
-            self.verdicts[record["target"]] = result
-
-    def enforce_limits(self, status: int | None) -> None:
-        """`status` was read before the journal, so that no last record is missed."""
-        if not self.pending:
-            return
-        if status is not None:
-            problem = f"crash: the probe {describe_exit(status)}"
-        elif time.monotonic() > self._deadline:
-            problem = f"time limit: no answer in {self._request.timeout:g} s (see `--timeout`)"
-        elif self.child.resident_bytes() > _MEMORY_BYTES:
-            problem = f"memory limit: the probe used over {_MEMORY_BYTES >> 30} GB"
-        else:
-            return
-        self.child.end()
-        if not self._is_probing:
-            why = "".join(self.child.last_lines()[-1:]) or problem
-            raise CannotVerify(f"{self._request.python} could not start JAX: {why}")
-        reason = f"{problem}; {WATCH_INSTEAD}"
-        verdict = Verification("unverified", reason, jax_version=self._jax_version)
-        self.verdicts[self.pending.pop(0)] = verdict
-        if self.pending:
-            self._start()
-
-
 def probe(findings: Sequence[Finding], documents: Documents, request: Probe) -> Probed:
     require_jax(request.python)
-    targets = targets_of(findings, documents)
-    indices = [target.index for target in targets]
-    most = _MOST_WORKERS if request.backend == "cpu" else 1  # One process fills an accelerator.
-    count = min(request.jobs, most, -(-len(indices) // _FINDINGS_PER_WORKER))
-    workers: list[_Worker] = []
-    was_interrupted = False
+    if request.runs_tests:
+        require_pytest(request.python)
+    targets = {target.index: target for target in targets_of(findings, documents)}
+    is_on_cpu, was_interrupted = request.backend == "cpu", False
+    processes = min(request.jobs, _MOST_PROCESSES if is_on_cpu else 1)  # One fills an accelerator.
+    spreading = [n for n in targets if is_on_cpu and _spreads(findings[n], documents)]
+    test_timeout, inquiries = request.timeout or DEFAULT_TEST_TIMEOUT, dict[int, Inquiry]()
     with staged(request.backend) as stage:
         checked = {*request.checked, *(finding.span.filename for finding in findings)}
         cells = read_notebooks((each.span.filename for each in findings), documents)[1]
-        stage.write_plan(targets, sorted(checked), sources_of(findings, documents), cells)
+        sources = sources_of(findings, documents)
+        stage.write_plan(list(targets.values()), sorted(checked), sources, cells)
+        tests = TestRunner(stage, request.python, inquiries, test_timeout)
+        workers = Workers(stage, request.python, request.timeout or DEFAULT_TIMEOUT)
+
+        def verdict(index: int) -> Verification:
+            return _best(inquiries.get(index), workers.answers.get(index))
+
+        def left(indices: Sequence[int]) -> list[int]:
+            return [index for index in indices if verdict(index).verdict != "reproduced"]
+
+        advice: dict[int, str] = {}
         try:
-            for n in range(count):
-                share = indices[n * len(indices) // count : (n + 1) * len(indices) // count]
-                workers.append(_Worker(stage, request, share))
-            _supervise(workers, stage, request, len(indices))
+            for index in targets if request.runs_tests else ():
+                reach = request.find_tests(findings[index])
+                devices = _HOST_DEVICES if index in spreading else None
+                inquiries[index] = Inquiry(
+                    reach, devices, _TEST_TIMEOUTS * test_timeout, reach.tests
+                )
+            tests.run(processes, request.progress)
+            workers.run(left(list(targets)), processes, request.progress)
+            workers.run(left(spreading), processes, request.progress, _HOST_DEVICES)
+            for index in left(list(targets)):
+                error = workers.answers[index].error
+                hint = f"; {NATIVE_HINT}" * (is_on_cpu and may_need_accelerator(error))
+                advice[index] = _advice(findings[index], inquiries.get(index), request) + hint
         except KeyboardInterrupt:
             was_interrupted = True
-        finally:
-            for worker in workers:
-                worker.child.end()
-    verdicts = dict.fromkeys(indices, Verification("unverified", "interrupted: run it again"))
-    for worker in workers:
-        verdicts |= worker.verdicts
-    backend = next(filter(None, (worker.backend for worker in workers)), None)
+    verdicts = {index: verdict(index) for index in targets}
+    for index, text in advice.items():
+        verdicts[index] = verdicts[index]._replace(reason=f"{verdicts[index].reason}; {text}")
+    backend = tests.backend or workers.backend
     return Probed(with_verdicts(findings, verdicts), was_interrupted, backend)
 
 
-def _supervise(workers: list[_Worker], stage: Stage, request: Probe, total: int) -> None:
-    while pending := sum(len(worker.pending) for worker in workers):
-        if request.progress is not None:
-            request.progress(f"probing: {total - pending} of {total} findings done")
-        time.sleep(_POLL_SECONDS)
-        statuses = [worker.child.wait(0) for worker in workers]
-        for record in stage.new_records():
-            for worker in workers:
-                worker.hear(record)
-        for worker, status in zip(workers, statuses, strict=True):
-            worker.enforce_limits(status)
+def _spreads(finding: Finding, documents: Documents) -> bool:
+    """Whether the finding's jit or call spreads work over devices."""
+    site = finding.site
+    for span in filter(None, (site.jit, site.call) if site else ()):
+        try:
+            document = documents(span.filename)
+        except Unreadable:
+            continue
+        _, start, end, _ = document.flatten(span)
+        if _SPREADS.search("".join(document.flat_lines[start.row - 1 : end.row])):
+            return True
+    return False
+
+
+def _best(inquiry: Inquiry | None, answer: Answer | None) -> Verification:
+    if answer and answer.verdict.verdict == "reproduced":
+        return answer.verdict
+    return (inquiry and inquiry.verdict) or (answer.verdict if answer else _INTERRUPTED)
+
+
+def _advice(finding: Finding, inquiry: Inquiry | None, request: Probe) -> str:
+    """The command that would settle an unverified finding."""
+    if inquiry is None:
+        if not (tests := request.find_tests(finding).tests):
+            return WATCH_INSTEAD
+        command = f"jaxlint verify --tests {shlex.quote(os.path.relpath(finding.span.filename))}"
+        name = "::".join(filter(None, (os.path.relpath(tests[0].filename), tests[0].path)))
+        return f"`{command}` would try it from `{name}`"
+    if inquiry.verdict is not None:
+        return WATCH_INSTEAD
+    if not inquiry.reach.tests:
+        return f"no test seems to reach it; {WATCH_INSTEAD}"
+    trouble = f" ({inquiry.troubles[0]})" if inquiry.troubles else ""
+    return f"no test reached it, of {inquiry.runs} run{trouble}; {WATCH_INSTEAD}"

@@ -22,6 +22,7 @@ if sys.version_info >= (3, 10):
     startup.watch()
     startup.run_other_sitecustomize(os.path.dirname(os.path.abspath(__file__)))
 """
+_DEVICE_FLAG = "--xla_force_host_platform_device_count"
 
 Record = dict[str, Any]
 
@@ -66,6 +67,16 @@ class Stage:
             "PYTHONUNBUFFERED": "1",
             **({"JAX_PLATFORMS": "cpu"} if self._backend == "cpu" else {}),
         }
+
+    def probe_environment(self, devices: int | None) -> dict[str, str]:
+        """A probe may write only to the temporary folder that this gives it."""
+        scratch = self.folder / "scratch"
+        scratch.mkdir(exist_ok=True)
+        environment = self.environment() | {"TMPDIR": str(scratch), "MPLBACKEND": "agg"}
+        flags = environment.get("XLA_FLAGS", "")
+        if devices and _DEVICE_FLAG not in flags:
+            environment["XLA_FLAGS"] = f"{flags} {_DEVICE_FLAG}={devices}".lstrip()
+        return environment
 
     def new_records(self) -> Iterator[Record]:
         """The whole lines that any process has added to the journal since the last call."""

@@ -126,6 +126,41 @@ PROGRAMS = {
             os.system("echo overwritten > checkpoint")
             return apply(lambda v: v, x)
     """,
+    "deletes_by_descriptor": """
+        import os
+
+        def step(x):
+            os.remove("checkpoint", dir_fd=os.open(".", os.O_RDONLY))
+            return apply(lambda v: v, x)
+    """,
+    "writes_by_descriptor": """
+        import os, tempfile
+
+        def step(x):
+            folder = os.open(os.path.dirname(__file__), os.O_RDONLY)
+            os.chdir(tempfile.gettempdir())
+            os.open("checkpoint", os.O_WRONLY | os.O_TRUNC, dir_fd=folder)
+            return apply(lambda v: v, x)
+    """,
+    "deletes_in_a_spawned_process": """
+        import multiprocessing, os
+
+        def step(x):
+            spawning = multiprocessing.get_context("spawn")
+            cleaner = spawning.Process(target=os.remove, args=["checkpoint"])
+            cleaner.start()
+            cleaner.join()
+            return apply(lambda v: v, x)
+    """,
+    "uses_a_temporary_folder": """
+        import os, tempfile
+
+        def step(x):
+            with tempfile.TemporaryDirectory() as folder:
+                os.mkdir("inner", dir_fd=os.open(folder, os.O_RDONLY))
+                open(os.path.join(folder, "inner", "log"), "w").close()
+            return apply(lambda v: v, x)
+    """,
     "needs_a_package": """
         import not_installed
 
@@ -140,7 +175,82 @@ PROGRAMS = {
     "option_after_another_error": """
         @jax.jit
         def smooth(prior, normalise=True):
-            out = prior.reshape(7, 5)
+            out = prior.reshape(7, 5) + prior.reshape(3, 3)
+            return out / out.sum() if normalise else out
+    """,
+    "shapes_in_annotations": """
+        from typing import Literal
+
+        class Float:  # As jaxtyping's annotations look.
+            dim_str, dtypes = "7 n+1", ("float16", "float32")
+
+        def step(x: "Float | None", mode: Literal["fast", "exact"], axes: tuple[int, ...]):
+            assert x.shape == (7, 5) and mode == "fast"
+            return apply(lambda v: v, jnp.zeros(axes))
+    """,
+    "docstring_example": """
+        def step(x, table):
+            '''
+            >>> table = {"rate": 2}
+            >>> step(jnp.ones(3), table=table)
+            '''
+            assert len(x) == 3 and table == {"rate": 2}
+            return apply(lambda v: v, x)
+    """,
+    "call_site": """
+        def blur(image, mode):
+            assert image.shape == (28, 28) and mode == "same"
+            return apply(lambda v: v, image)
+
+        def main(path):
+            open(path).read()
+            image = jnp.ones((28, 28))
+            return [blur(image, "same") for _ in path]
+    """,
+    "learns_from_errors": """
+        def step(point, index, mask):
+            if point.shape != (2,):
+                raise ValueError("point must have the shape (2,)")
+            chosen = jnp.ones(5)[index]
+            assert mask is None
+            return apply(lambda v: v * chosen, point)
+    """,
+    "abstract_argument": """
+        import abc
+
+        class Kernel(abc.ABC):
+            @abc.abstractmethod
+            def scale(self): ...
+
+        class Flat(Kernel):
+            def scale(self):
+                return 1.0
+
+        def step(kernel: Kernel, x, method="loop"):
+            if method == "jit":
+                return apply(lambda v: v, x * kernel.scale())
+    """,
+    "needs_devices": """
+        def step():
+            return jax.pmap(lambda v: v * 2)(jnp.ones(8))
+    """,
+    "needs_its_whole_module": """
+        CONFIGS = [{"name": "a"}]
+        for config in CONFIGS:
+            config["scale"] = 2.0
+        SCALE = CONFIGS[0]["scale"]
+
+        def rescale(x):
+            return jax.jit(lambda v: v * SCALE)(x)
+    """,
+    "option_after_a_mended_error": """
+        @jax.jit
+        def forward(prior):
+            return prior.reshape(7, 5)
+
+        @jax.jit
+        def smooth(prior, normalise: bool = True):
+            out = forward(prior)
             return out / out.sum() if normalise else out
     """,
     "needs_a_gpu": """
@@ -211,8 +321,20 @@ def verdicts(folder):
         ("notebook", "reproduced: ran 4 times, compiled 4", "running notebook.ipynb"),
         ("unreachable_positional_call", "reproduced: ran twice, compiled twice", "`scale(x="),
         ("test_case", "reproduced: ran 4 times, compiled 4", "`ModelTest.test_steps()`"),
+        ("shapes_in_annotations", "reproduced: if this", "x=f32[7,5], mode='fast', axes=(4,)"),
+        ("docstring_example", "reproduced: if this is", "after the call in its docstring"),
+        ("call_site", "reproduced: if this is", "after the call in call_site.py:"),
+        ("learns_from_errors", "reproduced: if this is", "point=f32[2], index=2, mask=None"),
+        ("abstract_argument", "reproduced: if this is", "kernel=Flat(), x=f32[4], method='jit'"),
+        ("needs_devices", "reproduced: if this is", "calling `step()`"),
+        ("needs_its_whole_module", "reproduced: if this is", "calling `rescale(x=f32[4])`"),
+        ("option_after_a_mended_error", "reproduced: raised TracerBool", "prior=f32[7,5]"),
         ("writes", "unverified: side effect", "may not change checkpoint"),
         ("starts_a_program", "unverified: side effect", "may not start a program"),
+        ("deletes_by_descriptor", "unverified: side effect", "may not change checkpoint"),
+        ("writes_by_descriptor", "unverified: side effect", "/checkpoint"),
+        ("deletes_in_a_spawned_process", "unverified: side effect", "may not start a program"),
+        ("uses_a_temporary_folder", "reproduced: if this is", "calling `step(x=f32[4])`"),
         ("needs_a_package", "unverified: cannot import", "`--python`"),
         ("needs_real_inputs", "unverified: no inputs", "expected an image"),
         ("option_after_another_error", "unverified: no inputs", "cannot reshape"),

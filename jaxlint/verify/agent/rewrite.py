@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import copy
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
@@ -26,7 +27,9 @@ Kind = Literal[
     "operands",  # f(a) -> see(index, "callee", f)(see(index, "argument", a))
     "receiver",  # o.a = v -> see(index, "receiver", o).a = v, and alike for o.append(v)
     "read",  # o.a -> read(index, o.a, lambda: o, lambda o: o.a)
+    "entry",  # each function round x gets the decorator entry(innermost for, further out for)
 ]
+_DESCRIPTORS = ("staticmethod", "classmethod", "property", "abstractmethod")
 
 
 class Hook(NamedTuple):
@@ -116,6 +119,13 @@ class _Rewriter(ast.NodeTransformer):
             aims = [(node, hook.kind)]
             if node in getattr(statement, "decorator_list", ()):
                 self._decorators.add(node)
+        elif hook.kind == "entry":
+            functions = [
+                outer
+                for outer, inner in itertools.pairwise(path)
+                if isinstance(outer, ast.FunctionDef) and inner in outer.body
+            ]
+            aims = [(each, "entry" if each is functions[-1] else "outer") for each in functions]
         for aimed, role in aims:
             if hook.target not in self._aims[aimed][role]:
                 self._aims[aimed][role].append(hook.target)
@@ -126,6 +136,8 @@ class _Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         for target in aims.get("pass", ()) if aims else ():
             _count_passes(node, target)
+        if aims and isinstance(node, ast.FunctionDef) and {"entry", "outer"} & aims.keys():
+            _mark_entry(node, aims)
         if aims and isinstance(node, ast.stmt):
             return _around_statement(node, aims)
         if aims and isinstance(node, ast.expr):
@@ -173,6 +185,15 @@ class _Rewriter(ast.NodeTransformer):
         if "guard value" in aims:
             become(_hook("guard", tuple(aims["guard value"]), _thunk(result)))
         return result
+
+
+def _mark_entry(function: ast.FunctionDef, aims: dict[str, list[int]]) -> None:
+    """Above its other decorators, since a repeat must not go round one that memoises it."""
+    decorators = function.decorator_list
+    names = (ast.unparse(each).rpartition(".")[2] for each in decorators)
+    position = len(list(itertools.takewhile(_DESCRIPTORS.__contains__, names)))
+    hook = _hook("entry", tuple(aims.get("entry", ())), tuple(aims.get("outer", ())))
+    decorators.insert(position, ast.copy_location(hook, next(iter(decorators), function)))
 
 
 def _is_header(node: ast.AST, loop: ast.AST) -> bool:

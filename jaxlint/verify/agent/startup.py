@@ -8,6 +8,7 @@ import importlib.machinery
 import importlib.util
 import os
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 from . import files, internals
@@ -19,7 +20,7 @@ from .loading import Loader
 from .monitor import Build, describe_backend, monitor
 from .notebooks import Notebooks
 from .plan import PLAN_VARIABLE, Plan
-from .rewrite import HOOKS
+from .rewrite import HOOKS, Hook
 from .stack import Stack
 from .witnesses import witness_for
 
@@ -59,6 +60,18 @@ def watch() -> None:
     for witness in witnesses:
         atexit.register(witness.flush)
         os.register_at_fork(before=witness.flush)
+
+
+def prepare(plan: Plan, hooks: Hooks, more_hooks: Iterable[Hook] = ()) -> Loader:
+    """Have the flagged files load in the form that probes need."""
+    witnesses = (witness_for(target, probing=True) for target in plan.targets)
+    files.texts.update(plan.sources)
+    loader = Loader([*(hook for witness in witnesses for hook in witness.hooks()), *more_hooks])
+    setattr(builtins, HOOKS, hooks)
+    files.count_as_users(plan.checked)
+    files.number_cells(plan.cells)
+    loader.install()
+    return loader
 
 
 def attach(plan: Plan, journal: Journal, hooks: Hooks) -> None:

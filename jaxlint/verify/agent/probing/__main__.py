@@ -6,7 +6,6 @@ or kills it, the verifier starts another for the rest.
 
 from __future__ import annotations
 
-import builtins
 import importlib
 import os
 import sys
@@ -14,14 +13,13 @@ import sys
 from .. import files, internals
 from ..hooks import Hooks
 from ..journal import Journal
-from ..loading import Loader
 from ..plan import Plan
-from ..rewrite import HOOKS
-from ..startup import attach
-from ..witnesses import witness_for
+from ..startup import attach, prepare
 from ..witnesses.judgements import summary
 from . import seatbelt
-from .search import Result, Search
+from .examples import Examples
+from .results import Result
+from .search import Search
 
 
 def _forget_users_modules() -> None:
@@ -35,18 +33,13 @@ def _forget_users_modules() -> None:
 def main(plan_file: str, seconds: float, indices: list[int]) -> None:
     plan = Plan.load(plan_file)
     journal, hooks = Journal(plan.journal), Hooks([])
-    witnesses = (witness_for(target, probing=True) for target in plan.targets)
-    files.texts.update(plan.sources)
-    loader = Loader(hook for witness in witnesses for hook in witness.hooks())
-    setattr(builtins, HOOKS, hooks)
-    files.count_as_users(plan.checked)
-    files.number_cells(plan.cells)
-    loader.install()
+    loader = prepare(plan, hooks)
     importlib.import_module("jax")
     attach(plan, journal, hooks)
     config = internals.jax().config
     seatbelt.fasten(plan.journal)
 
+    examples = Examples(loader, plan.checked)
     targets = {target.index: target for target in plan.targets}
     options, path, folder, previous = dict(config.values), list(sys.path), os.getcwd(), ""
     for target in map(targets.__getitem__, indices):
@@ -56,7 +49,7 @@ def main(plan_file: str, seconds: float, indices: list[int]) -> None:
             sys.path[:], previous = path, root
         sys.argv[:] = [target.span.filename]
         try:
-            result = Search(target, loader, hooks, seconds).run()
+            result = Search(target, loader, hooks, examples, seconds).run()
         except Exception as error:
             result = Result("unverified", f"the probe could not run: {summary(error)}")
         fields = result._asdict()

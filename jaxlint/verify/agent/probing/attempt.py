@@ -17,7 +17,7 @@ from .entries import Entry
 from .inputs import Inventor
 from .slicing import Slice
 
-_ENOUGH_CALLS = 4
+ENOUGH_CALLS = 4
 _MOST_CALLS = 2000
 _CALLS_TO_CLEAR = 40
 
@@ -40,7 +40,7 @@ class Attempt:
     def _stop_if_enough(self) -> None:
         witness = self._witness
         calls, verdict = witness.counts["calls"], witness.judge().verdict
-        if verdict == "confirmed" and calls >= min(witness.repeats_in_probes, _ENOUGH_CALLS):
+        if verdict == "confirmed" and calls >= min(witness.repeats_in_probes, ENOUGH_CALLS):
             raise Enough
         if calls >= (_CALLS_TO_CLEAR if verdict == "refuted" else _MOST_CALLS):
             raise Enough
@@ -77,7 +77,7 @@ class Attempt:
             name = min(each for each in dir(owner) if each.startswith(name))
             case = owner(name)
             case.setUp()
-            return getattr(case, name), f"{owner.__name__}.{name}"
+            return (lambda: getattr(case, name)()), f"{owner.__name__}.{name}"
         member = inspect.getattr_static(owner, name)
         if isinstance(member, (staticmethod, classmethod)):
             return getattr(owner, name), ".".join(path)
@@ -113,7 +113,7 @@ class Attempt:
     def _repeat(self, action: Callable[[], Any], between: Callable[[], None]) -> Any:
         result = action()
         # Code with a loop of its own has been judged by that. To repeat it would blame its set-up.
-        if self._witness.counts["calls"] and self._witness.trials < _ENOUGH_CALLS:
+        if self._witness.counts["calls"] and self._witness.trials < ENOUGH_CALLS:
             for _ in range(self._repeats - 1):
                 self.was_repeated = True
                 self._witness.next_repeat()

@@ -7,29 +7,17 @@ import inspect
 import re
 import sys
 import textwrap
-from typing import Any, Literal, NamedTuple
 
 from .. import values
+from .annotations import Hint, Kind, first_match, from_annotation
+from .examples import globals_of
 
-Kind = Literal[
-    "array", "count", "size", "number", "flag", "text", "function", "key", "shape", "items",
-    "mapping", "record", "tuple", "instance", "optimizer",
-]  # fmt: skip
-
-_BY_ANNOTATION: dict[str, Kind] = {
-    r"(typing\.|collections\.abc\.)?Callable": "function",
-    r".*(PRNGKey|KeyArray)": "key",
-    r"GradientTransformation": "optimizer",
-    r"int$": "size",
-    r"float$": "number",
-    r"bool$": "flag",
-    r"str$": "text",
-}
 _BY_NAME: dict[str, Kind] = {
     r"(.*_)?(key|rng|prng)$": "key",
     r"((n|num|max|total)_?.*|.*_)?(steps|epochs|iters|iterations|rounds|passes)$": "count",
     r"(n|seed|dim|size|length|width|depth|features|(n|num)_.*|.*_(dim|size|len))$": "size",
     r"(.*_)?shape$": "shape",
+    r"(.*_)?(log_?(density|prob|likelihood|prior)|loss|potential|objective)_fu?nc?$": "reducer",
     r"(f|fn|fun|func|function|activation|guide|.*_(fn|fun|func))$": "function",
     r"tx$|optim(izer)?$": "optimizer",
     r"(lr|dt|eps|tol|(.*_)?rate|step_size|temperature)$": "number",
@@ -37,21 +25,12 @@ _BY_NAME: dict[str, Kind] = {
 _TAKES_A_FUNCTION = re.compile(r"(filter_)?(jit|grad|value_and_grad|vmap|pmap|scan)$|partial$")
 
 
-class Hint(NamedTuple):
-    kind: Kind
-    members: tuple[str, ...] = ()
-    """A mapping's keys, a record's attributes, or a name for each item of a tuple."""
-    cls: Any = None
-    methods: frozenset[str] = frozenset()
-    """The members that are called."""
-
-
 class Usage:
     """What a function's source shows of its parameters."""
 
     def __init__(self, function: object) -> None:
+        self._globals = globals_of(function)
         function = values.origin(function.__init__ if isinstance(function, type) else function)  # type: ignore[misc]
-        self._globals = getattr(function, "__globals__", {})
         try:
             self._nodes = list(ast.walk(ast.parse(textwrap.dedent(inspect.getsource(function)))))
         except (OSError, TypeError, SyntaxError):
@@ -63,23 +42,10 @@ class Usage:
         if used and used.kind == "count":
             return used
         named = from_name(name)
-        if named.kind == "optimizer":
-            return named
-        return self._from_annotation(parameter.annotation) or used or named
-
-    def _from_annotation(self, annotation: Any) -> Hint | None:
-        if annotation is inspect.Parameter.empty:
-            return None
-        if isinstance(annotation, str):
-            annotation = self._globals.get(annotation, annotation)
-        text = annotation.__name__ if isinstance(annotation, type) else str(annotation)
-        if kind := _first_match(_BY_ANNOTATION, text):
-            return Hint(kind)
-        if not isinstance(annotation, type) or getattr(annotation, "_is_protocol", False):
-            return None
-        library = annotation.__module__.partition(".")[0]
-        is_opaque = library in ("builtins", "typing", "collections", "numpy", "jax", "jaxlib")
-        return None if is_opaque or library == "jaxtyping" else Hint("instance", cls=annotation)
+        annotated = from_annotation(parameter.annotation, self._globals)
+        given = annotated or used or named
+        is_narrower = (given.kind, named.kind) in (("function", "reducer"), ("shaped", "key"))
+        return named if is_narrower or named.kind == "optimizer" else given
 
     def _from_use(self, name: str) -> Hint | None:
         def is_it(node: ast.AST | None) -> bool:
@@ -119,11 +85,7 @@ class Usage:
 
 
 def from_name(name: str) -> Hint:
-    return Hint(_first_match(_BY_NAME, name.lower()) or "array")
-
-
-def _first_match(patterns: dict[str, Kind], text: str) -> Kind | None:
-    return next((kind for pattern, kind in patterns.items() if re.match(pattern, text)), None)
+    return Hint(first_match(_BY_NAME, name.lower()) or "array")
 
 
 def _arrays_have(attribute: str) -> bool:

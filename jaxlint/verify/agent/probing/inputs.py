@@ -1,4 +1,4 @@
-"""Invent arguments. Each `Guess` is one whole set of choices, and a probe tries them in turn."""
+"""Invent arguments, as a `Guess` directs."""
 
 from __future__ import annotations
 
@@ -7,32 +7,20 @@ import importlib.util
 import inspect
 import itertools
 import sys
-from collections.abc import Iterator
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from .. import internals, values
-from .hints import Hint, Usage, from_name
+from .. import files, internals, values
+from .annotations import SIZE, Hint
+from .examples import Examples
+from .guessing import Form, Guess
+from .hints import Usage, from_name
 
 _PASSES = 12
 """Enough passes of a loop for any rule's evidence."""
 _DEEPEST = 3
-_FORMS = ("vector", "matrix", "scalar", "integer")
-_ODD_FORMS = ("integer", "function", "indices", "scalar")
-_MOST_PARAMETERS = 5
+_SHAPES: dict[Form, tuple[int, ...]] = {"vector": (SIZE,), "matrix": (SIZE, SIZE), "scalar": ()}
 _seeds = itertools.count(1000)
-
-
-class Guess(NamedTuple):
-    form: str
-    """What the parameters are that nothing else is known of."""
-    odd_one: int = -1
-    odd_form: str = ""
-
-
-def guesses() -> Iterator[Guess]:
-    yield from map(Guess, _FORMS)
-    for form, position in itertools.product(_ODD_FORMS, range(_MOST_PARAMETERS)):
-        yield Guess("vector", position, form)
 
 
 class Arguments(NamedTuple):
@@ -50,44 +38,79 @@ def sum_of_first_argument(*args: Any, **kwargs: Any) -> Any:
 
 
 class Inventor:
-    def __init__(self, guess: Guess) -> None:
-        self._guess = guess
+    def __init__(self, guess: Guess, examples: Examples, settings: Mapping[str, object]) -> None:
+        """`settings` are the values that parameters need for the finding's branch to be taken."""
+        self._guess, self._examples, self._settings = guess, examples, settings
+        self._lessons = dict(guess.lessons)
         self.choices = 0
         """How many parameters were left to the guess. With none, other guesses are no different."""
         self.invented: list[object] = []
+        self.names: list[str] = []
+        """The parameters and members that were invented, and so may be to blame for an error."""
+        self.examples = 0
+        """The most that any function had to choose from."""
+        self.sources: list[str] = []
+        """Where the examples that were used stand."""
 
     def arguments(self, function: Any, depth: int = 0) -> Arguments:
-        """Values for the parameters of `function` that have no default."""
+        """Values for the parameters of `function` that have no default, or need another value."""
         usage, args, kwargs, texts = Usage(function), [], {}, []
-        for parameter in inspect.signature(function).parameters.values():
-            is_variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-            if is_variadic or parameter.default is not parameter.empty:
+        given, source = self._from_example(function)
+        is_by_name = False
+        for name, parameter in inspect.signature(function).parameters.items():
+            if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
                 continue
-            value, text = self._value(usage.hint(parameter), parameter.name, depth)
-            if parameter.kind == parameter.KEYWORD_ONLY:
-                kwargs[parameter.name] = value
+            hint, is_required = usage.hint(parameter), parameter.default is parameter.empty
+            if name in self._settings and _is_setting(parameter, self._settings[name]):
+                value, text = self._value(Hint("constant", detail=self._settings[name]), "", depth)
+            elif name in given and hint.kind != "key" and name not in self._lessons:
+                value, text = self._value(Hint("constant", detail=given[name]), name, depth)
+            elif is_required or name in given:
+                value, text = self._value(hint, name, depth)
+            else:
+                is_by_name = True
+                continue
+            if is_by_name or not is_required or parameter.kind == parameter.KEYWORD_ONLY:
+                kwargs[name] = value
             else:
                 args.append(value)
-            texts.append(f"{parameter.name}={text}")
+            texts.append(f"{name}={text}")
+        if given:
+            self.sources.append(source)
         return Arguments(args, kwargs, ", ".join(texts))
 
+    def _from_example(self, function: Any) -> tuple[dict[str, Any], str]:
+        examples = self._examples.of(function)
+        self.examples = max(self.examples, len(examples))
+        if self._guess.example < 0 or not examples:
+            return {}, ""
+        example = examples[min(self._guess.example, len(examples) - 1)]
+        return example.arguments(function), example.source
+
     def instance(self, cls: Any, depth: int = 0) -> tuple[Any, str]:
+        if inspect.isabstract(cls) or self._lessons.get("self") == "subclass":
+            cls = _simplest_subclass(cls) or cls
         args, kwargs, text = self.arguments(cls, depth + 1)
         return cls(*args, **kwargs), f"{cls.__name__}({text})"
 
     def _value(self, hint: Hint, name: str, depth: int) -> tuple[Any, str]:
-        if hint.kind == "instance" and depth < _DEEPEST and not inspect.isabstract(hint.cls):
-            return self.instance(hint.cls, depth)
+        lesson = self._lessons.get(name)
+        if name:
+            self.names.append(name)
+        if hint.kind == "instance" and depth < _DEEPEST and lesson in (None, "subclass"):
+            cls = _simplest_subclass(hint.detail) if lesson else None
+            return self.instance(cls or hint.detail, depth)
         if name == "rngs" and "flax.nnx" in sys.modules:
             return sys.modules["flax.nnx"].Rngs(0), "Rngs(0)"
         if hint.kind == "optimizer" and importlib.util.find_spec("optax"):
             return importlib.import_module("optax").sgd(0.1), "optax.sgd(0.1)"
         value: Any
-        if hint.kind in ("mapping", "record", "tuple", "items"):
+        if lesson is None and hint.kind in ("mapping", "record", "tuple", "items"):
             value, text = self._container(hint, depth)
         else:
-            value = self._leaf(hint)
-            text = "<function>" if callable(value) else values.label(value)
+            value = self._leaf(hint) if lesson is None else _of_form(lesson)
+            is_ours = value is first_argument or value is sum_of_first_argument
+            text = "<function>" if is_ours else values.label(value)
         self.invented.append(value)
         return value, text
 
@@ -108,24 +131,63 @@ class Inventor:
         return items, f"[{_PASSES} items]"
 
     def _leaf(self, hint: Hint) -> Any:
-        jax, numpy = internals.jax(), sys.modules["numpy"]
-        fixed = {"count": _PASSES, "size": 4, "number": 0.5, "flag": True, "text": "a"}
+        fixed = {"count": _PASSES, "size": SIZE, "number": 0.5, "flag": True, "text": "a"}
         if hint.kind in fixed:
             return fixed[hint.kind]
         if hint.kind == "shape":
-            return (4,)
-        if hint.kind == "key":
-            return jax.random.PRNGKey(next(_seeds))  # Equal keys would pass for a reused one.
+            return (SIZE,)
+        if hint.kind == "constant":
+            return hint.detail
+        if hint.kind == "shaped":
+            return _array(*hint.detail)
+        if hint.kind in ("key", "reducer"):
+            return _of_form(hint.kind)
         is_odd = self.choices == self._guess.odd_one
         form = self._guess.odd_form if is_odd else self._guess.form
         self.choices += 1
         if hint.kind == "function":
-            return first_argument if form in ("vector", "matrix") else sum_of_first_argument
-        if form == "function":
-            return first_argument
-        if form == "integer":
-            return 2
-        if form == "indices":
-            return jax.device_put(numpy.arange(4, dtype="int32"))
-        shape = {"vector": (4,), "matrix": (4, 4), "scalar": ()}[form]
-        return jax.device_put(numpy.full(shape, 0.5, "float32"))
+            form = "function" if form in ("vector", "matrix") else "reducer"
+        return _of_form(form)
+
+
+def _of_form(form: Form) -> Any:
+    jax = internals.jax()
+    fixed = {"function": first_argument, "reducer": sum_of_first_argument, "integer": 2}
+    if form in fixed:
+        return fixed[str(form)]
+    if form == "key":
+        return jax.random.PRNGKey(next(_seeds))  # Equal keys would pass for a reused one.
+    if form == "indices":
+        return jax.device_put(sys.modules["numpy"].arange(SIZE, dtype="int32"))
+    shape = form if isinstance(form, tuple) else _SHAPES.get(form)
+    return None if shape is None else _array(shape, "float32")
+
+
+def _array(shape: tuple[int, ...], dtype: str) -> Any:
+    return internals.jax().device_put(sys.modules["numpy"].full(shape, 0.5).astype(dtype))
+
+
+def _is_setting(parameter: inspect.Parameter, value: object) -> bool:
+    """A test of truth says what to pass only if the parameter is a flag."""
+    is_flag = isinstance(parameter.default, bool) or parameter.annotation in (bool, "bool")
+    is_default = type(parameter.default) is type(value) and parameter.default == value
+    return not is_default and (is_flag or not isinstance(value, bool))
+
+
+def _simplest_subclass(cls: type) -> type | None:
+    """One of the project's own that needs the fewest arguments."""
+    family: list[type] = [cls]
+    for each in family:
+        family += [child for child in type.__subclasses__(each) if child not in family]
+
+    def needs(child: type) -> int:
+        parameters = inspect.signature(child).parameters.values()
+        return sum(each.default is each.empty for each in parameters)
+
+    def is_usable(child: type) -> bool:
+        module = sys.modules.get(child.__module__)
+        is_current = getattr(module, child.__name__, None) is child
+        is_users = files.is_users(getattr(module, "__file__", None) or "<unknown>")
+        return is_current and is_users and not inspect.isabstract(child)
+
+    return min(filter(is_usable, family[1:]), key=needs, default=None)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import sys
 import time
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from .... import claims
 from .. import files, internals
@@ -15,76 +16,84 @@ from ..loading import Loader
 from ..plan import Target
 from ..witnesses import witness_for
 from ..witnesses.base import Witness
-from ..witnesses.judgements import NOT_REACHED, WATCH_INSTEAD, summary
+from ..witnesses.judgements import NOT_REACHED, summary
 from .attempt import Attempt, Enough
-from .entries import Entry, entries_for, entry_at
-from .inputs import Guess, Inventor, guesses
+from .entries import Entry, entries_for, entry_at, settings_for
+from .examples import Examples
+from .guessing import Guess, corrections, odd_guesses, plain_guesses, symptom
+from .inputs import Inventor
+from .results import Result, not_reproduced, reproduced
 from .seatbelt import Refused
 from .slicing import Slice
 
-
-class Result(NamedTuple):
-    verdict: Literal["reproduced", "unverified"]
-    reason: str
-    calls: int | None = None
-    compiles: int | None = None
-    compile_seconds: float | None = None
-    error: str = ""
-    """What kept the probe from getting there, if an exception did."""
+_MOST_CORRECTIONS = 24
 
 
 class _Trial(NamedTuple):
+    guess: Guess
     witness: Witness
     attempt: Attempt
     error: BaseException | None
-    choices: int
+    inventor: Inventor
+    code: Slice
 
     @property
     def method(self) -> str:
-        return ", then ".join(self.attempt.steps)
+        sources = " and ".join(dict.fromkeys(self.inventor.sources))
+        return ", then ".join(self.attempt.steps) + f", after the call in {sources}" * bool(sources)
+
+    @property
+    def is_final(self) -> bool:
+        """Whether other inputs would do no better."""
+        is_clean = self.error is None and not self.witness.counts["raised another"]
+        return is_clean or isinstance(self.error, (Refused, ImportError))
 
 
 class Search:
-    def __init__(self, target: Target, loader: Loader, hooks: Hooks, seconds: float) -> None:
-        self._target, self._loader, self._hooks = target, loader, hooks
+    def __init__(
+        self, target: Target, loader: Loader, hooks: Hooks, examples: Examples, seconds: float
+    ) -> None:
+        self._target, self._loader, self._hooks, self._examples = target, loader, hooks, examples
         self._deadline = time.monotonic() + seconds
+        # To pass an option that the finding is about is the witness's business.
+        is_raised = isinstance(target.claim, claims.Raises) and target.subject
+        self._settings = {} if is_raised else settings_for(loader, target.span)
 
     def run(self) -> Result:
         trials: list[_Trial] = []
-        for entry, guess, trial in self._trials():
+        for entry, trial in self._trials():
             if trial.witness.judge().verdict != "confirmed":
                 trials.append(trial)
-            elif (control := self._control(entry, guess, trial)) is not None:
-                return _reproduced(trial, control)
+            elif (control := self._control(entry, trial)) is not None:
+                return reproduced(trial.witness, trial.method, control, trial.attempt.was_repeated)
+            if time.monotonic() > self._deadline:
+                break
         return _not_reproduced(trials)
 
-    def _trials(self) -> Iterator[tuple[Entry, Guess, _Trial]]:
+    def _trials(self) -> Iterator[tuple[Entry, _Trial]]:
+        """Every entry gets its plain guesses before any gets the many further ones."""
         target, was_cleared = self._target, False
         own = [entry_at(self._loader, place) for place in (target.span, *target.related)]
-        for entry in entries_for(self._loader, target, witness_for(target).is_inside_jit):
-            # Once the finding's own function is cleared, repeating a caller only blames its set-up.
-            may_repeat = not was_cleared or entry in own
-            choices = 0
-            for guess in guesses():
-                if time.monotonic() > self._deadline:
-                    return
-                if guess.odd_one >= choices:
-                    continue
-                trial = self._try(entry, guess, may_repeat)
-                choices = trial.choices
+        entries = entries_for(self._loader, target, witness_for(target).is_inside_jit)
+        history: dict[Entry, list[_Trial]] = {entry: [] for entry in entries}
+        for guesses, entry in itertools.product((_first_guesses, _further_guesses), entries):
+            trials = history[entry]
+            for guess in () if trials and trials[-1].is_final else guesses(trials):
+                # Once the finding's own function is cleared, to repeat a caller blames its set-up.
+                trial = self._try(entry, guess, may_repeat=not was_cleared or entry in own)
                 was_cleared |= trial.witness.judge().verdict == "refuted"
-                yield entry, guess, trial
-                is_settled = trial.error is None and not trial.witness.counts["raised another"]
-                if is_settled or not choices or isinstance(trial.error, (Refused, ImportError)):
+                trials.append(trial)
+                yield entry, trial
+                if trial.is_final:
                     break
 
     def _try(self, entry: Entry, guess: Guess, may_repeat: bool) -> _Trial:
-        target, inventor = self._target, Inventor(guess)
+        target, inventor = self._target, Inventor(guess, self._examples, self._settings)
         witness = witness_for(target, probing=True)
         attempt = Attempt(witness, entry, inventor, witness.repeats_in_probes if may_repeat else 1)
         related = target.related if target.claim == claims.Misbehaves("goes-stale") else ()
         changers = [entry_at(self._loader, p) for p in related if p.filename == entry.filename]
-        code, error = Slice(self._loader, entry.filename), None
+        code, error = Slice(self._loader, entry.filename, guess.is_whole), None
         if witness.needs_cold_cache and _has_shared_modules():
             internals.jax().clear_caches()
         self._hooks.active = {target.index: witness}
@@ -95,17 +104,49 @@ class Search:
             error = raised
         finally:
             self._hooks.active = {}
-        return _Trial(witness, attempt, error, inventor.choices)
+        return _Trial(guess, witness, attempt, error, inventor, code)
 
-    def _control(self, entry: Entry, guess: Guess, trial: _Trial) -> str | None:
+    def _control(self, entry: Entry, trial: _Trial) -> str | None:
         """What shows that the invented inputs are not to blame, or None if they may be."""
         if not trial.witness.needs_a_trace:
             return trial.witness.facts.get("control", "")
         with internals.jax().disable_jit():
-            counts = self._try(entry, guess, may_repeat=False).witness.counts
+            counts = self._try(entry, trial.guess, may_repeat=False).witness.counts
         if counts["raised another"]:
             return None
         return "" if counts["raised"] else "with jit disabled it did not raise"
+
+
+def _first_guesses(trials: list[_Trial]) -> Iterator[Guess]:
+    """The caller adds the trial of each guess to `trials`."""
+    first, *others = plain_guesses()
+    yield first
+    is_missing = isinstance(trials[-1].error, (NameError, KeyError))
+    if trials[-1].code.is_partial and (is_missing or not trials[-1].code.is_loaded):
+        yield first._replace(is_whole=True)
+    base = trials[-1]
+    if base.inventor.choices:
+        yield from (each._replace(is_whole=base.guess.is_whole) for each in others)
+    yield from (base.guess._replace(example=n) for n in range(base.inventor.examples))
+
+
+def _further_guesses(trials: list[_Trial]) -> Iterator[Guess]:
+    """Corrections, depth first wherever one gets further. Then blind variations."""
+    seen = set()
+
+    def correct(trial: _Trial) -> Iterator[Guess]:
+        if trial.error is not None and (found := symptom(trial.error)) not in seen:
+            seen.add(found)
+            for guess in corrections(trial.guess, trial.error, [*trial.inventor.names, "self"]):
+                yield guess
+                yield from correct(trials[-1])
+
+    first = list(trials)
+    yield from itertools.islice(itertools.chain(*map(correct, first)), _MOST_CORRECTIONS)
+    choices = max(trial.inventor.choices for trial in first)
+    for guess in odd_guesses():
+        if guess.odd_one < choices:
+            yield guess._replace(is_whole=first[-1].guess.is_whole)
 
 
 def _has_shared_modules() -> bool:
@@ -115,44 +156,21 @@ def _has_shared_modules() -> bool:
     return any(isinstance(name, str) and files.is_users(name) for name in filenames)
 
 
-def _result(verdict: Literal["reproduced", "unverified"], reason: str, witness: Witness) -> Result:
-    if not witness.counts["calls"]:
-        return Result(verdict, reason)
-    counts = witness.counts
-    return Result(verdict, reason, counts["calls"], counts["compiles"], witness.seconds)
-
-
-def _reproduced(trial: _Trial, control: str) -> Result:
-    witness = trial.witness
-    is_assumed = trial.attempt.was_repeated and isinstance(witness.target.claim, claims.Recompiles)
-    condition = "if this is called repeatedly: " * is_assumed
-    notes = "; ".join(filter(None, (f"probed by {trial.method}", control)))
-    return _result("reproduced", f"{condition}{witness.judge().reason}; {notes}", witness)
-
-
 def _not_reproduced(trials: list[_Trial]) -> Result:
     for trial in trials:
-        if (judgement := trial.witness.judge()).verdict == "refuted":
-            reason = (
-                f"not reproduced: {judgement.reason}; probed by {trial.method}; {WATCH_INSTEAD}"
-            )
-            return _result("unverified", reason, trial.witness)
+        if trial.witness.judge().verdict == "refuted":
+            return not_reproduced(trial.witness, trial.method)
     for trial in trials:
-        if trial.error is None and (judgement := trial.witness.judge()) != NOT_REACHED:
-            method = f"probed by {trial.method}; {WATCH_INSTEAD}"
-            return _result(
-                "unverified", f"not reproduced: {judgement.evidence}; {method}", trial.witness
-            )
+        if trial.error is None and trial.witness.judge() != NOT_REACHED:
+            return not_reproduced(trial.witness, trial.method)
     failures = [(trial.error, trial.method) for trial in trials if trial.error is not None]
     if not failures:
-        return Result(
-            "unverified", f"not reached by any call that the probe can make; {WATCH_INSTEAD}"
-        )
+        return Result("unverified", "not reached by any call that the probe can make")
     error, method = next((f for f in failures if isinstance(f[0], Refused)), failures[0])
     if isinstance(error, Refused):
-        return Result("unverified", f"side effect: {error}; {WATCH_INSTEAD}")
+        return Result("unverified", f"side effect: {error}")
     if isinstance(error, ImportError):
         advice = "install it, or name the project's environment with `--python`"
         return Result("unverified", f"cannot import: {summary(error)}; {advice}")
     problem = f"{method or 'building its arguments'} raised {summary(error)}"
-    return Result("unverified", f"no inputs: {problem}; {WATCH_INSTEAD}", error=summary(error))
+    return Result("unverified", f"no inputs: {problem}", error=summary(error))

@@ -11,6 +11,7 @@ import importlib
 import inspect
 import linecache
 import os
+import re
 import sys
 from collections.abc import Iterator
 from types import ModuleType
@@ -59,6 +60,8 @@ def used_names(node: ast.AST) -> set[str]:
     """The names that code reads from the scope that it stands in."""
     if isinstance(node, ast.Name):
         return {node.id}
+    if isinstance(node, ast.arg) and isinstance(text := node.annotation, ast.Constant):
+        return set(re.findall(r"\w+", str(text.value)))
     if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
         inner = set().union(*map(used_names, node.body))
         local = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
@@ -79,6 +82,11 @@ def _is_set_up(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Assign) and "environ" in ast.unparse(statement.targets[0])
 
 
+def _inherits(statement: ast.stmt, base: ast.ClassDef) -> bool:
+    bases = statement.bases if isinstance(statement, ast.ClassDef) else ()
+    return any(root_name(each) == base.name for each in bases)
+
+
 def needed_by(statements: list[ast.stmt], goals: list[int]) -> list[int]:
     """The positions of the statements that `goals` depend on, in order and with the goals."""
     bound = [bound_names(statement) for statement in statements]
@@ -87,6 +95,10 @@ def needed_by(statements: list[ast.stmt], goals: list[int]) -> list[int]:
     while pending:
         position = pending.pop()
         statement = statements[position]
+        if isinstance(statement, ast.ClassDef):  # An instance may have to be of a subclass.
+            heirs = {n for n, each in enumerate(statements) if _inherits(each, statement)} - needed
+            needed |= heirs
+            pending += heirs
         for name in used_names(statement):
             binders = [n for n, names in enumerate(bound) if name in names]
             if not isinstance(statement, _DEFINITIONS):
@@ -102,9 +114,12 @@ def needed_by(statements: list[ast.stmt], goals: list[int]) -> list[int]:
 class Slice:
     """A fresh module for a file, in which chosen statements have run in their rewritten form."""
 
-    def __init__(self, loader: Loader, filename: str) -> None:
-        self._filename = filename
+    def __init__(self, loader: Loader, filename: str, is_whole: bool) -> None:
+        """A whole one runs all that an import would, in case slicing has left too much out."""
+        self._filename, self._is_whole = filename, is_whole
         tree = loader.parse(filename)
+        self._unguarded = set(tree.body)
+        self.is_partial = self.is_loaded = False
         self._statements = top_level(tree)
         self._rewritten = top_level(loader.rewritten(filename))
         futures = (
@@ -120,7 +135,7 @@ class Slice:
 
     def load(self, goals: list[int], hold_back: bool) -> None:
         """Run what the statements at `goals` need, and them too unless they are held back."""
-        root, name = _import_name(self._filename)
+        root, name = import_name(self._filename)
         if root not in sys.path:
             sys.path.insert(0, root)
         is_package = os.path.basename(self._filename) == "__init__.py"
@@ -135,9 +150,17 @@ class Slice:
             name = "__jaxlint_script__"
         self.module = sys.modules[name] = ModuleType(name)
         vars(self.module).update(__file__=self._filename, __package__=package, __jaxlint_slice__=1)
-        for position in needed_by(self._statements, goals):
+        needed = needed_by(self._statements, goals)
+        imported_too = {
+            position
+            for position, statement in enumerate(self._statements)
+            if statement in self._unguarded and not (hold_back and position > max(goals))
+        }
+        self.is_partial = not (self._is_whole or imported_too <= {*needed})
+        for position in sorted({*needed, *imported_too}) if self._is_whole else needed:
             if not (hold_back and position in goals):
                 self.run(position)
+        self.is_loaded = True
 
     def run(self, position: int) -> None:
         statement = self._statements[position]
@@ -149,7 +172,7 @@ class Slice:
             importlib.import_module("asyncio").run(result)
 
 
-def _import_name(filename: str) -> tuple[str, str]:
+def import_name(filename: str) -> tuple[str, str]:
     """The folder to import a file from, and its dotted name there."""
     folder, name = os.path.split(os.path.splitext(filename)[0])
     parts = [] if name == "__init__" else [name]

@@ -82,6 +82,8 @@ class Witness:
     """Whether any call of the jitted function can show the fault."""
     needs_a_trace = False
     """Whether the fault has to vanish when jit is disabled."""
+    has_a_control = False
+    """Whether a probe checks the evidence as the flagged call returns."""
     watches_every_call = True
     """Whether a `jit` hook is to open a window round each call of the jitted function."""
     is_sated = False

@@ -36,6 +36,7 @@ for each that does, and one for each of so many passes of the loop."""
 
 class Recompiles(Witness):
     needs_cold_cache = False
+    has_a_control = True
 
     def __init__(self, target: Target, journal: Journal | None, probing: bool) -> None:
         super().__init__(target, journal, probing)
