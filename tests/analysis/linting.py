@@ -8,12 +8,16 @@ from jaxlint.analysis.index.project import Project
 from jaxlint.catalog import STATIC_CODES
 from jaxlint.rules import lint
 
-CASES = Path(__file__).parents[1] / "cases"
+FOLDERS = Path(__file__).parents[1] / "cases", Path(__file__).parent / "programs"
 ROOT = "/project"
 
 
 def case_files():
-    return {f"{ROOT}/{p.relative_to(CASES)}": p.read_text() for p in sorted(CASES.rglob("*.py"))}
+    return {
+        f"{ROOT}/{path.relative_to(folder).as_posix()}": path.read_text(encoding="utf-8")
+        for folder in FOLDERS
+        for path in sorted(folder.rglob("*.py"))
+    }
 
 
 def files_of(sources):

@@ -1,4 +1,4 @@
-"""The marked programs in `tests/cases`, whose effects the verifier's tests measure."""
+"""The marked programs in `tests/cases` and in `programs`."""
 
 import pytest
 

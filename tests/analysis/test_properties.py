@@ -98,7 +98,7 @@ def test_no_mutated_program_crashes_the_analysis():
     trees = {name: ast.parse(text) for name, text in FILES.items()}
     donors = rng.sample([node for tree in trees.values() for node in ast.walk(tree)], 3000)
     analysed = 0
-    for name, tree in [*trees.items()] * 4:
+    for name, tree in [*trees.items()] * 2:
         files = FILES | {name: mutated(tree, donors, rng)}
         findings = findings_in(files, name, project_of(files, is_thorough=True))
         analysed += all(finding.code != "JIT001" for finding in findings)

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from jaxlint.analysis.index import eagerness, hierarchy
+from jaxlint.analysis.index import eagerness, exports, hierarchy
 from jaxlint.analysis.index.callers import Caller, callers
 from jaxlint.analysis.index.dataflow import runs_over_settings
 from jaxlint.analysis.index.facts import Block, LoopFacts, root_name
@@ -124,6 +124,17 @@ def _steps(
         is_named = block.parent is not None and block.parent.kind != "function"
         if all(is_in_tests(project, c.block) or (is_named and c.how == "handed") for c in found):
             yield _open_end(project, block, path)
+        elif is_named and _is_offered(project, block, found):
+            end = _open_end(project, block, path)
+            if end[1].frequency == "public" and not end[1].is_obscured:
+                yield end
+
+
+def _is_offered(project: Project, function: Block, found: list[Caller]) -> bool:
+    return exports.is_exported(project, function) or all(
+        is_in_tests(project, each.block) or exports.is_from_outside(project, each.block, function)
+        for each in found
+    )
 
 
 def _outermost(block: Block) -> Block:

@@ -131,6 +131,16 @@ def runs_over_settings(project: Project, iterable: Term, block: Block, depth: in
     return "itertools.product" in names
 
 
+def counts_passes(project: Project, iterable: Term, block: Block) -> bool:
+    """Whether a loop is a `while`, or runs over a range."""
+    if not isinstance(iterable, CallSite):
+        return iterable is None
+    names = set(library_names(resolve(project, iterable.callee, block)))
+    if names & PROGRESS_BARS and not names & RANGES:
+        return any(counts_passes(project, each, block) for each in iterable.positional if each)
+    return bool(names & RANGES)
+
+
 def meet_in_selection(project: Project, first: CallSite, second: CallSite) -> bool:
     """Whether the results of two calls go into different arms of one `where`."""
     for site in _selections(project, first.block):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 import libcst as cst
 
 from jaxlint.analysis.interpreter import (
@@ -44,6 +46,7 @@ from jaxlint.analysis.model.values import (
     Routine,
     Scalar,
     Sequence,
+    Unknown,
     Value,
     Wrapped,
     is_unknown,
@@ -232,5 +235,12 @@ def _call_imported(frame: Frame, callee: Imported, call: Call) -> Value:
         or host.call_host_function(frame, name, call)
         or classes.call_class_tool(frame, callee, call)
         or libraries.make_object(frame, name, call)
-        or escapes.call_unknown(frame, call)
+        or _call_unknown_library(frame, name, call)
     )
+
+
+def _call_unknown_library(frame: Frame, name: str, call: Call) -> Value:
+    escapes.call_unknown(frame, call)
+    subject, is_standard = call.value(0), name.partition(".")[0] in sys.stdlib_module_names
+    is_wrapping = isinstance(subject, Function | Partial | Wrapped) and not is_standard
+    return Unknown(wraps=subject) if is_wrapping else UNKNOWN

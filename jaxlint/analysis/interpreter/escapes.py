@@ -37,11 +37,17 @@ def escape(
     holder: Region | None = None,
 ) -> None:
     """Record it for each jit that `value` is, holds or can call."""
+    if way == "item" and isinstance(value, Function) and _outlives(holder, value):
+        frame.session.filed.add(value)
     if frame.session.has_local_jits and isinstance(value, Object | Choice):
         for jitted in _jits_in(value):
             event = Escaped(place, jitted, way, holder)
             frame.record(event)
             frame.session.escapes.setdefault(jitted, []).append(event)
+
+
+def _outlives(holder: Region | None, function: Function) -> bool:
+    return holder is None or not holder.is_within(function.born.activation)
 
 
 def hand_over(frame: Frame, value: Value, place: Place) -> None:

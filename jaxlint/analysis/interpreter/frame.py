@@ -77,6 +77,8 @@ class Session:
     """The names in libraries that have been looked up."""
     events: list[Event] = field(default_factory=list)
     escapes: dict[Wrapped, list[Escaped]] = field(default_factory=dict)
+    filed: set[Function] = field(default_factory=set)
+    """Closures that were put into a table which outlives their maker, as a cache does."""
     calls: dict[Wrapped, list[WrapperCalled]] = field(default_factory=dict)
     functions: list[Function] = field(default_factory=list)
     """Functions of the checked file that have been defined, and not yet looked into."""

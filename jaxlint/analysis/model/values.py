@@ -34,6 +34,8 @@ class Unknown(Value):
     typed: Value | None = None
     """What those two show it to be, once something has asked."""
     same_as: Value | None = None
+    wraps: Value | None = None
+    """The callable that an unknown library function made it from, as a decorator would."""
 
 
 UNKNOWN = Unknown()

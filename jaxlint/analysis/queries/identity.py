@@ -14,6 +14,7 @@ from jaxlint.analysis.model.values import (
     Sequence,
     Value,
     Wrapped,
+    is_unknown,
 )
 
 
@@ -36,7 +37,14 @@ def new_identity(value: Value, by_equality: bool = False) -> Object | None:
     return value if isinstance(value, Function | Bound | Partial | Wrapped) else None
 
 
+def called_identity(callee: Value, by_equality: bool) -> Object | None:
+    """The same for a value that is seen to be called: what wraps a new function is new too."""
+    while is_unknown(callee) and callee.wraps:
+        callee, by_equality = callee.wraps, True
+    return new_identity(callee, by_equality)
+
+
 def compiled_identity(jitted: Wrapped) -> Object | None:
     """The object whose making costs `jitted` a compile."""
     cache = jitted.wrapper.cache
-    return jitted if cache == "none" else new_identity(jitted.function, cache == "equality")
+    return jitted if cache == "none" else called_identity(jitted.function, cache == "equality")

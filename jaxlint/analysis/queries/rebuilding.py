@@ -11,7 +11,7 @@ from jaxlint.analysis.model.events import Escaped, Event, FlowCalled, PropertyRe
 from jaxlint.analysis.model.layouts import function_in, layers
 from jaxlint.analysis.model.values import Object, Routine, Wrapped
 from jaxlint.analysis.queries.analysis import Analysis
-from jaxlint.analysis.queries.identity import compiled_identity, new_identity
+from jaxlint.analysis.queries.identity import called_identity, compiled_identity
 from jaxlint.analysis.queries.repetition import Repeat, repetition
 from jaxlint.analysis.syntax.fragments import Place
 
@@ -103,7 +103,7 @@ def fresh_properties(analysis: Analysis) -> Iterator[tuple[PropertyRead, Object]
 def rebuilt_body(analysis: Analysis, event: FlowCalled) -> tuple[Argument, Repeat] | None:
     """The callable that makes control flow compile each time, if no trace is around it."""
     for argument, body in [] if mapped_jit(event) else event.bodies:
-        fresh = new_identity(body, event.flow.compares_by_value)
+        fresh = called_identity(body, event.flow.compares_by_value)
         if event.flow.recompiles == "always":
             fresh = Object(event.place, event.region)  # The wrapper that it makes for itself.
         if repeat := repetition(analysis, fresh, event) if fresh else None:

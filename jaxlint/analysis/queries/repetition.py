@@ -8,7 +8,8 @@ from functools import cached_property
 
 import libcst as cst
 
-from jaxlint.analysis.index.contexts import Path
+from jaxlint.analysis.index.contexts import Path, repeating_loop
+from jaxlint.analysis.index.dataflow import counts_passes
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import Event, WrapperCalled
 from jaxlint.analysis.model.regions import Loop, Region
@@ -35,16 +36,29 @@ class Repeat:
     @property
     def serves_a_run(self) -> bool:
         """Whether one compile is meant for much work: it is reused, or it belongs to an object."""
+        return self.is_reused or self.is_set_up
+
+    @property
+    def is_set_up(self) -> bool:
+        """Whether it is made as part of setting up a run, or an object."""
         makers = (region.function for region in self.value.born.outward(self.owner))
         is_ahead_of_time = isinstance(self.use, WrapperCalled) and self.use.stage != "run"
         return (
-            self.is_reused
-            or self.passes_a_sweep
+            self.passes_a_sweep
             or is_ahead_of_time
             or not self.analysis.drivers.isdisjoint(self.use.region.outward(self.owner.parent))
             or isinstance(self.value, Instance)
             or any(each and each.definition.name in CONSTRUCTORS for each in makers)
         )
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether the loop that repeats it counts steps."""
+        if self.loop:
+            return self.loop.is_counted
+        caller, project = self.path.repeater if self.path else None, self.analysis.project
+        loop = repeating_loop(project, caller) if caller else None
+        return bool(caller and loop and counts_passes(project, loop.iterable, caller.block))
 
     @cached_property
     def is_shown_eager(self) -> bool:

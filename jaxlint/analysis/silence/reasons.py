@@ -42,6 +42,10 @@ class Reason(Enum):
     WARM_UP = "it times the first call, and so the compile", None
 
     UNTAKEN_BRANCH = "it lies in a branch that no caller is seen to take", "suspect"
+    MAY_BE_CACHED = (
+        "the new function is put into a table, which may give back an old one",
+        "suspect",
+    )
     OVERRIDDEN = "a subclass overrides the method in which it lies", "suspect"
     MAY_BE_TRACED = "nothing shows that it runs outside a trace", "suspect"
     UNKNOWN_CALLERS = "the code that calls it is out of sight", "suspect"

@@ -12,7 +12,7 @@ from jaxlint.analysis.model.events import (
     WrapperCalled,
 )
 from jaxlint.analysis.model.regions import Loop, Region
-from jaxlint.analysis.model.values import Object, Wrapped
+from jaxlint.analysis.model.values import Function, Object, Wrapped
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.repetition import Repeat, any_happens_once
 from jaxlint.analysis.silence.reasons import Reason, Reasons
@@ -20,14 +20,18 @@ from jaxlint.analysis.silence.traces import about_error
 from jaxlint.analysis.syntax.names import dotted
 
 
-def about_eager_cost(analysis: Analysis, event: Event) -> Reasons:
-    """For what costs, or goes wrong, only outside a trace."""
+def about_eager_cost(analysis: Analysis, event: Event, is_for_users: bool = False) -> Reasons:
+    """For what costs, or goes wrong, only outside a trace.
+
+    `is_for_users`: the code itself shows that its author expects calls from outside a trace.
+    """
     if event.region.staged:
         yield Reason.UNDER_A_TRACE
     paths = analysis.paths(event.region)
     modes = {p.mode for p in paths if p.frequency != "tested"} or {p.mode for p in paths}
     is_looped = any(p.frequency == "repeated" and not p.is_obscured for p in paths)
-    if "traced" in modes and "eager" not in modes and not is_looped:
+    is_offered = is_for_users and any(p.frequency == "public" and not p.calls for p in paths)
+    if "traced" in modes and "eager" not in modes and not (is_looped or is_offered):
         yield Reason.UNDER_A_TRACE if len(modes) == 1 else Reason.MAY_BE_TRACED
 
 
@@ -53,7 +57,7 @@ def about_changing_number(
 
 def about_repetition(analysis: Analysis, repeat: Repeat) -> Reasons:
     """For a compile that is thrown away, because its cache key is new each time."""
-    use, owner = repeat.use.region, repeat.owner
+    use, owner, is_flow = repeat.use.region, repeat.owner, isinstance(repeat.use, FlowCalled)
     if use.staged:
         yield Reason.UNDER_A_TRACE
     if repeat.passes_a_sweep and not owner.function:
@@ -65,10 +69,14 @@ def about_repetition(analysis: Analysis, repeat: Repeat) -> Reasons:
     repeater = use.pass_of(repeat.loop)
     if any_happens_once(analysis, (*repeat.value.born.outward(repeater), *use.outward(repeater))):
         yield Reason.MEMOISED
+    if isinstance(repeat.value, Function) and repeat.value in analysis.session.filed:
+        yield Reason.MAY_BE_CACHED
     below = [region for region in use.outward(owner) if region.kind == "branch"]
-    if any(region.activation is not owner.activation for region in below):
+    # Whoever makes a jit means it to run, but a function may be given for a branch never taken.
+    is_meant = not is_flow and repeat.value.born.activation is owner.activation
+    if not is_meant and any(region.activation is not owner.activation for region in below):
         yield Reason.UNTAKEN_BRANCH
-    yield from about_eager_cost(analysis, repeat.use)
+    yield from about_eager_cost(analysis, repeat.use, is_for_users=is_meant)
     if repeat.loop:
         yield from _about_visible_loop(analysis, repeat)
     elif repeat.path:
@@ -100,20 +108,25 @@ def _about_callers(analysis: Analysis, repeat: Repeat, path: Path) -> Reasons:
     is_flow, is_repeated = isinstance(repeat.use, FlowCalled), path.frequency == "repeated"
     distance = path.distance + _functions_between(repeat.owner, None) - 1
     if not is_repeated:
-        yield Reason.ONE_RUN if repeat.serves_a_run else Reason.UP_TO_CALLERS
+        is_run = repeat.is_set_up or (repeat.is_reused and (is_flow or distance > 0))
+        yield Reason.ONE_RUN if is_run else Reason.UP_TO_CALLERS
     if distance > _farthest(repeat) - (is_flow and not is_repeated) * 2:
         yield Reason.FAR_FROM_THE_LOOP
     is_also_traced = _is_also_traced(analysis, repeat.owner)
-    needs_a_sign = is_flow or (is_also_traced and (path.is_obscured or not is_repeated))
+    needs_a_sign = is_flow or (
+        is_also_traced and (path.is_obscured or (distance and not is_repeated))
+    )
     if needs_a_sign and not (path.mode == "eager" or repeat.is_shown_eager):
         yield Reason.MAY_BE_TRACED
-    if is_flow and is_also_traced and not (is_repeated and distance <= 3 and path.is_exact):
+    if is_flow and is_also_traced and not (distance <= 3 and path.is_exact):
         yield Reason.WRITTEN_FOR_A_TRACE
 
 
 def _farthest(repeat: Repeat) -> int:
     """How many functions may lie between the compile and what repeats it."""
-    return 1 if repeat.serves_a_run else 3
+    if not repeat.serves_a_run:
+        return 3
+    return 2 if repeat.is_counted else 1  # A loop over items may well start a run for each.
 
 
 def _functions_between(inner: Region, outer: Region | None) -> int:

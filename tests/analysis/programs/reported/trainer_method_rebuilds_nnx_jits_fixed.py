@@ -1,0 +1,35 @@
+"""The trainer builds its two jits once, in the constructor."""
+# effect: clean
+import jax.numpy as jnp
+import optax
+from flax import nnx
+
+
+def gradient_of(net, batch):
+    return nnx.grad(lambda n: jnp.mean((n(batch) - 1.0) ** 2))(net)
+
+
+def descend(tuner, net, grads):
+    tuner.update(net, grads)
+
+
+class Coach:
+    def __init__(self, net, rule):
+        self.net = net
+        self.tuner = nnx.Optimizer(net, rule, wrt=nnx.Param)
+        self.slope = nnx.jit(gradient_of)
+        self.descend = nnx.jit(descend)
+
+    def lesson(self, batch):
+        grads = self.slope(self.net, batch)
+        self.descend(self.tuner, self.net, grads)
+
+    def course(self, loader):
+        for batch in loader:
+            self.lesson(batch)
+        return self.net.kernel[...]
+
+
+def main(steps):
+    coach = Coach(nnx.Linear(2, 1, rngs=nnx.Rngs(0)), optax.sgd(0.1))
+    return coach.course([jnp.ones((3, 2))] * steps)
