@@ -1,5 +1,7 @@
 """What operations on arrays give, and what they need, while JAX traces them."""
 
+from jaxlint.knowledge.array_functions import ARRAY_FUNCTIONS as ARRAY_FUNCTIONS
+from jaxlint.knowledge.array_functions import BOOLEAN_FUNCTIONS as BOOLEAN_FUNCTIONS
 from jaxlint.knowledge.names import within, words
 
 ARRAY_METADATA = words("dtype itemsize nbytes ndim shape size weak_type")
@@ -21,137 +23,11 @@ CONCRETIZING_METHODS = words("item tobytes tolist")
 INDEXED_UPDATES = words("add apply divide max min mul multiply power set")
 """Methods of `x.at[i]` that return an updated array and leave `x` alone."""
 
-BOOLEAN_FUNCTIONS = (
-    within("jax.lax", "eq ge gt is_finite le lt ne")
-    | within(
-        "jax.numpy",
-        """all allclose any array_equal array_equiv equal greater greater_equal isclose isfinite
-        isin isinf isnan isneginf isposinf less less_equal logical_and logical_not logical_or
-        logical_xor not_equal signbit""",
-    )
-    | within("jax.random", "bernoulli")
-)
-"""The ARRAY_FUNCTIONS whose result is boolean."""
-
-ARRAY_FUNCTIONS = (
-    BOOLEAN_FUNCTIONS
-    | within(
-        "jax.lax",
-        """abs acos acosh add argmax argmin asin asinh atan atan2 atanh batch_matmul bessel_i0e
-        bessel_i1e betainc bitcast_convert_type bitwise_and bitwise_not bitwise_or bitwise_xor cbrt
-        ceil clamp clz complex conj conv conv_general_dilated cos cosh cumlogsumexp cummax cummin
-        cumprod cumsum digamma div dot dot_general dynamic_index_in_dim dynamic_slice
-        dynamic_slice_in_dim dynamic_update_index_in_dim dynamic_update_slice
-        dynamic_update_slice_in_dim erf erf_inv erfc exp exp2 expm1 floor igamma igamma_grad_a
-        igammac index_in_dim iota lgamma log log1p logistic max min mul neg nextafter pad
-        population_count pow random_gamma_grad reciprocal rem rev round rsqrt select select_n
-        shift_left shift_right_arithmetic shift_right_logical sign sin sinh sqrt square sub tan tanh
-        zeta""",
-    )
-    | within(
-        "jax.nn",
-        """celu elu gelu glu hard_sigmoid hard_silu hard_swish hard_tanh leaky_relu log_sigmoid
-        log_softmax logsumexp mish one_hot relu relu6 selu sigmoid silu soft_sign softmax softplus
-        sparse_plus sparse_sigmoid squareplus standardize swish tanh""",
-    )
-    | within(
-        "jax.numpy",
-        """abs absolute acos acosh add amax amin angle append arange arccos arccosh arcsin arcsinh
-        arctan arctan2 arctanh argmax argmin argpartition argsort argwhere around asin asinh atan
-        atan2 atanh average bartlett bincount bitwise_and bitwise_count bitwise_invert
-        bitwise_left_shift bitwise_not bitwise_or bitwise_right_shift bitwise_xor blackman cbrt ceil
-        clip column_stack convolve copysign corrcoef correlate cos cosh count_nonzero cov cross
-        cumprod cumsum cumulative_sum deg2rad degrees diag diagflat diagonal diff digitize divide
-        dot dstack ediff1d einsum exp exp2 expm1 eye fabs flatnonzero flip fliplr flipud float_power
-        floor floor_divide fmax fmin fmod gcd geomspace hamming hanning heaviside
-        histogram_bin_edges hstack i0 identity inner insert interp invert kaiser kron lcm ldexp
-        left_shift lexsort linspace log log10 log1p log2 logaddexp logaddexp2 logspace matmul
-        matrix_transpose max maximum mean median min minimum mod multiply nan_to_num nanargmax
-        nanargmin nancumprod nancumsum nanmax nanmean nanmedian nanmin nanpercentile nanprod
-        nanquantile nanstd nansum nanvar negative nextafter outer packbits partition percentile poly
-        polyadd polyder polyint polymul polysub polyval pow power prod ptp quantile rad2deg radians
-        reciprocal remainder right_shift rint roll rot90 round searchsorted select setdiff1d sign
-        sin sinc sinh sort sort_complex sqrt square stack std subtract sum swapaxes take
-        take_along_axis tan tanh tensordot trace trapezoid tri tril triu true_divide trunc union1d
-        unique unique_values unwrap vander var vdot vecdot vstack where""",
-    )
-    | within(
-        "jax.numpy.fft",
-        """fft fft2 fftfreq fftn fftshift hfft ifft ifft2 ifftn ifftshift ihfft irfft irfft2 irfftn
-        rfft rfft2 rfftfreq rfftn""",
-    )
-    | within(
-        "jax.numpy.linalg",
-        """cholesky cond cross det diagonal eigvals eigvalsh inv matmul matrix_norm matrix_power
-        matrix_rank matrix_transpose multi_dot norm outer pinv solve svdvals tensordot tensorinv
-        tensorsolve trace vecdot vector_norm""",
-    )
-    | within("jax.ops", "segment_max segment_min segment_prod segment_sum")
-    | within(
-        "jax.random",
-        """ball beta binomial bits categorical cauchy chisquare choice dirichlet
-        double_sided_maxwell exponential f fold_in gamma geometric gumbel laplace loggamma logistic
-        lognormal maxwell multivariate_normal normal orthogonal pareto permutation poisson
-        rademacher randint rayleigh split triangular truncated_normal uniform wald weibull_min""",
-    )
-    | within("jax.scipy.fft", "dct dctn idct idctn")
-    | within(
-        "jax.scipy.linalg",
-        "block_diag cho_solve cholesky det expm hilbert inv solve solve_triangular sqrtm toeplitz",
-    )
-    | within("jax.scipy.ndimage", "map_coordinates")
-    | within("jax.scipy.signal", "convolve convolve2d correlate correlate2d detrend fftconvolve")
-    | within(
-        "jax.scipy.special",
-        """beta betainc betaln digamma entr erf erfc erfinv expit factorial gamma gammainc gammaincc
-        gammaln gammasgn i0 i0e i1 i1e kl_div log_ndtr logit logsumexp multigammaln ndtr ndtri poch
-        polygamma rel_entr spence xlog1py xlogy zeta""",
-    )
-    | within("jax.scipy.stats.bernoulli", "cdf logpmf pmf ppf")
-    | within(
-        "jax.scipy.stats.beta jax.scipy.stats.chi2 jax.scipy.stats.gamma",
-        "cdf logcdf logpdf logsf pdf sf",
-    )
-    | within("jax.scipy.stats.binom", "logpmf pmf")
-    | within(
-        "jax.scipy.stats.cauchy jax.scipy.stats.norm",
-        "cdf isf logcdf logpdf logsf pdf ppf sf",
-    )
-    | within(
-        """jax.scipy.stats.dirichlet jax.scipy.stats.expon jax.scipy.stats.multivariate_normal
-        jax.scipy.stats.t""",
-        "logpdf pdf",
-    )
-    | within("jax.scipy.stats.laplace", "cdf logpdf pdf")
-    | within("jax.scipy.stats.logistic", "cdf isf logpdf pdf ppf sf")
-    | within("jax.scipy.stats.poisson", "cdf logpmf pmf")
-    | within("jax.scipy.stats.uniform", "cdf logpdf pdf ppf")
-    | within(
-        "optax",
-        """cosine_distance cosine_similarity global_norm hinge_loss huber_loss kl_divergence
-        log_cosh safe_norm sigmoid_binary_cross_entropy sigmoid_focal_loss softmax_cross_entropy
-        softmax_cross_entropy_with_integer_labels""",
-    )
-    | within(
-        "optax.losses",
-        """convex_kl_divergence cosine_distance cosine_similarity hinge_loss huber_loss
-        kl_divergence kl_divergence_with_log_targets log_cosh multiclass_hinge_loss
-        multiclass_perceptron_loss perceptron_loss poly_loss_cross_entropy ranking_softmax_loss
-        safe_softmax_cross_entropy sigmoid_binary_cross_entropy sigmoid_focal_loss
-        softmax_cross_entropy softmax_cross_entropy_with_integer_labels sparsemax_loss
-        triplet_margin_loss""",
-    )
-    | within("optax.tree", "norm")
-    | within("optax.tree_utils", "tree_l2_norm")
-)
-"""Return one JAX array: under jit a tracer even for constants, under vmap when an input is.
-
-`where` belongs here only with three arguments. See also TUPLE_OPTIONS."""
-
 TUPLE_OPTIONS = {
-    "jax.nn.logsumexp": words("return_sign"),
+    **dict.fromkeys(within("flax.linen flax.nnx jax.nn", "logsumexp"), words("return_sign")),
     "jax.numpy.average": words("returned"),
     "jax.numpy.linspace": words("retstep"),
+    "jax.numpy.polyfit": words("cov full"),
     "jax.numpy.unique": words("return_counts return_index return_inverse"),
     "jax.scipy.special.logsumexp": words("return_sign"),
 }
@@ -160,8 +36,9 @@ TUPLE_OPTIONS = {
 CONVERSION_FUNCTIONS = (
     within(
         "jax.lax",
-        """broadcast broadcast_in_dim collapse concatenate convert_element_type expand_dims full
-        full_like integer_pow reshape slice slice_in_dim squeeze transpose""",
+        """broadcast broadcast_in_dim broadcast_like broadcast_to_rank collapse concatenate
+        convert_element_type empty expand_dims full full_like integer_pow reshape slice slice_in_dim
+        squeeze stack tile transpose""",
     )
     | within(
         "jax.numpy",
@@ -185,16 +62,21 @@ IDENTITY_FUNCTIONS = words("jax.device_put jax.lax.stop_gradient")
 """Those of them that return the same values, in a pytree of the same structure."""
 
 ARRAY_SEQUENCE_FUNCTIONS = (
-    within("jax.lax", "sort_key_val top_k")
+    within("jax.lax", "approx_max_k approx_min_k sort_key_val split top_k unstack")
+    | within("jax.lax.linalg", "eig hessenberg lu qdwh schur tridiagonal")
     | within(
         "jax.numpy",
-        """array_split broadcast_arrays diag_indices divmod dsplit frexp histogram histogram2d
-        hsplit ix_ meshgrid modf nonzero polydiv split tril_indices triu_indices unique_all
-        unique_counts unique_inverse unravel_index unstack vsplit""",
+        """array_split broadcast_arrays diag_indices diag_indices_from divmod dsplit frexp histogram
+        histogram2d hsplit ix_ meshgrid minmax modf nonzero polydiv split top_k tril_indices
+        tril_indices_from triu_indices triu_indices_from unique_all unique_counts unique_inverse
+        unravel_index unstack vsplit""",
     )
     | within("jax.numpy.linalg", "eig eigh lstsq slogdet")
+    | within("jax.scipy.cluster.vq", "vq")
     | within("jax.scipy.linalg", "lu lu_factor polar rsf2csf schur")
     | within("jax.scipy.signal", "csd istft stft welch")
+    | within("jax.scipy.special", "fresnel sici")
+    | within("jax.scipy.stats", "mode")
 )
 """Return a tuple or a list of arrays."""
 
@@ -203,8 +85,8 @@ ARRAY_MODULES = tuple(sorted(within("jax", "image. lax. nn. numpy. ops. random. 
 
 PYTHON_RESULTS = (
     within("jax.numpy", "array_repr array_str dtype einsum_path isdtype save savez")
-    | within("jax.lax", "axis_size broadcast_shapes dtype")
-    | within("jax.random", "key_impl")
+    | within("jax.lax", "axis_size broadcast_shapes dce_sink dtype")
+    | within("jax.random", "key_dtype key_impl")
 )
 
 METADATA_FUNCTIONS = within(
@@ -234,11 +116,13 @@ RANGE_FUNCTIONS = {
 
 SIZED_FUNCTIONS = {
     "jax.numpy.bincount": "length",
+    "jax.numpy.roots": "strip_zeros",
+    "jax.numpy.trim_zeros": "",  # No keyword does.
     **dict.fromkeys(
         within(
             "jax.numpy",
-            """argwhere compress extract flatnonzero nonzero setdiff1d union1d unique unique_all
-            unique_counts unique_inverse unique_values where""",
+            """argwhere compress extract flatnonzero intersect1d nonzero setdiff1d setxor1d union1d
+            unique unique_all unique_counts unique_inverse unique_values where""",
         ),
         "size",
     ),

@@ -50,54 +50,84 @@ def on_host(*parameters: str) -> HigherOrder:
     return HigherOrder(parameters, bodies, "host", True, "never", gives="unknown")
 
 
-_LINEAR_SOLVER = HigherOrder(("A", "b"), {"A": ("b",)}, recompiles="always", gives="unknown")
+def _solver(*parameters: str, **bodies: tuple[str, ...]) -> HigherOrder:
+    """It wraps its callables in loops of its own, which are new on each call."""
+    return HigherOrder(parameters, bodies, recompiles="always", gives="unknown")
+
+
+def _inspector(*parameters: str, **bodies: tuple[str, ...]) -> HigherOrder:
+    """It traces its callables, and compiles nothing."""
+    return HigherOrder(parameters, bodies, recompiles="never", gives="unknown")
+
+
+def _filter_jitted(parameters: str, bodies: dict[str, tuple[str, ...]]) -> HigherOrder:
+    return _inspector(*parameters.split(), **bodies)._replace(jit="equinox.filter_jit")
+
+
 _CALLBACK = HigherOrder(
     ("callback",), {"callback": (ANYTHING,)}, "host", compares_by_value=True, gives="unknown"
 )
-_TIMER = on_host("stmt")._replace(bodies={"stmt": ()}, is_timer=True)
-_OPTIMISTIX = HigherOrder(
-    ("fn", "solver", "y0", "args"),
-    {"fn": ("y0", ANYTHING)},
-    recompiles="never",
-    gives="unknown",
-    jit="equinox.filter_jit",
-)
 
-HIGHER_ORDER: dict[str, HigherOrder] = {
-    "jax.lax.scan": HigherOrder(
+_CONTROL_FLOW = {
+    "scan": HigherOrder(
         ("f", "init", "xs"),
         {"f": ("init", "xs")},
         repeats=True,
         gives="carry-and-results",
         carry="init",
     ),
-    "jax.lax.cond": HigherOrder(
+    "cond": HigherOrder(
         ("pred", "true_fun", "false_fun"),
         {"true_fun": (OPERANDS,), "false_fun": (OPERANDS,)},
         is_exclusive=True,
     ),
-    "jax.lax.switch": HigherOrder(
-        ("index", "branches"), {"branches": (OPERANDS,)}, is_exclusive=True
-    ),
-    "jax.lax.while_loop": HigherOrder(
+    "switch": HigherOrder(("index", "branches"), {"branches": (OPERANDS,)}, is_exclusive=True),
+    "while_loop": HigherOrder(
         ("cond_fun", "body_fun", "init_val"),
         {"cond_fun": ("init_val",), "body_fun": ("init_val",)},
         repeats=True,
         carry="init_val",
     ),
-    "jax.lax.fori_loop": HigherOrder(
+    "fori_loop": HigherOrder(
         ("lower", "upper", "body_fun", "init_val"),
         {"body_fun": (ARRAY, "init_val")},
         repeats=True,
         carry="init_val",
     ),
-    "jax.lax.map": HigherOrder(("f", "xs"), {"f": ("xs",)}, recompiles="always"),
+    "map": HigherOrder(("f", "xs"), {"f": ("xs",)}, recompiles="always"),
+}
+
+
+def _rewrapping(modules: str, names: str) -> dict[str, HigherOrder]:
+    """A library's control flow, which hands JAX's a new closure on each call."""
+    return {
+        f"{module}.{name}": _CONTROL_FLOW[name]._replace(recompiles="always")
+        for module in modules.split()
+        for name in names.split()
+    }
+
+
+_JAX = {
+    **{f"jax.lax.{name}": row for name, row in _CONTROL_FLOW.items()},
     "jax.lax.associative_scan": plain("fn", "elems", fn=("elems", "elems")),
-    "jax.vjp": plain("fun", fun=(OPERANDS,)),
-    "jax.linearize": plain("fun", fun=(OPERANDS,)),
+    "jax.lax.custom_root": _inspector("f", "initial_guess", f=("initial_guess",)),
+    "jax.lax.custom_linear_solve": _solver("matvec", "b", matvec=("b",)),
+    "jax.lax.reduce": _inspector(
+        "operands", "init_values", "computation", computation=("operands", "operands")
+    ),
+    "jax.lax.reduce_window": _inspector(
+        "operand", "init_value", "computation", computation=("operand", "operand")
+    ),
+    **dict.fromkeys(within("jax", "linearize vjp"), plain("fun", fun=(OPERANDS,))),
     "jax.jvp": plain("fun", "primals", "tangents", fun=("*primals",)),
-    "jax.eval_shape": HigherOrder(
-        ("fun",), {"fun": (OPERANDS,)}, recompiles="never", gives="unknown"
+    "jax.experimental.jet.jet": plain("fun", "primals", "series", fun=("*primals",)),
+    "jax.eval_shape": _inspector("fun", fun=(OPERANDS,)),
+    **dict.fromkeys(
+        within("jax jax.custom_derivatives", "closure_convert"), _inspector("fun", fun=(OPERANDS,))
+    ),
+    **dict.fromkeys(
+        within("jax", "linear_transpose"),
+        _inspector("fun", fun=(OPERANDS,))._replace(runs="mapped"),
     ),
     "jax.pure_callback": _CALLBACK,
     "jax.experimental.io_callback": _CALLBACK,
@@ -108,29 +138,102 @@ HIGHER_ORDER: dict[str, HigherOrder] = {
         compares_by_value=True,
         is_exclusive=True,
     ),
+    "jax.numpy.apply_along_axis": HigherOrder(
+        ("func1d", "axis", "arr"), {"func1d": ("arr", ANYTHING)}, "mapped", recompiles="never"
+    ),
+    "jax.numpy.apply_over_axes": plain("func", "a", func=("a", ANYTHING)),
+    "jax.numpy.fromfunction": HigherOrder(
+        ("function",), {"function": (ARRAY, ANYTHING)}, "mapped", recompiles="never"
+    ),
     "jax.experimental.ode.odeint": HigherOrder(
         ("func", "y0", "t"), {"func": ("y0", ARRAY, OPERANDS)}, compares_by_value=True
     ),
-    **dict.fromkeys(within("jax.scipy.sparse.linalg", "bicgstab cg gmres"), _LINEAR_SOLVER),
-    "jax.scipy.optimize.minimize": HigherOrder(
-        ("fun", "x0"), {"fun": ("x0",)}, recompiles="always", gives="unknown"
+    **dict.fromkeys(
+        within("jax.scipy.sparse.linalg", "bicgstab cg gmres"), _solver("A", "b", A=("b",))
     ),
-    "diffrax.diffeqsolve": HigherOrder(
-        ("terms", "solver", "t0", "t1", "dt0", "y0", "args"),
-        {"terms.vector_field": (ARRAY, "y0", ANYTHING)},
-        recompiles="never",
-        gives="unknown",
-        jit="equinox.filter_jit",
+    "jax.scipy.optimize.minimize": _solver("fun", "x0", fun=("x0", ANYTHING)),
+}
+
+_FLAX = {
+    **_rewrapping("flax.nnx", "cond fori_loop switch while_loop"),
+    "flax.nnx.eval_shape": _inspector("f", f=(OPERANDS,)),
+    "flax.linen.cond": HigherOrder(
+        ("pred", "true_fun", "false_fun", "mdl"),
+        {"true_fun": ("mdl", OPERANDS), "false_fun": ("mdl", OPERANDS)},
+        recompiles="always",
+        is_exclusive=True,
+    ),
+    "flax.linen.switch": HigherOrder(
+        ("index", "branches", "mdl"),
+        {"branches": ("mdl", OPERANDS)},
+        recompiles="always",
+        is_exclusive=True,
+    ),
+    "flax.linen.while_loop": HigherOrder(
+        ("cond_fn", "body_fn", "mdl", "init"),
+        {"cond_fn": ("mdl", "init"), "body_fn": ("mdl", "init")},
+        repeats=True,
+        recompiles="always",
+        carry="init",
+    ),
+}
+
+# Equinox traces only the arrays among what it passes on, so nothing is claimed of the rest.
+_EQUINOX = {
+    "equinox.filter_eval_shape": _inspector("fun", fun=(ANYTHING,)),
+    "equinox.filter_closure_convert": _inspector("fn", fn=(ANYTHING,)),
+    "equinox.filter_vjp": plain("fun", fun=(OPERANDS,)),
+    "equinox.filter_jvp": plain("fn", "primals", "tangents", fn=("*primals",)),
+    "equinox.filter_pure_callback": _CALLBACK._replace(
+        recompiles="always", compares_by_value=False
+    ),
+}
+
+_VECTOR_FIELD = (ARRAY, "y0", ANYTHING)
+_SOLVERS = {
+    "diffrax.diffeqsolve": _filter_jitted(
+        "terms solver t0 t1 dt0 y0 args saveat event",
+        {
+            "terms.vector_field": _VECTOR_FIELD,
+            "terms.terms[0].vector_field": _VECTOR_FIELD,
+            "terms.terms[1].vector_field": _VECTOR_FIELD,
+            "saveat.fn": _VECTOR_FIELD,
+            "event.cond_fn": _VECTOR_FIELD,
+        },
     ),
     **dict.fromkeys(
-        within("optimistix", "fixed_point least_squares minimise root_find"), _OPTIMISTIX
+        within("optimistix", "fixed_point least_squares minimise root_find"),
+        _filter_jitted("fn solver y0 args options", {"fn": ("y0", ANYTHING)}),
     ),
-    **dict.fromkeys(within("scipy.optimize", "least_squares minimize root"), on_host("fun")),
-    **dict.fromkeys(within("scipy.optimize", "bisect brentq curve_fit"), on_host("f")),
-    **dict.fromkeys(within("scipy.optimize", "fmin_l_bfgs_b fsolve newton"), on_host("func")),
+    "lineax.linear_solve": _filter_jitted("operator vector solver", {"operator.fn": ("vector",)}),
+}
+
+_ON_HOST = {
+    **dict.fromkeys(
+        within("scipy.optimize", "least_squares minimize minimize_scalar root"), on_host("fun")
+    ),
+    **dict.fromkeys(within("scipy.optimize", "bisect brentq curve_fit root_scalar"), on_host("f")),
+    **dict.fromkeys(
+        within("scipy.optimize", "basinhopping differential_evolution fmin fmin_l_bfgs_b fsolve")
+        | within("scipy.optimize", "leastsq newton")
+        | within("scipy.integrate", "odeint quad"),
+        on_host("func"),
+    ),
     "scipy.integrate.solve_ivp": on_host("fun"),
-    **dict.fromkeys(within("scipy.integrate", "odeint quad"), on_host("func")),
-    **dict.fromkeys(within("timeit", "repeat timeit"), _TIMER),
+    **dict.fromkeys(
+        within("timeit", "repeat timeit"),
+        on_host("stmt")._replace(bodies={"stmt": ()}, is_timer=True),
+    ),
+}
+
+HIGHER_ORDER: dict[str, HigherOrder] = {
+    **_JAX,
+    **_FLAX,
+    **_EQUINOX,
+    **_rewrapping("haiku", "cond fori_loop map scan switch while_loop"),
+    **_rewrapping("numpyro.contrib.control_flow", "scan"),
+    **_SOLVERS,
+    **_ON_HOST,
     "builtins.map": plain("function", function=(ANYTHING,))._replace(repeats=True),
 }
 

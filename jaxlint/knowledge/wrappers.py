@@ -76,38 +76,62 @@ _PMAP = Wrapper(
     positional_options=("axis_name",),
     keys_on_call_style=True,
 )
-_VMAP = Wrapper(traces="mapped", stages=False, axes="in_axes", positional_options=("in_axes",))
+_MAPPING = Wrapper(traces="mapped", stages=False, axes="in_axes")
+_VMAP = _MAPPING._replace(positional_options=("in_axes", "out_axes", "axis_name"))
 # Outside jit it compiles each operation anew up to JAX 0.10, and no longer in 0.12.
 _SHARD_MAP = Wrapper(traces="mapped", stages=False, axes="in_specs", compiles_eagerly=True)
 _CHECKPOINT = Wrapper(static_positions="static_argnums")
 PASSES_THROUGH = Wrapper(traces="none", stages=False)
 _DECORATOR = PASSES_THROUGH._replace(options_first=True)
 _GRAD = PASSES_THROUGH._replace(
-    differentiated="argnums", positional_options=("argnums",), gives="gradient"
+    differentiated="argnums", positional_options=("argnums", "has_aux"), gives="gradient"
 )
+_VALUE_AND_GRAD = _GRAD._replace(gives="value-and-gradient")
+_CUSTOM_JVP = PASSES_THROUGH._replace(rules=(("defjvp", "paired"),))
+_CUSTOM_VJP = PASSES_THROUGH._replace(rules=(("defvjp", "plain"),))
+_CHECKIFY = Wrapper(traces="none", gives="unknown")
 
 _JAX = {
     "jax.jit": _JIT,
     "jax.experimental.pjit.pjit": _JIT,
     "jax.pmap": _PMAP,
     "jax.vmap": _VMAP,
-    **dict.fromkeys(within("jax", "grad hessian jacfwd jacobian jacrev"), _GRAD),
-    "jax.value_and_grad": _GRAD._replace(gives="value-and-gradient"),
+    **dict.fromkeys(within("jax jax.experimental.sparse", "grad jacfwd jacobian jacrev"), _GRAD),
+    "jax.hessian": _GRAD,
+    **dict.fromkeys(within("jax jax.experimental.sparse", "value_and_grad"), _VALUE_AND_GRAD),
     **dict.fromkeys(("jax.checkpoint", "jax.remat", "jax.ad_checkpoint.checkpoint"), _CHECKPOINT),
     "jax.shard_map": _SHARD_MAP,
     "jax.experimental.shard_map.shard_map": _SHARD_MAP._replace(
         positional_options=("mesh", "in_specs", "out_specs")
     ),
-    "jax.custom_jvp": PASSES_THROUGH._replace(rules=(("defjvp", "paired"),)),
-    "jax.custom_vjp": PASSES_THROUGH._replace(rules=(("defvjp", "plain"),)),
-    "jax.named_call": PASSES_THROUGH,
-    "jax.named_scope": _DECORATOR,
-    "jax.numpy.vectorize": Wrapper(stages=False, static_positions="excluded"),
-    "jax.experimental.checkify.checkify": Wrapper(
-        traces="none", gives="unknown", positional_options=("errors",)
+    **dict.fromkeys(within("jax jax.custom_derivatives", "custom_jvp"), _CUSTOM_JVP),
+    **dict.fromkeys(within("jax jax.custom_derivatives", "custom_vjp"), _CUSTOM_VJP),
+    **dict.fromkeys(
+        within("jax jax.custom_derivatives", "custom_gradient"),
+        _CUSTOM_VJP._replace(gives="unknown"),
     ),
-    "jax.experimental.pallas.pallas_call": Wrapper(
-        gives="unknown", passes_refs=True, compiles_eagerly=True, positional_options=("out_shape",)
+    **dict.fromkeys(within("jax.custom_batching", "custom_vmap sequential_vmap"), Wrapper()),
+    "jax.experimental.sparse.sparsify": Wrapper(),
+    "jax.named_call": PASSES_THROUGH,
+    "jax.profiler.annotate_function": PASSES_THROUGH,
+    **dict.fromkeys(
+        within(
+            "jax",
+            """default_matmul_precision named_scope numpy_dtype_promotion numpy_rank_promotion
+            transfer_guard""",
+        ),
+        _DECORATOR,
+    ),
+    "jax.numpy.vectorize": Wrapper(stages=False, static_positions="excluded"),
+    "jax.experimental.checkify.checkify": _CHECKIFY._replace(positional_options=("errors",)),
+    **dict.fromkeys(
+        within("jax.experimental.pallas jax.pallas", "pallas_call"),
+        Wrapper(
+            gives="unknown",
+            passes_refs=True,
+            compiles_eagerly=True,
+            positional_options=("out_shape",),
+        ),
     ),
 }
 
@@ -123,32 +147,49 @@ _EQUINOX = {
         _FILTERED._replace(gives="gradient"),
     ),
     "equinox.filter_value_and_grad": _FILTERED._replace(gives="value-and-gradient"),
-    "equinox.filter_vmap": _VMAP._replace(
-        arrays_only=True, compares_by_value=True, positional_options=()
+    "equinox.filter_vmap": _MAPPING._replace(arrays_only=True, compares_by_value=True),
+    "equinox.filter_custom_jvp": PASSES_THROUGH._replace(
+        rules=(("defjvp", "paired"), ("def_jvp", "paired"))
     ),
+    "equinox.filter_custom_vjp": _CUSTOM_VJP,
     "equinox.filter_checkpoint": Wrapper(arrays_only=True, compares_by_value=True),
 }
 
-_NNX_GRAD = _GRAD._replace(positional_options=())
+_BINDING = {
+    "grad": _GRAD._replace(positional_options=()),
+    "value_and_grad": _VALUE_AND_GRAD._replace(positional_options=()),
+    "vmap": _MAPPING,
+    "scan": Wrapper(axes="in_axes", compiles_eagerly=True),
+    "remat": _CHECKPOINT._replace(infers=True),
+}
 _NNX = {
-    "flax.nnx.jit": _JIT._replace(cache="none"),
-    "flax.nnx.grad": _NNX_GRAD,
-    "flax.nnx.value_and_grad": _NNX_GRAD._replace(gives="value-and-gradient"),
-    "flax.nnx.vmap": _VMAP._replace(positional_options=()),
-    "flax.nnx.scan": Wrapper(axes="in_axes", compiles_eagerly=True),
-    "flax.nnx.remat": _CHECKPOINT._replace(infers=True),
+    **{name: row._replace(binds_keywords=True) for name, row in _BINDING.items()},
+    "jit": _JIT._replace(cache="none"),
+    "pmap": _PMAP._replace(cache="none", positional_options=(), keys_on_call_style=False),
+    "shard_map": _SHARD_MAP,
+    "custom_vjp": _CUSTOM_VJP,
+    "checkify": _CHECKIFY,
+    "split_rngs": _DECORATOR,
 }
 
 _LINEN = {
-    "flax.linen.jit": Wrapper(static_positions="static_argnums", static_names="static_argnames"),
-    **dict.fromkeys(within("flax.linen", "checkpoint remat"), _CHECKPOINT),
-    "flax.linen.scan": Wrapper(traces="mapped", axes="in_axes", compiles_eagerly=True),
-    "flax.linen.vmap": _VMAP._replace(positional_options=()),
+    "jit": Wrapper(static_positions="static_argnums", static_names="static_argnames"),
+    "checkpoint": _CHECKPOINT,
+    "remat": _CHECKPOINT,
+    "scan": Wrapper(traces="mapped", axes="in_axes", compiles_eagerly=True),
+    "vmap": _MAPPING,
+    "map_variables": PASSES_THROUGH,
 }
 
 _OTHERS = {
     "haiku.transform": PASSES_THROUGH._replace(members=(("apply", 2), ("init", 1))),
     "haiku.without_apply_rng": PASSES_THROUGH._replace(members=(("apply", 1), ("init", 1))),
+    "haiku.grad": _GRAD,
+    "haiku.value_and_grad": _VALUE_AND_GRAD,
+    "haiku.vmap": _VMAP,
+    "haiku.remat": _CHECKPOINT,
+    "chex.assert_max_traces": PASSES_THROUGH,
+    "chex.chexify": _CHECKIFY,
     "jaxtyping.jaxtyped": PASSES_THROUGH,
     "beartype.beartype": PASSES_THROUGH,
 }
@@ -157,14 +198,15 @@ WRAPPERS: dict[str, Wrapper] = {
     **_JAX,
     **_EQUINOX,
     **{
-        name: row._replace(updates_arguments=True, binds_keywords=row.cache is None)
+        f"{module}.{name}": row._replace(updates_arguments=True)
+        for module in ("flax.nnx", "flax.nnx.compat")
         for name, row in _NNX.items()
     },
-    **{name: row._replace(lifted=True) for name, row in _LINEN.items()},
+    **{f"flax.linen.{name}": row._replace(lifted=True) for name, row in _LINEN.items()},
     **_OTHERS,
 }
 
-PARTIALS = frozenset({"functools.partial", "flax.nnx.cached_partial"})
+PARTIALS = within("flax.nnx flax.nnx.compat", "cached_partial") | {"functools.partial"}
 PYTREE_PARTIALS = frozenset({"jax.tree_util.Partial"})
 
 EAGER_BLOCKS = frozenset({"jax.ensure_compile_time_eval", "jax.core.eval_context"})

@@ -33,6 +33,7 @@ VALUES = {
     "m": np.eye(4, dtype=np.float32) + np.float32(0.1),
     "t": np.ones((2, 2, 2), np.float32),
     "image": np.ones((1, 1, 4, 4), np.float32),
+    "bytes": np.ones(4, np.uint8),
     "key": np.zeros(2, np.uint32),
 }
 
@@ -49,16 +50,17 @@ _SPECIAL = {
     "4, s": "kaiser",
     "v, s": "full_like",
     "s, s, 4": "linspace logspace geomspace",
-    "[v, v]": "concatenate concat stack hstack vstack dstack column_stack block lexsort",
+    "[v, v]": "concatenate concat stack hstack vstack dstack column_stack block lexsort lax.stack",
     "[m, m]": "multi_dot",
     "[v, v], 0": "lax.concatenate",
     "v, (4,)": "reshape broadcast_to resize broadcast",
     "v, 2": "repeat tile roll split array_split hsplit top_k partition argpartition integer_pow "
-    "delete multigammaln",
+    "delete multigammaln approx_max_k approx_min_k broadcast_to_rank convolution_matrix",
     "m, 2": "vsplit matrix_power",
     "t, 2": "dsplit",
     "v, 0": "numpy.expand_dims index_in_dim",
-    "v, (0,)": "lax.expand_dims rev lax.transpose permute_dims",
+    "v, (0,)": "lax.expand_dims rev lax.transpose permute_dims reduce_max reduce_min "
+    "reduce_prod reduce_sum",
     "v, ()": "lax.squeeze",
     "v, 1": "numpy.pad",
     "v, s, [(1, 1, 0)]": "lax.pad",
@@ -76,7 +78,7 @@ _SPECIAL = {
     "v, 1, s": "insert",
     "u, u": "cross",
     "'i,i', v, v": "einsum",
-    "i, 4": "one_hot",
+    "i, 4": "one_hot lu_pivots_to_permutation",
     "i, (2, 2)": "unravel_index",
     "v, i, 4": "segment_sum segment_max segment_min segment_prod",
     "v, (n,), (2,)": "dynamic_slice",
@@ -90,7 +92,7 @@ _SPECIAL = {
     "v, (4,), (0,)": "broadcast_in_dim",
     "m, m, (((1,), (0,)), ((), ()))": "dot_general",
     "t, t": "batch_matmul",
-    "image, image, (1, 1), 'SAME'": "lax.conv conv_general_dilated",
+    "image, image, (1, 1), 'SAME'": "lax.conv conv_general_dilated conv_transpose",
     "v, [v], 1": "map_coordinates",
     "(m, True), v": "cho_solve",
     "v, v, m": "multivariate_normal.logpdf multivariate_normal.pdf",
@@ -108,10 +110,45 @@ _SPECIAL = {
     "key, v, m": "random.multivariate_normal",
     "key, (4,)": "rademacher",
     "b, v": "compress extract",
-    "v, size=4": "nonzero flatnonzero argwhere unique unique_values unique_counts unique_inverse "
-    "unique_all",
+    "v, size=4": "nonzero flatnonzero argwhere unique unique_values unique_counts "
+    "unique_inverse unique_all",
     "i, length=4": "bincount",
-    "v, v, size=4": "union1d setdiff1d",
+    "v, v, size=4": "union1d setdiff1d intersect1d setxor1d",
+    "3": "special.bernoulli dft hadamard helmert invhilbert invpascal pascal",
+    "(4,), 'float32'": "lax.empty",
+    "(2, 2)": "numpy.indices",
+    "'float32', (4,), 0": "broadcasted_iota",
+    "i, [v, v, v], mode='clip'": "choose",
+    "(i, i), (4, 4), mode='clip'": "ravel_multi_index",
+    "m, s, inplace=False": "fill_diagonal",
+    "v, b, v, inplace=False": "place",
+    "v, i, v, inplace=False": "put",
+    "v, i, v, 0, inplace=False": "put_along_axis",
+    "v, v, 1": "polyfit",
+    "v, strip_zeros=False": "roots",
+    "bytes": "unpackbits",
+    "v, 1, 1": "reduce_precision",
+    "b, (0,)": "reduce_and reduce_or reduce_xor",
+    "v, (2, 2)": "lax.split",
+    "v, (2,)": "lax.tile",
+    "v, (i,), (0,)": "index_take",
+    "s, s, (4,)": "rng_uniform",
+    "image, (1, 1), (1, 1), 'SAME'": "conv_general_dilated_patches",
+    "image, image, (1, 1), [(0, 0), (0, 0)], None, None": "conv_with_general_padding",
+    "image, image, image": "dot_product_attention",
+    "image, (1, 1)": "avg_pool max_pool min_pool",
+    "m, (2, 2), 'linear'": "image.resize",
+    "v, (2,), (0,), v[:1], v[:1], 'linear'": "scale_and_translate",
+    "m, v": "cholesky_update householder_product",
+    "v, v, v, m": "tridiagonal_solve",
+    "v, u, eigvals_only=True": "eigh_tridiagonal",
+    "v, u": "leslie",
+    "(m, i), v": "lu_solve",
+    "m, m, m": "solve_sylvester",
+    "v, v=2": "bessel_jn",
+    "n, v": "expn",
+    "i, i, v, v, n_max=2": "sph_harm_y",
+    "i, n, v": "multinomial.logpmf multinomial.pmf",
 }
 SPECIAL = {name: arguments for arguments, names in _SPECIAL.items() for name in names.split()}
 
@@ -141,6 +178,15 @@ def each(table, slow_names=()):
         return SLOW if is_slow else ()
 
     return pytest.mark.parametrize("name", [pytest.param(n, marks=marks(n)) for n in sorted(table)])
+
+
+def within_its_library(name, action):
+    """Most of Haiku works only inside a transformed function."""
+    if not name.startswith("haiku.") or name.endswith(("transform", "without_apply_rng")):
+        return action()
+    results = []
+    resolve("haiku.transform_with_state")(lambda: results.append(action())).init(VALUES["key"])
+    return results[0]
 
 
 def works(action):

@@ -14,7 +14,7 @@ import pytest
 
 from jaxlint.knowledge import classes
 from jaxlint.knowledge.objects import MAKERS
-from tests.facts.samples import VERSION, each, is_tracer, resolve, under_jit
+from tests.facts.samples import VERSION, each, is_tracer, resolve, under_jit, within_its_library
 
 leaves = jax.tree_util.tree_leaves
 
@@ -64,15 +64,6 @@ MEASURED = set()
 def measures(*fields, where=lambda row: True):
     MEASURED.update(fields)
     return each(name for name, row in classes.BASES.items() if where(row))
-
-
-def within_its_library(name, action):
-    """Haiku builds modules only inside a transformed function."""
-    if not name.startswith("haiku."):
-        return action()
-    results = []
-    resolve("haiku.transform")(lambda: results.append(action())).init(None)
-    return results[0]
 
 
 def instance_of(name, cls, value=1):

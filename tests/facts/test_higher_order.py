@@ -15,7 +15,7 @@ from jaxlint.knowledge.higher_order import ANYTHING, ARRAY, HIGHER_ORDER, OPERAN
 from jaxlint.knowledge.wrappers import WRAPPERS
 from tests.facts.compiles import compiles_again
 from tests.facts.samples import VERSION, each, is_concrete, is_tracer, resolve, works
-from tests.facts.uses import OPERAND, USES, entry, invoke
+from tests.facts.uses import FURTHER_USES, OPERAND, USES, entry, invoke
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -46,7 +46,8 @@ def watching(note):
     """`note(path, args, result)` hears of each call of each callable."""
 
     def spy(path, body):
-        def watched(*args):
+        def watched(*args, **kwargs):
+            args = args or tuple(kwargs.values())[:3]  # diffrax names `t`, `y` and `args`.
             result = body(*args)
             note(path, args, result)
             return result
@@ -61,15 +62,13 @@ def arrays_in(tree):
     return [leaf for leaf in jax.tree.leaves(tree) if hasattr(leaf, "shape")]
 
 
-def arguments_of(name):
-    """By the names of the row's parameters, which are checked against the signature."""
-    args, kwargs = entry(USES, name)(watching(lambda *_: None))
-    return dict(zip(HIGHER_ORDER[name].parameters, args, strict=False)) | kwargs
-
-
 def follow(arguments, path):
-    head, *parts = path.split(".")
-    return functools.reduce(getattr, parts, arguments[head])
+    head, *parts = path.replace("[", ".").replace("]", "").split(".")
+    held = arguments[head]
+    for part in parts:
+        # `SaveAt` keeps its `fn` in a part of its own.
+        held = held[int(part)] if part.isdigit() else getattr(getattr(held, "subs", held), part)
+    return held if isinstance(held, list) else [held]
 
 
 @measures("parameters", where=lambda row: row.parameters != ("function",))
@@ -80,29 +79,35 @@ def test_parameter_names(name):
     assert positional == tuple(declared)[: len(positional)] == expected[: len(positional)]
 
 
+def expected_operands(receives, arguments):
+    for source in receives:
+        if source.startswith("*"):
+            yield from arguments[source[1:]]
+        elif source != ANYTHING:
+            yield {ARRAY: ARRAY, OPERANDS: OPERAND}.get(source, arguments.get(source))
+
+
 @measures("bodies")
 def test_where_the_callables_go_and_what_they_are_given(name):
-    row, arguments, calls = HIGHER_ORDER[name], arguments_of(name), []
-    for path in row.bodies:
-        held = follow(arguments, path)
-        assert {each.path for each in (held if isinstance(held, list) else [held])} == {path}
-    run(name, watching(lambda path, args, _: calls.append((path, args))))
-    assert {path for path, _ in calls} == row.bodies.keys()
-    for path, received in calls:
-        expected = []
-        for source in row.bodies[path]:
-            if source.startswith("*"):
-                expected += arguments[source[1:]]
-            elif source != ANYTHING:
-                expected.append(
-                    {ARRAY: ARRAY, OPERANDS: OPERAND}.get(source, arguments.get(source))
-                )
-        assert len(received) == len(expected) or ANYTHING in row.bodies[path]
-        for value, source in zip(received[: len(expected)], expected, strict=True):
-            if source is ARRAY:
-                assert isinstance(value, jax.Array)
-            elif hasattr(source, "shape"):  # A body may get one element at a time.
-                assert np.shape(value)[-1:] in (source.shape[-1:], ())
+    row, called = HIGHER_ORDER[name], set()
+    for use in (entry(USES, name), *FURTHER_USES.get(name, ())):
+        calls = []
+        args, kwargs = use(watching(lambda path, given, _, to=calls: to.append((path, given))))
+        arguments = dict(zip(row.parameters, args, strict=False)) | kwargs
+        invoke(name, args, kwargs)
+        jax.effects_barrier()
+        for path, received in calls:
+            called.add(path)
+            if not name.startswith("lineax."):  # Its operator keeps only the traced program.
+                assert {each.path for each in follow(arguments, path)} == {path}
+            expected = list(expected_operands(row.bodies[path], arguments))
+            assert len(received) == len(expected) or ANYTHING in row.bodies[path]
+            for value, source in zip(received[: len(expected)], expected, strict=True):
+                if source is ARRAY:
+                    assert isinstance(value, jax.Array)
+                elif hasattr(source, "shape"):  # A body may get one element at a time.
+                    assert np.shape(value)[-1:] in (source.shape[-1:], ())
+    assert called == row.bodies.keys()
 
 
 @measures("runs")
@@ -153,9 +158,10 @@ def passes(name):
 # Each of these evaluates one function at many points, where the same random numbers are wanted
 # every time, and so its row does not say that it repeats.
 def is_one_function(name):
-    return name.startswith(
-        ("diffrax.", "optimistix.", "jax.scipy.", "jax.experimental.ode.")
-    ) or name.endswith((".lax.map", ".associative_scan", ".piecewise"))
+    solvers = ("diffrax.", "lineax.", "optimistix.", "jax.scipy.", "jax.lax.custom_")
+    over_elements = ("associative_scan", "piecewise", "reduce", "reduce_window", "fromfunction")
+    is_map = name.endswith((".lax.map", "haiku.map", "apply_along_axis"))
+    return name.startswith(solvers) or name.endswith((*over_elements, "ode.odeint")) or is_map
 
 
 @measures("repeats", "carry")

@@ -9,12 +9,20 @@ import pytest
 
 from jaxlint.knowledge import wrappers
 from jaxlint.knowledge.wrappers import FUNCTION_KEYWORDS, WRAPPERS
-from tests.facts.samples import VERSION, each, is_concrete, is_tracer, resolve, under_jit
+from tests.facts.samples import (
+    VERSION,
+    each,
+    is_concrete,
+    is_tracer,
+    resolve,
+    under_jit,
+    within_its_library,
+)
 from tests.facts.wrapping import Subject, X, total
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore:Some donated")
+pytestmark = pytest.mark.filterwarnings("ignore")
 
-SLOW_NAMES = ("pallas", "shard_map", "linen", "nnx.scan", "nnx.pmap", "jax.smap", "sparse")
+SLOW_NAMES = ("pallas", "shard_map", "linen", "nnx.scan", "nnx.pmap", "nnx.compat", "sparse")
 
 # A row with a `cache` is judged as a jit. These keep their code too, but take other arguments.
 _NO_JIT = {"cache": "none", "compiles_eagerly": False}
@@ -25,8 +33,10 @@ def differences(name):
     short = name.rpartition(".")[2]
     if short == "pallas_call":
         return _NO_JIT | {"gives": "result"}
-    if name == "flax.nnx.scan":
+    if name.startswith("flax.nnx.") and short == "scan":
         return _NO_JIT
+    if short == "custom_gradient":
+        return {"gives": "result"}  # The function itself gives that in a pair.
     if name == "flax.linen.jit":
         return _NO_JIT | {"donated_positions": "donate_argnums", "keys_on_call_style": True}
     if name == "jax.pmap" and VERSION < (0, 5):
@@ -40,7 +50,8 @@ def differences(name):
 
 @each(WRAPPERS, SLOW_NAMES)
 def test_a_row_is_what_the_wrapper_does(name):
-    row, observed = WRAPPERS[name]._replace(**differences(name)), Subject(name).observe()
+    row = WRAPPERS[name]._replace(**differences(name))
+    observed = within_its_library(name, Subject(name).observe)
     leading = observed.positional_options[: len(row.positional_options)]
     assert observed._replace(positional_options=leading)._asdict() == row._asdict()
 
@@ -55,9 +66,15 @@ def test_one_static_option_implies_the_other_only_if_that_is_left_out(name):
 @each((name for name, row in WRAPPERS.items() if row.axes and not row.binds_keywords), SLOW_NAMES)
 def test_axes_do_not_reach_keywords(name):
     subject = Subject(name)
-    wrapped = subject.wrap(total, **subject.unmapped(WRAPPERS[name].axes))
+    options = subject.unmapped(WRAPPERS[name].axes)
     with pytest.raises((ValueError, TypeError, RuntimeError)):
-        wrapped(X, y=X)
+        within_its_library(name, lambda: subject.wrap(total, **options)(X, y=X))
+
+
+@each((name for name, row in WRAPPERS.items() if row.traces != "none"), SLOW_NAMES)
+def test_a_keyword_is_traced_too_if_it_is_taken(name):
+    is_kept = within_its_library(name, lambda: Subject(name).keeps_value(X, y=X))
+    assert not is_kept
 
 
 @pytest.mark.parametrize("keyword", FUNCTION_KEYWORDS)

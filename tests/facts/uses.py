@@ -14,8 +14,8 @@ from tests.facts.samples import resolve
 STATE = np.ones(2, np.float32)
 ROWS = np.ones((2, 3), np.float32)
 OPERAND = np.ones(5, np.float32)
-SQUARE = np.eye(7, dtype=np.float32)
 KEY = np.zeros(2, np.uint32)
+MODULE = "the running module"
 
 
 def call(*args, **kwargs):
@@ -62,6 +62,13 @@ def on_module(body):
     return lambda module, *args: body(*args)
 
 
+grow_on, shrink_on, is_small_on = map(on_module, (grow, shrink, is_small))
+
+
+def keep_second(first, second):
+    return second
+
+
 def like(array):
     return jax.ShapeDtypeStruct(array.shape, array.dtype)
 
@@ -70,6 +77,22 @@ def _diffeqsolve(spy):
     diffrax = resolve("diffrax")
     term = diffrax.ODETerm(spy("terms.vector_field", decay))
     return call(term, diffrax.Euler(), 0.0, 1.0, 0.5, STATE)
+
+
+def _diffeqsolve_with_more(spy):
+    diffrax = resolve("diffrax")
+    terms = [diffrax.ODETerm(spy(f"terms.terms[{i}].vector_field", decay)) for i in range(2)]
+    return call(
+        *(diffrax.MultiTerm(*terms), diffrax.Euler(), 0.0, 1.0, 0.5, STATE),
+        saveat=diffrax.SaveAt(t1=True, fn=spy("saveat.fn", decay)),
+        event=diffrax.Event(spy("event.cond_fn", lambda t, y, args: y[0] < 0)),
+    )
+
+
+def _linear_solve(spy):
+    lineax = resolve("lineax")
+    operator = lineax.FunctionLinearOperator(spy("operator.fn", halve), like(STATE))
+    return call(operator, STATE, lineax.LU(), throw=False)
 
 
 def _optimistix(solver, body):
@@ -99,6 +122,38 @@ USES = {
     "ode.odeint": lambda spy: call(spy("func", halve), STATE, jnp.arange(3.0), OPERAND),
     "optimize.minimize": lambda spy: call(spy("fun", cost), STATE, method="BFGS"),
     "debug.callback": lambda spy: call(spy("callback", grow), OPERAND),
+    "linen.cond": lambda spy: call(
+        True, spy("true_fun", grow_on), spy("false_fun", shrink_on), MODULE, OPERAND
+    ),
+    "linen.switch": lambda spy: call(
+        0, [spy("branches", grow_on), spy("branches", shrink_on)], MODULE, OPERAND
+    ),
+    "linen.while_loop": lambda spy: call(
+        spy("cond_fn", is_small_on), spy("body_fn", grow_on), MODULE, STATE
+    ),
+    "nnx.eval_shape": lambda spy: call(spy("f", grow), OPERAND),
+    "custom_root": lambda spy: call(spy("f", shrink), STATE, keep_second, keep_second),
+    "custom_linear_solve": lambda spy: call(spy("matvec", halve), STATE, keep_second),
+    "reduce": lambda spy: call(ROWS, np.float32(0), spy("computation", add), (0,)),
+    "reduce_window": lambda spy: call(
+        ROWS, np.float32(0), spy("computation", add), (2, 1), (1, 1), "VALID"
+    ),
+    "jet": lambda spy: call(spy("fun", grow), (OPERAND,), ([OPERAND],)),
+    "linear_transpose": lambda spy: call(spy("fun", halve), OPERAND),
+    "apply_along_axis": lambda spy: call(spy("func1d", grow), 1, ROWS),
+    "apply_over_axes": lambda spy: call(spy("func", grow), ROWS, [0]),
+    "fromfunction": lambda spy: call(spy("function", grow), (2,)),
+    "filter_closure_convert": lambda spy: call(spy("fn", grow), OPERAND),
+    "filter_jvp": lambda spy: call(spy("fn", grow), (OPERAND,), (OPERAND,)),
+    "filter_pure_callback": lambda spy: call(
+        spy("callback", grow), OPERAND, result_shape_dtypes=like(OPERAND)
+    ),
+    "linear_solve": _linear_solve,
+    "minimize_scalar": lambda spy: call(spy("fun", np.square)),
+    "root_scalar": lambda spy: call(spy("f", shrink), bracket=(0, 3)),
+    "basinhopping": lambda spy: call(spy("func", cost), STATE, niter=1),
+    "differential_evolution": lambda spy: call(spy("func", cost), [(0, 3)], maxiter=1),
+    "fmin": lambda spy: call(spy("func", cost), STATE, disp=False),
     "diffeqsolve": _diffeqsolve,
     "optimistix.fixed_point": _optimistix("FixedPointIteration", halve),
     "optimistix.least_squares": _optimistix("GaussNewton", shrink),
@@ -111,15 +166,19 @@ USES = {
     "quad": lambda spy: call(spy("func", grow), 0, 1),
 }
 for _names, _use in {
-    "eval_shape linearize vjp": lambda spy: call(spy("fun", grow), OPERAND),
+    "closure_convert eval_shape filter_eval_shape filter_vjp linearize vjp": lambda spy: call(
+        spy("fun", grow), OPERAND
+    ),
     "io_callback pure_callback": lambda spy: call(spy("callback", grow), like(OPERAND), OPERAND),
     "bicgstab cg gmres": lambda spy: call(spy("A", halve), STATE),
     "least_squares root": lambda spy: call(spy("fun", shrink), STATE),
     "bisect brentq": lambda spy: call(spy("f", shrink), 0.0, 3.0),
-    "fsolve newton": lambda spy: call(spy("func", shrink), 2.0),
+    "fsolve leastsq newton": lambda spy: call(spy("func", shrink), 2.0),
     "repeat timeit": lambda spy: call(spy("stmt", _nap), number=2),
 }.items():
     USES |= dict.fromkeys(_names.split(), _use)
+
+FURTHER_USES = {"diffrax.diffeqsolve": [_diffeqsolve_with_more]}
 
 
 def entry(table, name):
@@ -131,5 +190,14 @@ def entry(table, name):
 
 
 def invoke(name, args, kwargs):
-    result = resolve(name)(*args, **kwargs)
-    return list(result) if name == "builtins.map" else result
+    def direct(module=None):
+        result = resolve(name)(*[module if each is MODULE else each for each in args], **kwargs)
+        return list(result) if name == "builtins.map" else result
+
+    if name.startswith("flax.linen."):
+        return resolve("flax.linen.apply")(direct, resolve("flax.linen.Dense")(1))({})
+    if name.startswith("haiku."):  # While it initialises, Haiku runs the first pass by itself.
+        return resolve("haiku.transform")(direct).apply({}, None)
+    if name.startswith("numpyro."):
+        return resolve("numpyro.handlers.seed")(direct, 0)()
+    return direct()

@@ -11,6 +11,7 @@ import numpy as np
 from jaxlint.knowledge.wrappers import DONATION_MODES, Wrapper
 from tests.facts.compiles import compiles, compiles_again
 from tests.facts.samples import is_concrete, positional_parameters, resolve, works
+from tests.facts.uses import call
 
 X = np.array([[1.0, 2.0]], np.float32)
 
@@ -39,24 +40,26 @@ def required_options(name):
     short, spec = name.rpartition(".")[2], jax.sharding.PartitionSpec("i")
     if short == "shard_map":
         return {"mesh": one_device(), "in_specs": spec, "out_specs": spec}
+    if name.startswith("flax.nnx.") and short == "scan":
+        return {"in_axes": 0, "out_axes": 0}
+    if name == "haiku.vmap":
+        return {"split_rng": False}
     return {
-        "flax.nnx.scan": {"in_axes": 0, "out_axes": 0},
-        "flax.nnx.split_rngs": {"splits": 1},
-        "haiku.vmap": {"split_rng": False},
         "assert_max_traces": {"n": 100},
-        "composite": {"name": "total"},
+        "chexify": {"async_check": False},
         "jaxtyped": {"typechecker": None},
         "pallas_call": {"out_shape": jax.ShapeDtypeStruct((), X.dtype), "interpret": True},
-    }.get(name if name.startswith(("flax", "haiku")) else short, {})
+    }.get(short, {})
 
 
 # For a decorator that is made from options.
 LEADING_OPTIONS = {
-    "default_matmul_precision": "highest",
-    "named_scope": "scope",
-    "numpy_dtype_promotion": "standard",
-    "numpy_rank_promotion": "allow",
-    "transfer_guard": "allow",
+    "default_matmul_precision": call("highest"),
+    "named_scope": call("scope"),
+    "numpy_dtype_promotion": call("standard"),
+    "numpy_rank_promotion": call("allow"),
+    "split_rngs": call(splits=1),
+    "transfer_guard": call("allow"),
 }
 
 # The options that a wrapper may have. What each does is measured.
@@ -82,7 +85,8 @@ class Subject:
 
     def apply(self, function, **options):
         if self.short in LEADING_OPTIONS:
-            return self.tool(LEADING_OPTIONS[self.short])(function)
+            args, kwargs = LEADING_OPTIONS[self.short]
+            return self.tool(*args, **kwargs)(function)
         if self.name == "haiku.without_apply_rng":
             function = resolve("haiku.transform")(function)
         return self.tool(function, **required_options(self.name) | options)
@@ -94,9 +98,6 @@ class Subject:
         wrapped = self.apply(self.adapted(function), **options)
         if hasattr(wrapped, "apply"):
             return functools.partial(wrapped.apply, *[{}, None][: dict(self.members())["apply"]])
-        if self.name.startswith("haiku."):
-            transformed = resolve("haiku.transform")(wrapped)
-            return functools.partial(transformed.apply, {}, None)
         self.add_rules(wrapped, function)
         return wrapped
 
@@ -134,6 +135,8 @@ class Subject:
         elif self.short == "filter_custom_vjp":
             wrapped.def_fwd(lambda _, x, y: (function(x, y), None))
             wrapped.def_bwd(lambda *_: X)
+        elif self.short == "custom_vmap":
+            wrapped.def_vmap(lambda size, batched, x, y: (function(x, y), True))
         elif self.short == "custom_vjp":
             wrapped.defvjp(lambda x, y: (function(x, y), None), lambda *_: (X, X))
 

@@ -1,0 +1,83 @@
+"""Finds the parameters of a function that refuse a tracer, by trying each in turn."""
+
+import inspect
+
+import numpy as np
+
+from tests.facts.samples import VALUES, bind, jax_sample, resolve, under_jit, works
+
+# Where the usual sample has too few arguments, or the wrong ones, to try every parameter.
+SAMPLES = {
+    "jax.lax.fori_loop": "0, 2, lambda i, x: x, s",
+    "jax.lax.map": "abs, v",
+    "jax.lax.scan": "lambda carry, _: (carry, carry), s, None, 2",
+    "jax.numpy.apply_along_axis": "abs, 0, v",
+    "jax.numpy.arange": "0, 4, 1",
+    "jax.numpy.compress": "b, v, size=2",
+    "jax.numpy.extract": "b, v, size=2",
+    "jax.numpy.fromfunction": "abs, (4,)",
+    "jax.numpy.squeeze": "v[None]",
+    "jax.numpy.where": "b, size=2",
+    "jax.lax.associative_scan": "lambda a, b: a + b, v",
+}
+
+# What is tried for a parameter whose default is None, after its default and before the arrays.
+GUESSES = [2, 0, 1, (4,), (0,), (0, 1), (4, 4), (1, 0), (1, 1), 4]
+ARRAYS = [VALUES[name] for name in ("v", "i", "m")]
+
+
+def is_numeric(value):
+    if isinstance(value, tuple | list):
+        return bool(value) and all(map(is_numeric, value))
+    return type(value) in (bool, int, float)
+
+
+class Probe:
+    def __init__(self, name):
+        self.function = resolve(name)
+        self.args, self.kwargs = bind(SAMPLES.get(name) or jax_sample(name))
+        declared = inspect.signature(self.function).parameters.values()
+        self.parameters = {
+            each.name: each
+            for each in declared
+            if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+        }
+
+    def position(self, name):
+        is_keyword = self.parameters[name].kind is inspect.Parameter.KEYWORD_ONLY
+        return None if is_keyword else list(self.parameters).index(name)
+
+    def call(self, name, value):
+        position, args = self.position(name), self.args
+        if position is not None and position < len(args):
+            return self.function(*args[:position], value, *args[position + 1 :], **self.kwargs)
+        return self.function(*args, **self.kwargs | {name: value})
+
+    def usual(self, name):
+        position = self.position(name)
+        if position is not None and position < len(self.args):
+            return self.args[position]
+        return self.kwargs.get(name, self.parameters[name].default)
+
+    def takes(self, name, value):
+        return works(lambda: under_jit(lambda: self.call(name, value)))
+
+    def takes_traced(self, name, value):
+        return works(lambda: under_jit(lambda tracer: self.call(name, tracer), value))
+
+    def valid_number(self, name):
+        """A number, or a tuple of them, that the parameter takes. None if there is none."""
+        usual = self.usual(name)
+        tried = [usual] if is_numeric(usual) else GUESSES if usual in (None, ()) else []
+        return next((value for value in tried if self.takes(name, value)), None)
+
+    def refuses_traced_number(self, name):
+        if isinstance(self.usual(name), np.ndarray):
+            return False
+        value = self.valid_number(name)
+        return value is not None and not self.takes_traced(name, value)
+
+    def refuses_every_tracer(self, name):
+        return self.refuses_traced_number(name) and not any(
+            self.takes_traced(name, array) for array in ARRAYS
+        )
