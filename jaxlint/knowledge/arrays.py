@@ -2,6 +2,8 @@
 
 from jaxlint.knowledge.array_functions import ARRAY_FUNCTIONS as ARRAY_FUNCTIONS
 from jaxlint.knowledge.array_functions import BOOLEAN_FUNCTIONS as BOOLEAN_FUNCTIONS
+from jaxlint.knowledge.concrete import CONCRETE_METHOD_PARAMETERS as CONCRETE_METHOD_PARAMETERS
+from jaxlint.knowledge.concrete import CONCRETE_PARAMETERS as CONCRETE_PARAMETERS
 from jaxlint.knowledge.names import within, words
 
 ARRAY_METADATA = words("dtype itemsize nbytes ndim shape size weak_type")
@@ -140,82 +142,6 @@ SIZING_ARGUMENTS: dict[str, tuple[int, str, str, int | None]] = {
     ),
 }
 """An argument (position, name) that must be concrete unless an option (name, position) is given."""
-
-Parameters = dict[str, int | None]
-
-
-def _parameters(*rows: tuple[frozenset[str], Parameters]) -> dict[str, Parameters]:
-    return {name: parameters for names, parameters in rows for name in names}
-
-
-CONCRETE_PARAMETERS = _parameters(
-    (within("jax.numpy numpy", "empty ones zeros") | {"jax.numpy.full"}, {"shape": 0}),
-    (within("jax.numpy", "arange"), {"start": 0, "stop": 1, "step": 2}),
-    (within("jax.numpy", "eye tri"), {"N": 0, "M": 1}),
-    (within("jax.numpy", "diag_indices identity tril_indices triu_indices"), {"n": 0}),
-    (within("jax.numpy", "bartlett blackman hamming hanning"), {"M": 0}),
-    (within("jax.numpy", "geomspace linspace logspace"), {"num": 2}),
-    (within("jax.numpy", "broadcast_to reshape"), {"shape": 1}),
-    (within("jax.numpy", "resize"), {"new_shape": 1}),
-    (within("jax.numpy", "tile"), {"reps": 1}),
-    (within("jax.numpy", "pad"), {"pad_width": 1}),
-    (within("jax.numpy", "array_split split"), {"indices_or_sections": 1, "axis": 2}),
-    (within("jax.numpy", "argpartition partition"), {"kth": 1}),
-    (within("jax.numpy", "diag tril triu"), {"k": 1}),
-    (within("jax.numpy", "diff"), {"n": 1, "axis": 2}),
-    (within("jax.numpy", "swapaxes"), {"axis1": 1, "axis2": 2}),
-    (within("jax.numpy", "moveaxis"), {"source": 1, "destination": 2}),
-    (within("jax.numpy", "transpose"), {"axes": 1}),
-    (
-        within(
-            "jax.numpy",
-            """all amax amin any argmax argmin argsort concatenate count_nonzero cumprod cumsum
-            expand_dims flip max mean median min nanmax nanmean nanmin nansum prod sort squeeze
-            stack std sum var""",
-        )
-        | within("jax.nn", "log_softmax logsumexp softmax")
-        | within("jax.scipy.special", "logsumexp"),
-        {"axis": 1},
-    ),
-    (within("jax.numpy", "append repeat roll take take_along_axis"), {"axis": 2}),
-    (within("jax.numpy", "argwhere flatnonzero nonzero unique"), {"size": None}),
-    (within("jax.numpy", "bincount"), {"length": None}),
-    (within("jax.numpy.fft", "fft ifft irfft rfft"), {"n": 1, "axis": 2}),
-    (within("jax.numpy.fft", "fftfreq rfftfreq"), {"n": 0}),
-    (within("jax.numpy.linalg", "matrix_power"), {"n": 1}),
-    (within("jax.numpy.linalg", "norm"), {"ord": 1, "axis": 2}),
-    (within("jax.nn", "one_hot"), {"num_classes": 1}),
-    (within("jax.ops", "segment_max segment_min segment_prod segment_sum"), {"num_segments": 2}),
-    (within("jax.lax", "dynamic_slice"), {"slice_sizes": 2}),
-    (within("jax.lax", "dynamic_slice_in_dim"), {"slice_size": 2, "axis": 3}),
-    (within("jax.lax", "slice"), {"start_indices": 1, "limit_indices": 2}),
-    (within("jax.lax", "slice_in_dim"), {"start_index": 1, "limit_index": 2}),
-    (within("jax.lax", "top_k"), {"k": 1}),
-    (within("jax.lax", "iota"), {"size": 1}),
-    (within("jax.lax", "scan"), {"length": 3}),
-    (within("jax.random", "split"), {"num": 1}),
-    (
-        within(
-            "jax.random",
-            "bits cauchy exponential gumbel laplace logistic normal rademacher randint uniform",
-        ),
-        {"shape": 1},
-    ),
-    (within("jax.random", "bernoulli choice dirichlet gamma poisson"), {"shape": 2}),
-    (within("jax.random", "beta multivariate_normal truncated_normal"), {"shape": 3}),
-    (within("jax.random", "categorical"), {"axis": 2, "shape": 3}),
-)
-"""Parameters that raise for a tracer, or a tuple that holds one: name, then position if any."""
-
-CONCRETE_METHOD_PARAMETERS = _parameters(
-    (
-        words("all any argmax argmin argsort cumprod cumsum max mean min prod squeeze std sum var"),
-        {"axis": 0},
-    ),
-    (words("repeat take"), {"axis": 1}),
-    (words("swapaxes"), {"axis1": 0, "axis2": 1}),
-)
-"""The same for the methods of an array. Positions do not count `self`."""
 
 VARIADIC_SHAPE_METHODS = words("reshape transpose")
 """Every positional argument must be concrete."""

@@ -60,6 +60,12 @@ def _inspector(*parameters: str, **bodies: tuple[str, ...]) -> HigherOrder:
     return HigherOrder(parameters, bodies, recompiles="never", gives="unknown")
 
 
+def _reduction(data: str, start: str) -> HigherOrder:
+    bodies: dict[str, tuple[str, ...]] = {"computation": (data, data)}
+    parameters = (data, start, "computation")
+    return HigherOrder(parameters, bodies, compares_by_value=True, gives="unknown")
+
+
 def _filter_jitted(parameters: str, bodies: dict[str, tuple[str, ...]]) -> HigherOrder:
     return _inspector(*parameters.split(), **bodies)._replace(jit="equinox.filter_jit")
 
@@ -111,16 +117,12 @@ _JAX = {
     **{f"jax.lax.{name}": row for name, row in _CONTROL_FLOW.items()},
     "jax.lax.associative_scan": plain("fn", "elems", fn=("elems", "elems")),
     "jax.lax.custom_root": _inspector("f", "initial_guess", f=("initial_guess",)),
-    "jax.lax.custom_linear_solve": _solver("matvec", "b", matvec=("b",)),
-    "jax.lax.reduce": _inspector(
-        "operands", "init_values", "computation", computation=("operands", "operands")
-    ),
-    "jax.lax.reduce_window": _inspector(
-        "operand", "init_value", "computation", computation=("operand", "operand")
-    ),
+    "jax.lax.custom_linear_solve": _inspector("matvec", "b", matvec=("b",)),
+    "jax.lax.reduce": _reduction("operands", "init_values"),
+    "jax.lax.reduce_window": _reduction("operand", "init_value"),
     **dict.fromkeys(within("jax", "linearize vjp"), plain("fun", fun=(OPERANDS,))),
     "jax.jvp": plain("fun", "primals", "tangents", fun=("*primals",)),
-    "jax.experimental.jet.jet": plain("fun", "primals", "series", fun=("*primals",)),
+    "jax.experimental.jet.jet": _inspector("fun", "primals", "series", fun=("*primals",)),
     "jax.eval_shape": _inspector("fun", fun=(OPERANDS,)),
     **dict.fromkeys(
         within("jax jax.custom_derivatives", "closure_convert"), _inspector("fun", fun=(OPERANDS,))

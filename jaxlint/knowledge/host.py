@@ -124,9 +124,9 @@ _JAX_FUNCTIONS = (
 _WITHOUT_EQUIVALENT = within(
     "numpy",
     """arange argwhere bartlett bincount blackman compress diag_indices empty_like extract eye
-    flatnonzero full hamming hanning identity kaiser nonzero setdiff1d tri tril_indices triu_indices
-    union1d unique unique_all unique_counts unique_inverse unique_values polydiv linalg.eig
-    linalg.eigh linalg.lstsq""",
+    flatnonzero full hamming hanning identity kaiser nonzero roots setdiff1d tri tril_indices
+    triu_indices union1d unique unique_all unique_counts unique_inverse unique_values polydiv
+    linalg.eig linalg.eigh linalg.lstsq""",
 ) | within("scipy", "linalg.schur special.zeta")
 
 JAX_EQUIVALENTS = {

@@ -32,16 +32,20 @@ def is_numeric(value):
     return type(value) in (bool, int, float)
 
 
+def named_parameters(function):
+    declared = inspect.signature(function).parameters.values()
+    variadic = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+    return {each.name: each for each in declared if each.kind not in variadic}
+
+
+def probe_of(name):
+    return Probe(resolve(name), SAMPLES.get(name) or jax_sample(name))
+
+
 class Probe:
-    def __init__(self, name):
-        self.function = resolve(name)
-        self.args, self.kwargs = bind(SAMPLES.get(name) or jax_sample(name))
-        declared = inspect.signature(self.function).parameters.values()
-        self.parameters = {
-            each.name: each
-            for each in declared
-            if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
-        }
+    def __init__(self, function, arguments):
+        self.function, self.parameters = function, named_parameters(function)
+        self.args, self.kwargs = bind(arguments)
 
     def position(self, name):
         is_keyword = self.parameters[name].kind is inspect.Parameter.KEYWORD_ONLY

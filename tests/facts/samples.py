@@ -5,6 +5,7 @@ import functools
 import inspect
 import os
 import pkgutil
+import re
 import sys
 import warnings
 
@@ -166,6 +167,10 @@ def resolve(name):
             pytest.skip(f"{name} is not in the installed version")
 
 
+def is_installed(name):
+    return works(lambda: pkgutil.resolve_name(name))
+
+
 def slow(test):
     return SLOW[0](SLOW[1](test))
 
@@ -255,7 +260,7 @@ def host_sample(name):
     if name.startswith("math."):
         rows = ["n, n"] if name in ("math.gcd", "math.hypot") else ["s", "s, s", "n", "n, n"]
     for row in rows:
-        arguments = row.partition(", size=")[0].partition(", length=")[0]
+        arguments = re.sub(r", (length|size|strip_zeros)=.*", "", row)
         with contextlib.suppress(Exception):
             call(function, arguments, {k: v.copy() for k, v in VALUES.items()})
             return arguments

@@ -10,7 +10,6 @@ import pytest
 from jaxlint.knowledge import arrays
 from tests.facts.samples import (
     VALUES,
-    bind,
     call,
     call_with_tracers,
     each,
@@ -172,11 +171,12 @@ def test_a_constructor_takes_the_length_first(name):
 
 @each(arrays.SIZED_FUNCTIONS)
 def test_a_data_dependent_shape_needs_its_keyword(name):
-    arguments = {"compress": "b, v", "extract": "b, v", "setdiff1d": "i, i", "union1d": "i, i"}.get(
-        name.rpartition(".")[2], "i"
-    )
+    is_masked = name.endswith(("compress", "extract"))
+    arguments = "b, v" if is_masked else "i, i" if name.endswith("1d") else "i"
     function, keyword = resolve(name), arrays.SIZED_FUNCTIONS[name]
-    assert holds_tracer(call_with_tracers(function, f"{arguments}, {keyword}=3"))
+    if keyword:
+        value = False if keyword == "strip_zeros" else 3
+        assert holds_tracer(call_with_tracers(function, f"{arguments}, {keyword}={value}"))
     with pytest.raises(jax.errors.ConcretizationTypeError):
         call_with_tracers(function, arguments)
 
@@ -192,83 +192,3 @@ def test_a_sizing_argument_needs_its_option(name):
     assert is_tracer(call_with_tracers(function, f"v, i, {option}=4"))
     with pytest.raises(jax.errors.ConcretizationTypeError):
         call_with_tracers(function, "v, i")
-
-
-# A valid value for each parameter that must be concrete, by its name or by `function.name`.
-CONCRETE_VALUES = {
-    "axes": (0,),
-    "axis": 0,
-    "axis1": 0,
-    "axis2": 0,
-    "destination": 0,
-    "limit_indices": (2,),
-    "new_shape": (4,),
-    "ord": 1,
-    "shape": (4,),
-    "slice_sizes": (2,),
-    "source": 0,
-    "start_indices": (0,),
-}
-CONCRETE_SAMPLES = {
-    "jax.lax.scan": "lambda carry, _: (carry, carry), s, None, 2",
-    "jax.numpy.arange": "0, 4, 1",
-    "jax.numpy.squeeze": "v[None]",
-    "jax.random.multivariate_normal": "key, v, m",
-    "numpy.empty": "4",
-    "numpy.ones": "4",
-    "numpy.zeros": "4",
-}
-
-
-def assert_needs_concrete(attempt, value):
-    """`attempt` works for `value`, and raises once every number in it is traced."""
-    under_jit(lambda: attempt(value))
-    with pytest.raises((TypeError, ValueError, IndexError)):
-        under_jit(attempt, value)
-
-
-@pytest.mark.parametrize(
-    ("name", "parameter", "position"),
-    [
-        (name, *parameter)
-        for name, parameters in sorted(arrays.CONCRETE_PARAMETERS.items())
-        for parameter in parameters.items()
-    ],
-)
-def test_a_concrete_parameter_refuses_a_tracer(name, parameter, position):
-    function = resolve(name)
-    args, kwargs = bind(CONCRETE_SAMPLES.get(name) or jax_sample(name))
-    if name.startswith("jax."):
-        declared = inspect.signature(function).parameters
-        assert parameter in declared
-        assert position is None or list(declared)[position] == parameter
-
-    def attempt(value):
-        if position is not None and position < len(args):
-            return function(*args[:position], value, *args[position + 1 :], **kwargs)
-        return function(*args, **{**kwargs, parameter: value})
-
-    given = position is not None and position < len(args)
-    assert_needs_concrete(attempt, args[position] if given else CONCRETE_VALUES.get(parameter, 2))
-
-
-@each(arrays.CONCRETE_METHOD_PARAMETERS)
-def test_a_concrete_method_parameter_refuses_a_tracer(name):
-    parameters = arrays.CONCRETE_METHOD_PARAMETERS[name]
-    leading = METHOD_ARGUMENTS[name] if min(parameters.values()) else ()
-
-    def method(*args, **kwargs):
-        return getattr(jnp.ones((1, 4)), name)(*leading, *args, **kwargs)
-
-    for parameter, position in parameters.items():
-        zeros = dict.fromkeys(parameters, 0)
-        assert position == len(leading) + list(parameters).index(parameter)
-        assert_needs_concrete(lambda x, p=parameter, z=zeros: method(**{**z, p: x}), 0)
-        assert_needs_concrete(lambda x, p=parameter, z=zeros: method(*{**z, p: x}.values()), 0)
-
-
-@each(arrays.VARIADIC_SHAPE_METHODS)
-def test_every_argument_of_a_variadic_method_is_concrete(name):
-    first, second = {"reshape": (2, 8), "transpose": (1, 0)}[name]
-    assert_needs_concrete(lambda x: getattr(jnp.ones((4, 4)), name)(x, second), first)
-    assert_needs_concrete(lambda x: getattr(jnp.ones((4, 4)), name)(first, x), second)

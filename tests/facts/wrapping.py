@@ -27,6 +27,12 @@ def annotated(x: np.ndarray, y: np.ndarray):
     return total(x, y)
 
 
+def laborious(x, y):
+    """Long enough to be still running when a call that does not wait returns."""
+    start = jnp.arange(100_000.0) * x.sum()
+    return jax.lax.fori_loop(0, 10, lambda _, values: jnp.sin(values), start).sum()
+
+
 class Model:
     def total(self, x, y):
         return total(x, y)
@@ -319,6 +325,13 @@ class Subject:
         counter = Counter()
         works(lambda: self.wrap(count)(X, counter))
         return bool(np.asarray(counter.count[...]).sum() == 1)
+
+    def waits(self):
+        if not self.cache():
+            return False  # Only a jit is asked.
+        wrapped, x = self.wrap(laborious), jnp.array(X)
+        wrapped(x, x).block_until_ready()
+        return all(wrapped(x, x).is_ready() for _ in range(5))
 
     def passes_refs(self):
         self.got_refs = False
