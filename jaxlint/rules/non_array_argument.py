@@ -41,7 +41,10 @@ def _check_argument(
     part, what = found
     is_whole = part.value is passed.argument.value
     if isinstance(part.value, Instance) and is_whole and passed.name == "self":
-        if part.value.is_stand_in:
+        is_elsewhere = not analysis.owns(jitted.place)
+        if part.value.is_stand_in or (
+            is_elsewhere and cache_keys.traced_plain_self(analysis, jitted)
+        ):
             return None
         place = jitted.place if analysis.owns(jitted.place) else place
         return _traced_self(jitted, place, part.value.cls.name, call_site(event, passed), certainty)

@@ -44,3 +44,4 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
                     claim=Recompiles("shape", needs_its_loop=True),
                     site=call_site(event, passed),
                 )
+                break  # One cure serves every argument that the loop resizes.

@@ -7,7 +7,7 @@ import libcst as cst
 from jaxlint.analysis.index import hierarchy
 from jaxlint.analysis.index.facts import Block
 from jaxlint.analysis.interpreter import modules
-from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.interpreter.frame import Frame, Session
 from jaxlint.analysis.model.classes import Class, Instance
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import Scope
@@ -58,13 +58,12 @@ def _class_of(frame: Frame, value: Unknown) -> Value:
     session = frame.session
     function = session.block_of(definition) if definition.rows else None
     cls = hierarchy.class_passed_for(session.project, function, name) if function else None
-    return class_named(frame, cls) if cls else UNKNOWN
+    return named(session, cls) if cls else UNKNOWN
 
 
-def class_named(frame: Frame, cls: Block) -> Value:
-    """The value of a class that the index knows."""
-    if cls.parent is None or cls.parent.kind != "module":
+def named(session: Session, block: Block) -> Value:
+    """The value of a top-level class or function that the index knows."""
+    if block.parent is None or block.parent.kind != "module":
         return UNKNOWN
-    session = frame.session
-    module = modules.load(session, session.project.file_of(cls))
-    return modules.global_value(session, module, cls.name)
+    module = modules.load(session, session.project.file_of(block))
+    return modules.global_value(session, module, block.name)

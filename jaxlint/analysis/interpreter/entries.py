@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from jaxlint.analysis.index import contexts, eagerness, imports, relevance
+from collections.abc import Iterator
+
+from jaxlint.analysis.index import clients, contexts, eagerness, imports, relevance
 from jaxlint.analysis.index.project import Project, SourceFile
-from jaxlint.analysis.interpreter import instances, modules, tracers
+from jaxlint.analysis.interpreter import declared, instances, modules, tracers
 from jaxlint.analysis.interpreter.frame import Semantics, Session
 from jaxlint.analysis.interpreter.functions import STEPS_FOR_A_FILE
 from jaxlint.analysis.interpreter.semantics import SEMANTICS, run_section
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.classes import Class, Instance
-from jaxlint.analysis.model.events import WrapperCalled
+from jaxlint.analysis.model.events import WrapperCalled, WrapperMade
 from jaxlint.analysis.model.layouts import function_in, layers, layout_of
 from jaxlint.analysis.model.regions import Region, Trace
 from jaxlint.analysis.model.values import (
@@ -24,7 +26,7 @@ from jaxlint.analysis.model.values import (
     Value,
     Wrapped,
 )
-from jaxlint.analysis.syntax.fragments import Definition, Parameter
+from jaxlint.analysis.syntax.fragments import Definition, Parameter, Place
 from jaxlint.knowledge.python import CONSTRUCTORS
 
 _MOST_ANCESTORS = 8
@@ -55,6 +57,7 @@ class _Entries:
         self.entered: set[Definition] = set()
         self.traced: set[object] = set()
         self.plain: list[Function] = []
+        self.has_run_clients = session.is_in_tests
 
     def run(self) -> None:
         """Jits come after functions, so that the real calls of them have been seen."""
@@ -64,6 +67,9 @@ class _Entries:
                 functions, session.functions = session.functions, []
                 for function in sorted(functions, key=lambda each: each.definition.rows is None):
                     self._enter_function(function)
+            elif not self.has_run_clients:
+                self.has_run_clients = True
+                self._enter_clients()
             elif session.jits:
                 jits, session.jits = session.jits, []
                 for jitted in jits:
@@ -74,6 +80,17 @@ class _Entries:
                 self._enter_under_trace(self.plain.pop())
             else:
                 break
+
+    def _enter_clients(self) -> None:
+        """Run some callers from other files, if this one has made a trace for them to enter."""
+        session = self.session
+        file = session.modules[session.filename].file
+        rows = sorted({*_rows_that_trace(session)})
+        for block in clients.clients(session.project, file, rows):
+            owner = declared.named(session, block.owner) if block.owner else None
+            value = owner.members.get(block.name) if isinstance(owner, Class) else None
+            if function := function_in(value or declared.named(session, block)):
+                session.clients.add(self._call(function))
 
     def _enter_jit(self, jitted: Wrapped, cls: Class | None = None) -> None:
         """Trace a jitted function as any caller would: with every parameter that is not static."""
@@ -130,13 +147,18 @@ class _Entries:
             return
         if rows:
             self.plain.append(function)
+        self._call(function)
+
+    def _call(self, function: Function) -> Region:
+        definition, decorated = function.definition, function.decorated or function
         required = [p for p in definition.signature.positional if p.default is None]
         arguments = [Argument(UNKNOWN) for _ in required]
         if arguments and function.owner:
             arguments[0] = Argument(_receiver(function, function.owner) or UNKNOWN)
         call = Call(definition.place, arguments, {}, True, True, is_supposed=True)
         frame = self.session.frame_at(definition.place, _entry(function))
-        frame.call(decorated if function in stack else function, call)
+        frame.call(decorated if function in layers(decorated) else function, call)
+        return frame.region
 
     def _enter_under_trace(self, function: Function) -> None:
         """For a function that is traced by a way that only the index, or a contract, shows."""
@@ -173,6 +195,18 @@ class _Entries:
                 tracers.as_annotated(frame, UNKNOWN, declared, origin, True)
             )
         frame.call(function, call)
+
+
+def _rows_that_trace(session: Session) -> Iterator[int]:
+    """Where the checked file makes or calls a jit, or decorates with a transformation."""
+    places: set[Place | None] = set()
+    for event in session.events:
+        if isinstance(event, WrapperMade | WrapperCalled):
+            is_at_the_top = event.region.activation.kind == "module"
+            if event.wrapped.wrapper.cache or is_at_the_top:
+                outermost = [each.place for each in event.region.outward() if each.place][-2:]
+                places.update([event.place, *outermost])
+    return (each.span.start.row for each in places if each and each.filename == session.filename)
 
 
 def _entry(function: Function) -> Region:

@@ -84,6 +84,8 @@ class Session:
     """Functions of the checked file that have been defined, and not yet looked into."""
     jits: list[Wrapped] = field(default_factory=list)
     classes: list[Class] = field(default_factory=list)
+    clients: set[Region] = field(default_factory=set)
+    """The entries into functions of other files, which are run for the arguments that they give."""
     called: set[Definition] = field(default_factory=set)
     traced: set[Definition] = field(default_factory=set)
     """The functions, of any file, that have been run under a trace."""

@@ -123,6 +123,7 @@ def _flatten_probe(frame: Frame, cls: Class) -> list[Value] | None:
     if cls.flatten is None or cls.place is None:
         return None
     aside = frame.aside(cls.place.fragment, frame.scope)
+    aside.depth = aside.distance = 0  # The answer is kept, so it must not depend on who asks first.
     probe = Instance(None, aside.region, cls, state="probe")
     result = aside.call(cls.flatten, call_with(cls.place, probe))
     is_pair = isinstance(result, Sequence) and len(result.items or ()) == 2

@@ -42,7 +42,7 @@ def field_of(frame: Frame, tree: Array, name: str, place: Place) -> Value:
     """A field of a pytree of unknown class. It is traced if the classes in sight agree on that."""
     session = frame.session
     blocks, records = hierarchy.having_field(session.project, frame.module.file.module, name)
-    classes = [declared.class_named(frame, block) for block in blocks]
+    classes = [declared.named(session, block) for block in blocks]
     is_leaf = all(isinstance(cls, Class) and name in traits.leaf_fields(cls) for cls in classes)
     identity = identity_of(tree)
     part = session.parts.setdefault((identity, name), Unknown()) if identity else UNKNOWN

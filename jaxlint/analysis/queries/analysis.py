@@ -59,6 +59,10 @@ class Analysis:
     def owns(self, place: Place | Span | None) -> bool:
         return place is not None and place.filename == self.session.filename
 
+    def is_for_a_client(self, region: Region) -> bool:
+        """Whether it runs on behalf of a caller in another file."""
+        return region.root in self.session.clients
+
     def anchor(self, place: Place | None, region: Region) -> Place | None:
         """`place` if it is in the checked file, or else the nearest call there that led to it."""
         if self.owns(place):
@@ -73,6 +77,8 @@ class Analysis:
         """
         trace = event.region.traced.trace if event.region.traced else None
         is_traced_here = trace is not None and self.owns(trace.place) and not trace.is_supposed
+        if self.is_for_a_client(event.region) and (or_called_here or not is_traced_here):
+            return None  # The client's own check reports it.
         is_ours = self.owns(event.place) or is_traced_here or or_called_here
         return self.anchor(event.place, event.region) if is_ours else None
 

@@ -178,7 +178,10 @@ def origin_of(analysis: Analysis, event: WrapperCalled, passed: Passed) -> Place
             source = next((a for a in region.call.arguments if a.value is value), None)
             if source is None or source.place is None:
                 break
-            best = source.place if analysis.owns(source.place) else best
+            if analysis.owns(source.place):
+                best = source.place
+            elif analysis.is_for_a_client(region):
+                return None  # The client wrote it, and its own check reports it.
     return best or (event.place if analysis.owns(event.place) else None)
 
 

@@ -89,7 +89,10 @@ def _pair(analysis: Analysis, first: KeyConsumed, second: KeyConsumed) -> Reuse 
     # Where the key is not to be seen in that call, the place to mend is where it is taken out.
     onward = calls[1][calls[1].index(later.place) :]
     place: Place | None = next((each for each in onward if later.key_at(each)), second.place)
-    place = place if analysis.owns(place) else _passing_it_twice(analysis, second)
+    if not analysis.owns(place):
+        is_scanned_here = any(r.loop and r.loop.header is r.loop.place for r in rests[1])
+        place = analysis.anchor_under_trace(second) if is_scanned_here else None
+        place = place or _passing_it_twice(analysis, second)
     return Reuse(Way(first, rests[0], parting[0]), later, place, loop) if place else None
 
 

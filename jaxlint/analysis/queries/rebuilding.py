@@ -70,7 +70,7 @@ def _reported_at(analysis: Analysis, jitted: Wrapped, repeat: Repeat) -> Place |
     making = [r for r in jitted.born.outward(repeat.owner) if r.kind in ("call", "property")]
     if not jitted.born.is_within(repeat.owner):
         making = []
-    if analysis.owns(jitted.place) and any(region.kind == "property" for region in making):
+    if any(region.kind == "property" for region in making):
         return None  # The property is reported, whoever reads it.
     factories = [region.place for region in making if not use.is_within(region)]
     return analysis.anchor(factories[-1] if factories else jitted.place, use)

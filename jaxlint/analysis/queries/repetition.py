@@ -79,6 +79,8 @@ def repetition(analysis: Analysis, value: Object, use: Event) -> Repeat | None:
     region = use.region
     if value.born.root is not region.root or region.is_rehearsal:
         return None
+    if analysis.is_for_a_client(region):
+        return None  # The index tells of all the callers, and not only of those that were run.
     around_use = list(region.outward())
     common = next(each for each in value.born.outward() if each in around_use)
     is_reused = any(r.loop and r.loop.repeats for r in around_use[: around_use.index(common)])

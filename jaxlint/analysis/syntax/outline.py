@@ -91,7 +91,10 @@ class Outline:
     def _touched(self, node: ast.AST) -> Iterable[str]:
         match node:
             case ast.FunctionDef() | ast.AsyncFunctionDef():
-                return [node.name]
+                # As in `@f.defjvp`, a decorator that is a method may change its owner.
+                methods = (each for each in node.decorator_list if isinstance(each, ast.Attribute))
+                owners = _roots(each.value for each in methods)
+                return [node.name, *(name for name in owners if name not in self.imports)]
             case ast.ClassDef():
                 self._classes.add(node.name)
                 return [node.name]
