@@ -1,5 +1,7 @@
 """Imports as real projects write them, and facts that cross files."""
 
+from textwrap import dedent
+
 import pytest
 
 from jaxlint.rules import describe_jits, lint
@@ -246,3 +248,11 @@ def test_a_jit_is_described_where_it_is_defined_and_called():
         ("state",),
     )
     assert [span.start.row for span in summary.mentions] == [2, 3, 4]
+
+
+def test_modules_that_all_star_import_each_other_end():
+    stars = "".join(f"from m{number} import *\n" for number in range(12))
+    modules = {f"m{number}.py": stars for number in range(12)}
+    assert_marks_are_met(
+        modules | {"m7.py": stars + dedent(KERNEL), "run.py": caller(stars, "scale")}
+    )

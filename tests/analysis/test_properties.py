@@ -119,6 +119,13 @@ RINGS = {
     "wide and deep": "def f0(x): return x\n"
     + "".join(f"def f{n + 1}(x): return f{n}(x) + f{n}(x) + f{n}(x)\n" for n in range(40))
     + "f = f40",
+    "a doubling tuple": "t = (1, 1)\n" + "t = (t, t)\n" * 40 + "def f(x): return x, t",
+    "jits that call each other": "f0 = f1 = abs\n"
+    + "".join(f"@jax.jit\ndef f{n + 2}(x): return f{n + 1}(x) + f{n}(x)\n" for n in range(150))
+    + "def f(x): return f151(x)",
+    "lambdas that fan out": "f0 = lambda x: x\n"
+    + "".join(f"f{n + 1} = lambda x: f{n}(x) + f{n}(x + 1)\n" for n in range(40))
+    + "f = f40",
     "nested loops": "def f(x):\n"
     + "".join(f"{' ' * (n + 1)}for i{n} in it:\n" for n in range(18))
     + f"{' ' * 19}x = x + 1",

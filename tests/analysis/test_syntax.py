@@ -1,5 +1,7 @@
 """Parsing a file in pieces must lose nothing, and move nothing."""
 
+import sys
+
 import libcst as cst
 import pytest
 from libcst.metadata import MetadataWrapper, PositionProvider
@@ -56,3 +58,19 @@ def test_reused_trees_follow_their_lines_and_twins_stay_apart():
 def test_a_syntax_error_is_reported_where_it_is():
     (finding,) = findings_in({"/a.py": "x = 1\ndef f(:\n    pass\n"}, "/a.py")
     assert (finding.code, finding.span.start) == ("JIT001", (2, 7))
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "(a): int = 1",
+        pytest.param(
+            'a = t"a" t"b"',
+            marks=pytest.mark.skipif(sys.version_info < (3, 14), reason="it needs t-strings"),
+        ),
+    ],
+)
+def test_what_libcst_refuses_hides_no_finding(statement):
+    text = f"import jax\n@jax.jit\ndef f(x):\n    {statement}\n    return float(x)\n"
+    (finding,) = findings_in({"/a.py": text}, "/a.py")
+    assert (finding.code, finding.span.start.row) == ("JIT402", 5)

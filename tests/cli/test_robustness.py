@@ -127,6 +127,15 @@ def test_a_bug_or_a_dead_worker_loses_one_file_only(jaxlint, write):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the fault reaches the workers by fork")
+def test_a_dead_worker_loses_one_file_of_two(write):
+    folder = write({"a_death.py": BRANCH, "b.py": BRANCH})
+    command = [sys.executable, "-c", SABOTAGE, "--output-format=json"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    dead, checked = json.loads(done.stdout)
+    assert "died" in dead["message"] and checked["code"] == "JIT401"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the fault reaches the workers by fork")
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_ctrl_c_is_quiet_and_leaves_no_process(write, jobs):
     folder = write(MANY | {"00_slow.py": BRANCH})

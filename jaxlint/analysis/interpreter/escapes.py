@@ -37,8 +37,10 @@ def escape(
     holder: Region | None = None,
 ) -> None:
     """Record it for each jit that `value` is, holds or can call."""
-    if way == "item" and isinstance(value, Function) and _outlives(holder, value):
-        frame.session.filed.add(value)
+    if way == "item":
+        options = value.options if isinstance(value, Choice) else (value,)
+        closures = (each for each in options if isinstance(each, Function))
+        frame.session.filed.update(each for each in closures if _outlives(holder, each))
     if frame.session.has_local_jits and isinstance(value, Object | Choice):
         for jitted in _jits_in(value):
             event = Escaped(place, jitted, way, holder)

@@ -124,14 +124,14 @@ class Analysis:
         }
 
     @cached_property
-    def drivers(self) -> set[Region | None]:
-        """The calls and branches that run some jit again and again, in a loop of their own."""
-        return {
-            region.parent
-            for event in self.jit_calls()
-            for region in event.region.outward(event.region.activation)
-            if region.loop and region.loop.repeats and not event.wrapped.born.is_within(region)
-        }
+    def drivers(self) -> dict[Region | None, set[Wrapped]]:
+        """The calls and branches that run jits again and again in a loop of their own."""
+        found: dict[Region | None, set[Wrapped]] = {}
+        for event in self.jit_calls():
+            for region in event.region.outward(event.region.activation):
+                if region.loop and region.loop.repeats and not event.wrapped.born.is_within(region):
+                    found.setdefault(region.parent, set()).add(event.wrapped)
+        return found
 
     def is_plain_class(self, cls: Class) -> bool:
         """Whether JAX certainly takes an instance for a leaf."""

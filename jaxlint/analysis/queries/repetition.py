@@ -42,11 +42,13 @@ class Repeat:
     def is_set_up(self) -> bool:
         """Whether it is made as part of setting up a run, or an object."""
         makers = (region.function for region in self.value.born.outward(self.owner))
+        own = self.use.wrapped if isinstance(self.use, WrapperCalled) else None
+        drivers, around = self.analysis.drivers, self.use.region.outward(self.owner.parent)
         is_ahead_of_time = isinstance(self.use, WrapperCalled) and self.use.stage != "run"
         return (
             self.passes_a_sweep
             or is_ahead_of_time
-            or not self.analysis.drivers.isdisjoint(self.use.region.outward(self.owner.parent))
+            or any(each is not own for region in around for each in drivers.get(region, ()))
             or isinstance(self.value, Instance)
             or any(each and each.definition.name in CONSTRUCTORS for each in makers)
         )

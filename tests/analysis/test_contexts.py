@@ -1,0 +1,106 @@
+"""How a function is called, which the index finds out, decides what is said of a jit in it."""
+
+import pytest
+
+from tests.analysis.linting import files_of, findings_in
+
+LIBRARY = "/project/pkg/core.py"
+PER_CALL = """
+    import jax
+
+    def scale(x, k):
+        return jax.jit(lambda v: v * k)(x)
+"""
+REUSED = """
+    import jax
+
+    def scale(xs, k):
+        f = jax.jit(lambda v: v * k)
+        return [f(x) for x in xs]
+"""
+FLOW = """
+    import jax
+
+    def scale(x, k):
+        return jax.lax.cond(k > 0, lambda: x * k, lambda: x)
+"""
+USE = "import jax\nfrom pkg.core import scale\n"
+ONCE = USE + "def main():\n    scale(1, 2)\nmain()\n"
+LOOP = USE + "def main(n):\n    for i in range(n):\n        scale(i, 2)\nmain(9)\n"
+TRACED = USE + "@jax.jit\ndef step(x):\n    return scale(x, 2)\n"
+CACHED = USE + "import functools\n@functools.cache\ndef table():\n    return scale(1, 2)\n"
+TWO_AWAY = (
+    USE
+    + "def act(i):\n    return scale(i, 2)\ndef main(n, runs):\n    for i in {}:\n        act(i)\n"
+)
+WRAPPED = """
+    import jax, elsewhere
+
+    def scale(x, k):
+        return jax.jit(elsewhere.wrap(lambda v: v * k))(x)
+"""
+FILED = """
+    import jax
+    TABLE = {}
+
+    def once(key, f):
+        if key in TABLE:
+            f = TABLE.pop(key)
+        TABLE[key] = f
+        return f
+
+    def scale(x, k):
+        return jax.jit(once(k, lambda v: v * k))(x)
+"""
+
+SITUATIONS = {
+    "nothing calls it": (PER_CALL, {}, "latent"),
+    "a loop in another file": (PER_CALL, {"pkg/run.py": LOOP}, "proven"),
+    "called once in its package": (PER_CALL, {"pkg/run.py": ONCE}, None),
+    "called once, but exported": (
+        PER_CALL,
+        {"pkg/run.py": ONCE, "pkg/__init__.py": "from .core import scale"},
+        "latent",
+    ),
+    "called once, by a script only": (PER_CALL, {"demo.py": ONCE}, "latent"),
+    "only under a trace": (PER_CALL, {"pkg/run.py": TRACED}, None),
+    "under a trace, and in a loop": (PER_CALL, {"pkg/a.py": TRACED, "pkg/b.py": LOOP}, "proven"),
+    "behind a cache": (PER_CALL, {"pkg/run.py": CACHED}, None),
+    "a loop in a test": (PER_CALL, {"pkg/run.py": ONCE, "test_it.py": LOOP}, None),
+    "reused, and up to callers": (REUSED, {}, "latent"),
+    "reused, two calls from a counted loop": (
+        REUSED,
+        {"pkg/run.py": TWO_AWAY.format("range(n)")},
+        "proven",
+    ),
+    "reused, two calls from a loop over runs": (
+        REUSED,
+        {"pkg/run.py": TWO_AWAY.format("runs")},
+        "suspect",
+    ),
+    "control flow that nothing calls": (FLOW, {}, "suspect"),
+    "control flow in an eager loop": (FLOW, {"pkg/run.py": LOOP}, "proven"),
+    "control flow under a trace": (FLOW, {"pkg/run.py": TRACED}, None),
+    "through an unknown wrapper": (WRAPPED, {"pkg/run.py": LOOP}, "proven"),
+    "through a table of its own": (FILED, {"pkg/run.py": LOOP}, "suspect"),
+}
+
+
+def findings(library, others):
+    files = files_of({"pyproject.toml": "", "pkg/__init__.py": "", "pkg/core.py": library} | others)
+    return findings_in(files, LIBRARY, certainty="suspect")
+
+
+@pytest.mark.parametrize("name", SITUATIONS)
+def test_the_callers_set_the_certainty(name):
+    library, others, expected = SITUATIONS[name]
+    assert [each.certainty for each in findings(library, others)] == [expected] * bool(expected)
+
+
+def test_the_call_path_is_shown():
+    (finding,) = findings(PER_CALL, {"pkg/run.py": LOOP})
+    outside = [each for each in finding.related if each.span.filename != LIBRARY]
+    assert [(each.span.start.row, each.message) for each in outside] == [
+        (5, "`scale` is called here"),
+        (4, "this loop repeats it"),
+    ]
