@@ -1,6 +1,8 @@
 """`jaxlint.knowledge.contracts`, measured on the installed libraries."""
 
+import asyncio
 import collections.abc
+import contextlib
 import functools
 import inspect
 import subprocess
@@ -99,6 +101,36 @@ def test_a_memoiser_runs_its_function_once(name):
 
     holder = Holder()
     assert [each() if callable(each) else each for each in (holder.value, holder.value)] == [1, 1]
+
+
+def launch(name, function, monkeypatch):
+    launcher = resolve(name)
+    monkeypatch.setattr(sys, "argv", ["program"])
+    if name.endswith(("Process", "Thread")):
+        launcher(target=function).run()  # It is what `start` runs, in the new process or thread.
+    elif name == "asyncio.to_thread":
+        asyncio.run(launcher(function))
+    else:
+        with contextlib.suppress(SystemExit):
+            launcher(function)
+
+
+@each(contracts.LAUNCHERS - {"absl.app.run", "atexit.register"})
+def test_a_launcher_calls_its_function_once_outside_any_trace(name, monkeypatch):
+    seen = []
+
+    def main():
+        seen.append(is_tracer(jnp.sin(1.0)))
+
+    launch(name, main, monkeypatch)
+    assert seen == [False]
+
+
+@each(contracts.LAUNCHERS & {"absl.app.run", "atexit.register"})
+def test_a_launcher_that_owns_the_process_calls_its_function_once(name):
+    script = f"import pkgutil; pkgutil.resolve_name('{name}')(lambda *argv: print('called'))"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout == "called\n", done.stderr
 
 
 @each(contracts.MODEL_PRIMITIVES)
