@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from jaxlint.knowledge.names import within
-from jaxlint.knowledge.objects import TRAIN_STATE, VARIABLE, Maker
+from jaxlint.knowledge.objects import TRAIN_STATE, VARIABLE, VARIABLE_TYPES, Maker
 
 Hashing = Literal["identity", "fields", "unhashable", "custom", "unknown"]
 Flattening = Literal["leaf", "fields", "attributes", "custom", "static", "unknown"]
@@ -54,9 +54,8 @@ BASES: dict[str, Base] = {
     "flax.nnx.Module": Base(
         "unknown", "attributes", guards_state=True, traced_methods=("__call__",)
     ),
-    **dict.fromkeys(
-        within("flax.nnx", "BatchStat Param Variable"), Base("unknown", "unknown", record=VARIABLE)
-    ),
+    "flax.nnx.Pytree": Base("unknown", "attributes", guards_state=True),
+    **dict.fromkeys(VARIABLE_TYPES, Base("unknown", "unknown", record=VARIABLE)),
     "haiku.Module": Base("unknown", "leaf", traced_methods=("__call__",)),
 }
 
@@ -108,12 +107,17 @@ REGISTRATIONS: dict[str, Literal["methods", "functions", "fields", "static"]] = 
 ARRAY_TYPES = frozenset(
     {"jax.Array", "jax.numpy.ndarray", "jax.typing.ArrayLike", "numpy.ndarray"}
     | {"chex.Array", "chex.Numeric", "chex.Scalar", "chex.PRNGKey"}
-    | {f"jaxtyping.{name}" for name in ("Array", "Bool", "Float", "Float32", "Int", "Scalar")}
+    | within(
+        "jaxtyping",
+        """Array ArrayLike BFloat16 Bool Complex Float Float16 Float32 Float64 Inexact Int Int32
+        Int64 Integer Num Real Scalar ScalarLike Shaped UInt UInt8 UInt32""",
+    )
 )
 """Annotations that say a traced value is one array, not a container."""
 
 MAYBE_NUMBER_TYPES = frozenset(
-    {"jax.typing.ArrayLike", "chex.Numeric", "chex.Scalar", "jaxtyping.Scalar"}
+    {"jax.typing.ArrayLike", "chex.Numeric", "chex.Scalar"}
+    | within("jaxtyping", "ArrayLike Scalar ScalarLike")
 )
 """Those that a Python number meets too."""
 

@@ -291,9 +291,26 @@ _FUNCTIONS = {
     },
 }
 
+# A layer raises for these when it is called.
+_LIBRARIES = {
+    "chex": {
+        "assert_equal": "first:0 second:1",
+        "assert_is_divisible": "numerator:0 denominator:1",
+        "assert_scalar assert_scalar_negative assert_scalar_non_negative": "x:0",
+        "assert_scalar_in assert_scalar_positive": "x:0",
+    },
+    "flax.linen": {
+        "BatchNorm": "use_running_average:0",
+        "Conv ConvTranspose Dense DenseGeneral": "features:0",
+        "Dropout": "rate:0 deterministic:2",
+    },
+    "haiku": {"Linear": "output_size:0"},
+    "numpyro": {"plate": "size:1"},
+}
+
 CONCRETE_PARAMETERS: dict[str, Parameters] = {
     name: _parameters(written)
-    for modules, rows in _FUNCTIONS.items()
+    for modules, rows in (*_FUNCTIONS.items(), *_LIBRARIES.items())
     for functions, written in rows.items()
     for name in within(modules, functions)
 }

@@ -131,6 +131,29 @@ _JAX = {
         within("jax", "linear_transpose"),
         _inspector("fun", fun=(OPERANDS,))._replace(runs="mapped"),
     ),
+    "jax.ad_checkpoint.print_saved_residuals": _inspector("f", f=(OPERANDS,)),
+    **dict.fromkeys(
+        within("jax.experimental.pallas jax.pallas", "estimate_cost"),
+        _inspector("fun", fun=(OPERANDS,)),
+    ),
+    "jax.custom_derivatives.linear_call": _inspector(
+        *("fun", "fun_transpose", "residual_args", "linear_args"),
+        fun=("residual_args", "linear_args"),
+    ),
+    "jax.lax.scatter_apply": HigherOrder(
+        ("operand", "scatter_indices", "func"),
+        {"func": (ARRAY,)},
+        compares_by_value=True,
+        gives="unknown",
+    ),
+    "jax.experimental.sparse.linalg.lobpcg_standard": HigherOrder(
+        ("A", "X"), {"A": (ARRAY,)}, compares_by_value=True, gives="unknown"
+    ),
+    "jax.make_array_from_callback": plain(
+        "shape", "sharding", "data_callback", data_callback=(ANYTHING,)
+    )._replace(runs="host"),
+    "jax.numpy.mask_indices": plain("n", "mask_func", mask_func=(ANYTHING,)),
+    "jax.scipy.linalg.funm": plain("A", "func", func=(ANYTHING,)),
     "jax.pure_callback": _CALLBACK,
     "jax.experimental.io_callback": _CALLBACK,
     "jax.debug.callback": _CALLBACK._replace(recompiles="never", compares_by_value=False),
@@ -157,8 +180,14 @@ _JAX = {
 }
 
 _FLAX = {
-    **_rewrapping("flax.nnx", "cond fori_loop switch while_loop"),
+    **_rewrapping("flax.nnx flax.nnx.compat", "cond fori_loop switch while_loop"),
     "flax.nnx.eval_shape": _inspector("f", f=(OPERANDS,)),
+    "flax.nnx.vjp": plain("f", f=(OPERANDS,)),
+    "flax.nnx.jvp": plain("f", "primals", "tangents", f=("*primals",)),
+    **dict.fromkeys(
+        within("flax.linen", "grad value_and_grad vjp"), plain("fn", "mdl", fn=("mdl", OPERANDS))
+    ),
+    "flax.linen.jvp": plain("fn", "mdl", "primals", "tangents", fn=("mdl", "*primals")),
     "flax.linen.cond": HigherOrder(
         ("pred", "true_fun", "false_fun", "mdl"),
         {"true_fun": ("mdl", OPERANDS), "false_fun": ("mdl", OPERANDS)},
@@ -233,7 +262,14 @@ HIGHER_ORDER: dict[str, HigherOrder] = {
     **_FLAX,
     **_EQUINOX,
     **_rewrapping("haiku", "cond fori_loop map scan switch while_loop"),
+    "haiku.eval_shape": _inspector("fun", fun=(OPERANDS,)),
     **_rewrapping("numpyro.contrib.control_flow", "scan"),
+    "numpyro.contrib.control_flow.cond": HigherOrder(
+        ("pred", "true_fun", "false_fun", "operand"),
+        {"true_fun": ("operand",), "false_fun": ("operand",)},
+        recompiles="always",
+        is_exclusive=True,
+    ),
     **_SOLVERS,
     **_ON_HOST,
     "builtins.map": plain("function", function=(ANYTHING,))._replace(repeats=True),

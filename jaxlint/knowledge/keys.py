@@ -1,4 +1,4 @@
-"""Which functions use up a PRNG key. Each takes it first, as `key`."""
+"""Which functions use up a PRNG key. Each takes it first."""
 
 from typing import Literal
 
@@ -24,6 +24,7 @@ KEY_CONSUMERS: dict[str, Consumption] = {
     "jax.random.choice": "reorder",
     "jax.random.permutation": "reorder",
     **dict.fromkeys(_SAMPLERS, "draw"),
+    **dict.fromkeys(within("haiku", "dropout multinomial"), "draw"),
 }
 
 STREAMS_OPTION = "rngs"

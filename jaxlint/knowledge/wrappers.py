@@ -114,6 +114,9 @@ _JAX = {
     ),
     **dict.fromkeys(within("jax.custom_batching", "custom_vmap sequential_vmap"), Wrapper()),
     "jax.experimental.sparse.sparsify": Wrapper(),
+    "jax.make_jaxpr": _CHECKPOINT._replace(
+        infers=True, binds_keywords=True, positional_options=("static_argnums",), gives="unknown"
+    ),
     "jax.named_call": PASSES_THROUGH,
     "jax.profiler.annotate_function": PASSES_THROUGH,
     **dict.fromkeys(
@@ -155,6 +158,8 @@ _EQUINOX = {
     ),
     "equinox.filter_custom_vjp": _CUSTOM_VJP,
     "equinox.filter_checkpoint": Wrapper(arrays_only=True, compares_by_value=True),
+    "equinox.filter_make_jaxpr": Wrapper(arrays_only=True, compares_by_value=True, gives="unknown"),
+    "equinox.debug.assert_max_traces": PASSES_THROUGH,
 }
 
 _BINDING = {
@@ -181,6 +186,7 @@ _LINEN = {
     "scan": Wrapper(traces="mapped", axes="in_axes", compiles_eagerly=True),
     "vmap": _MAPPING,
     "map_variables": PASSES_THROUGH,
+    "fold_rngs": PASSES_THROUGH,
 }
 
 _OTHERS = {

@@ -3,9 +3,12 @@ import pytest
 
 
 @pytest.fixture(autouse=True, scope="module")
-def unfiltered_tracebacks():
-    """These tests provoke thousands of errors, and filtering one costs more than the trace."""
-    before = jax.config.jax_traceback_filtering
-    jax.config.update("jax_traceback_filtering", "off")
+def thrifty_jax():
+    """These tests provoke thousands of errors and compiles, and run each program once or twice."""
+    options = {"jax_traceback_filtering": "off", "jax_disable_most_optimizations": True}
+    before = {name: jax.config.values[name] for name in options}
+    for name, value in options.items():
+        jax.config.update(name, value)
     yield
-    jax.config.update("jax_traceback_filtering", before)
+    for name, value in before.items():
+        jax.config.update(name, value)

@@ -7,8 +7,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from tests.facts.samples import resolve
-from tests.facts.uses import KEY, STATE, call, cost, decay, entry, halve, shrink
+from tests.facts.samples import resolve, under_jit, works
+from tests.facts.uses import KEY, STATE, call, cost, decay, entry, halve, like, shrink
 
 
 def model():
@@ -36,6 +36,24 @@ def sgd():
 # A way to make a value for a parameter, by its name. Any other that is required gets 2.
 BY_PARAMETER = {
     "activation": lambda: jnp.tanh,
+    "algorithm": lambda: resolve("blackjax.hmc"),
+    "cond_fn": lambda: decay,
+    "control": lambda: resolve("diffrax.LinearInterpolation")(jnp.arange(2.0), jnp.arange(2.0)),
+    "create_offset": lambda: True,
+    "create_scale": lambda: True,
+    "decay_rate": lambda: 0.9,
+    "fn": lambda: halve,
+    "func": lambda: halve,
+    "input_structure": lambda: like(STATE),
+    "layers": lambda: [resolve("equinox.nn.Lambda")(halve)],
+    "optimizer": sgd,
+    "output_sizes": lambda: [2],
+    "p": lambda: 0.5,
+    "projection": lambda: resolve("jaxopt.projection.projection_non_negative"),
+    "sampler": lambda: make("numpyro.infer.BarkerMH"),
+    "terms[0]": lambda: make("diffrax.ODETerm"),
+    "terms[1]": lambda: make("diffrax.ODETerm"),
+    "terms[2]": lambda: make("diffrax.ODETerm"),
     "apply_fn": lambda: jnp.sum,
     "final_activation": lambda: jnp.tanh,
     "fixed_point_fun": lambda: halve,
@@ -69,10 +87,23 @@ BY_NAME = {
     "linen.Dropout": lambda: {"deterministic": True},
     "ModelAndOptimizer": lambda: {"model": nnx_layer()},
     "nnx.Optimizer": lambda: {"model": nnx_layer()},
+    "nnx.Dropout": lambda: {"rngs": value_for("rngs")},
+    "nnx.MultiHeadAttention": lambda: {"decode": False, "rngs": value_for("rngs")},
+    "nnx.GroupNorm": lambda: {"num_groups": 2},
+    "linen.GroupNorm": lambda: {"num_groups": 2},
+    "nn.GroupNorm": lambda: {"channels": 2},
+    "nn.Embedding": lambda: {"num_embeddings": 2, "embedding_size": 2},
+    "haiku.Embed": lambda: {"vocab_size": 2, "embed_dim": 2},
+    "haiku.LayerNorm": lambda: {"axis": -1},
+    "haiku.RMSNorm": lambda: {"axis": -1},
+    "Rngs": lambda: {"default": 0},
+    "MultiMetric": lambda: {"loss": resolve("flax.nnx.metrics.Average")()},
+    "SaveAt": lambda: {"t1": True},
     "jax.new_ref": lambda: {"init_val": jnp.zeros(2)},
-    "infer.HMC": lambda: {"model": model},
-    "infer.NUTS": lambda: {"model": model},
-    "blackjax.hmc": lambda: {"num_integration_steps": 2},
+    **dict.fromkeys(["BarkerMH", "HMC", "NUTS", "SA"], lambda: {"model": model}),
+    "MCMC": lambda: {"progress_bar": False},
+    "Bisection": lambda: {"lower": 0.0, "upper": 3.0},
+    "window_adaptation": lambda: {"num_integration_steps": 1},
 }
 
 
@@ -102,6 +133,15 @@ def usual_arguments(name):
         extra = entry(BY_NAME, name)()
     except LookupError:
         extra = {}
+    if name.startswith("equinox.") and "key" in inspect.signature(resolve(name)).parameters:
+        extra["key"] = KEY
+    if name.startswith(("equinox.", "haiku.")) and "kernel_size" in required(name):
+        extra["kernel_size"] = 1
+    if name.startswith("jaxopt."):
+        # A line search would take most of the time.
+        cheap = {"maxiter": 2, "stepsize": 0.1, "linesearch": "backtracking"}
+        declared = inspect.signature(resolve(name)).parameters
+        extra |= {key: value for key, value in cheap.items() if key in declared}
     return {key: value_for(key) for key in required(name) if key not in extra} | extra
 
 
@@ -109,21 +149,68 @@ def make(name, arguments=None, **changes):
     given = (usual_arguments(name) if arguments is None else arguments) | changes
     if "potential_fn" in changes:
         given.pop("model", None)
-    variadic = [given.pop(key) for key in sorted(given) if key.endswith("]")]
+    variadic = [given.pop(key) for key in sorted(given) if key.endswith("]") or key == "func"]
     return resolve(name)(*variadic, **given)
 
 
+def _forward(name, options, x, args, kwargs):
+    """The layer's output, as its library has it called."""
+    if name.startswith("flax.linen."):
+        return make(name, **options).init_with_output(KEY, x, *args, **kwargs)[0]
+    if name.startswith("haiku."):
+        outputs = []
+
+        def network():
+            outputs.append(make(name, **options)(x, *args, **kwargs))
+
+        resolve("haiku.transform_with_state")(network).init(KEY)
+        return outputs[0]
+    return make(name, **options)(x, *args, **kwargs)
+
+
+def further_inputs(name, x):
+    if name.endswith(("nn.MultiheadAttention", "nn.GRUCell")):
+        return call(*[x] * (2 if "Attention" in name else 1))
+    by_name = {"equinox.nn.Dropout": {"key": KEY}, "haiku.BatchNorm": {"is_training": True}}
+    return call(**by_name.get(name, {}))
+
+
+@functools.cache
+def layer_input(name):
+    for rank in (1, 2, 3, 4, 5, 0):
+        x = np.ones((2,) * rank, np.int32 if "Embed" in name else np.float32)
+        if works(lambda x=x: under_jit(lambda: _forward(name, {}, x, *further_inputs(name, x)))):
+            return x
+    raise LookupError(f"no input fits {name}")
+
+
+def layer_output(name, options, **keywords):
+    """It is traced, so call this under a trace."""
+    x = jnp.sin(layer_input(name)).astype(layer_input(name).dtype)
+    args, kwargs = further_inputs(name, x)
+    return _forward(name, options, x, args, kwargs | keywords)
+
+
 def _run_mcmc(sampler):
-    mcmc = resolve("numpyro.infer.MCMC")(sampler, num_warmup=1, num_samples=1, progress_bar=False)
-    mcmc.run(KEY, init_params=None if sampler.model else STATE)
+    def first_step():
+        state = sampler.init(KEY, 1, None if sampler.model else STATE, (), {})
+        sampler.sample(state, (), {})
+
+    under_jit(first_step)
 
 
 def _step(algorithm):
-    algorithm.step(jax.random.key(0), algorithm.init(jnp.ones(2)))
+    key, position = jax.random.key(0), jnp.ones(2)
+    wants_key = "rng_key" in inspect.signature(algorithm.init).parameters
+    state = algorithm.init(position, key) if wants_key else algorithm.init(position)
+    under_jit(algorithm.step, key, state)
 
 
 # How an object is put to work.
-EXERCISES = {"numpyro.infer": _run_mcmc, "blackjax": _step}
+EXERCISES = {
+    "blackjax": _step,
+    "numpyro.infer": _run_mcmc,
+}
 
 
 def exercise(name, made):
@@ -131,12 +218,24 @@ def exercise(name, made):
 
 
 def method_arguments(name, method, made):
+    if name == "jaxopt.Bisection":
+        return call(None)
+    if name == "jaxopt.ProximalGradient":
+        return call(STATE, None)
     if name.startswith("jaxopt."):
         return call(STATE)
     if name == "numpyro.infer.SVI":
         return call(KEY, 2, progress_bar=False)
+    if name == "numpyro.infer.MCMC":
+        return call(KEY)
+    if name.endswith("adaptation"):
+        return call(jax.random.key(0), jnp.ones(2), 2)
+    if name.startswith("blackjax."):
+        return call(jax.random.key(0), made.init(jnp.ones(2)))
     if name.endswith("Optimizer"):
         nnx, layer = resolve("flax.nnx"), nnx_layer()
         gradient = nnx.state(layer, nnx.Param)
         return call(gradient) if "Model" in name else call(layer, gradient)
-    return call(np.ones(2, np.float32))
+    if method == "update":
+        return call(values=STATE, logits=np.eye(2), labels=np.arange(2, dtype=np.int32))
+    return call()

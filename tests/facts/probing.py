@@ -1,13 +1,22 @@
-"""Finds the parameters of a function that refuse a tracer, by trying each in turn."""
+"""Finds out what a function needs of its arguments: which refuse a tracer, what a key is for."""
 
 import inspect
 
+import jax
 import numpy as np
 
 from tests.facts.samples import VALUES, bind, jax_sample, resolve, under_jit, works
 
 # Where the usual sample has too few arguments, or the wrong ones, to try every parameter.
 SAMPLES = {
+    "chex.assert_equal": "2, 2",
+    "chex.assert_is_divisible": "4, 2",
+    "chex.assert_scalar": "2",
+    "chex.assert_scalar_in": "2, 0, 4",
+    "chex.assert_scalar_negative": "-2",
+    "chex.assert_scalar_non_negative": "2",
+    "chex.assert_scalar_positive": "2",
+    "numpyro.plate": "'rows', 4",
     "jax.lax.fori_loop": "0, 2, lambda i, x: x, s",
     "jax.lax.map": "abs, v",
     "jax.lax.scan": "lambda carry, _: (carry, carry), s, None, 2",
@@ -85,3 +94,22 @@ class Probe:
         return self.refuses_traced_number(name) and not any(
             self.takes_traced(name, array) for array in ARRAYS
         )
+
+
+DRAWING = {"random_bits", "random_gamma"}
+
+
+def primitives(jaxpr):
+    found = set()
+    for equation in jaxpr.eqns:
+        found.add(equation.primitive.name)
+        for value in jax.tree.leaves(list(equation.params.values())):
+            inner = getattr(value, "jaxpr", value)
+            found |= primitives(inner) if hasattr(inner, "eqns") else set()
+    return found
+
+
+def use_of_key(function):
+    """What `function(key)` does, which is given no other key."""
+    found = primitives(jax.make_jaxpr(function)(VALUES["key"]).jaxpr)
+    return "draw" if found & DRAWING else "split" if "random_split" in found else None

@@ -18,7 +18,7 @@ SLOW = [pytest.mark.slow, pytest.mark.skipif(not ALL_FACTS, reason="slow: set AL
 
 EXTRA_LIBRARIES = (
     *("beartype", "blackjax", "cachetools", "diffrax", "haiku", "jaxopt", "lineax", "numpyro"),
-    *("optimistix", "tqdm"),
+    *("fire", "jsonargparse", "optimistix", "tqdm", "typer", "tyro"),
 )
 """Those of the extra `libraries`."""
 
@@ -108,6 +108,8 @@ _SPECIAL = {
     "key, (4,), n, n": "randint",
     "key, s": "generalized_normal",
     "key, s, v": "random.multinomial",
+    "key, 0.5, v": "haiku.dropout",
+    "key, v, 2": "haiku.multinomial",
     "key, v, m": "random.multivariate_normal",
     "key, (4,)": "rademacher",
     "b, v": "compress extract",
@@ -159,7 +161,10 @@ def resolve(name):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)
         try:
-            return pkgutil.resolve_name(name)
+            found = pkgutil.resolve_name(name)
+            # A package may export a function under the name of the module that defines it.
+            owner, _, last = name.rpartition(".")
+            return getattr(sys.modules[owner], last) if inspect.ismodule(found) and owner else found
         except (AttributeError, ImportError):
             # The tables span many versions of JAX and Python, but only the newest of a library.
             if ALL_FACTS and name.partition(".")[0] not in {"jax", *sys.stdlib_module_names}:
@@ -273,6 +278,10 @@ def is_tracer(value):
 
 def holds_tracer(value):
     return any(map(is_tracer, jax.tree_util.tree_leaves(value)))
+
+
+def arrays_in(tree):
+    return [leaf for leaf in jax.tree.leaves(tree) if hasattr(leaf, "shape")]
 
 
 def is_concrete(value):

@@ -235,13 +235,16 @@ def test_a_registration_makes_a_pytree(name):
     assert is_tracer(under_jit(lambda tree: tree.value, cls(1))) == (kind != "static")
 
 
+DTYPES = ("bfloat16", "bool", "complex64", "float16", "float32", "int32", "uint8", "uint32")
+
+
 @each(classes.ARRAY_TYPES)
 def test_an_array_annotation_admits_no_container(name):
     annotation = resolve(name)
-    if name.startswith("jaxtyping") and not name.endswith((".Array", ".Scalar")):
-        annotation = annotation[jax.Array, "..."]
+    if name.startswith("jaxtyping") and not name.endswith(("Array", "Like", "Scalar")):
+        annotation = annotation[np.ndarray if name.endswith("64") else jax.Array, "..."]
     options = typing.get_args(annotation) or (annotation,)
-    values = [jnp.zeros((), dtype) for dtype in (bool, int, float)] + [np.zeros(1), 1.0]
+    values = [jnp.zeros((), dtype) for dtype in DTYPES] + [np.zeros(1), np.zeros(1, "int64"), 1.0]
     assert any(isinstance(value, options) for value in values)
     assert isinstance(1.0, options) <= (name in classes.MAYBE_NUMBER_TYPES)
     assert not any(isinstance(container, options) for container in ([1.0], (1.0,), {"k": 1.0}))

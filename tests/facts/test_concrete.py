@@ -5,8 +5,17 @@ import pytest
 
 from jaxlint.knowledge import arrays, concrete
 from jaxlint.knowledge.concrete import CONCRETE_PARAMETERS
+from jaxlint.knowledge.objects import MAKERS
+from tests.facts import making
 from tests.facts.probing import Probe, named_parameters, probe_of
-from tests.facts.samples import VALUES, each, is_installed, resolve, under_jit
+from tests.facts.samples import (
+    VALUES,
+    each,
+    is_installed,
+    positional_parameters,
+    resolve,
+    under_jit,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -23,12 +32,26 @@ def assert_needs_concrete(attempt, value):
         under_jit(attempt, value)
 
 
-@each((name for name in CONCRETE_PARAMETERS if not name.startswith("numpy.")), SLOW_NAMES)
+OF_FUNCTIONS = CONCRETE_PARAMETERS.keys() - MAKERS.keys()
+
+
+@each((name for name in OF_FUNCTIONS if not name.startswith("numpy.")), SLOW_NAMES)
 def test_a_concrete_parameter_refuses_a_tracer(name):
     probe = probe_of(name)
     for parameter, position in CONCRETE_PARAMETERS[name].items():
         assert probe.position(parameter) == position
         assert probe.refuses_every_tracer(parameter), parameter
+
+
+@each(CONCRETE_PARAMETERS.keys() & MAKERS.keys(), SLOW_NAMES)
+def test_a_layer_refuses_a_traced_option(name):
+    for parameter, position in CONCRETE_PARAMETERS[name].items():
+        assert positional_parameters(resolve(name))[position] == parameter
+        value = making.usual_arguments(name)[parameter]
+        options = {"deterministic": False} if parameter == "rate" else {}
+        assert_needs_concrete(
+            lambda x, p=parameter, o=options: making.layer_output(name, o | {p: x}), value
+        )
 
 
 @each(name for name in CONCRETE_PARAMETERS if name.startswith("numpy."))

@@ -14,7 +14,7 @@ from jaxlint.knowledge import higher_order
 from jaxlint.knowledge.higher_order import ANYTHING, ARRAY, HIGHER_ORDER, OPERANDS, HigherOrder
 from jaxlint.knowledge.wrappers import WRAPPERS
 from tests.facts.compiles import compiles_again
-from tests.facts.samples import VERSION, each, is_concrete, is_tracer, resolve, works
+from tests.facts.samples import VERSION, arrays_in, each, is_concrete, is_tracer, resolve, works
 from tests.facts.uses import FURTHER_USES, OPERAND, USES, entry, invoke
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -56,10 +56,6 @@ def watching(note):
         return watched
 
     return spy
-
-
-def arrays_in(tree):
-    return [leaf for leaf in jax.tree.leaves(tree) if hasattr(leaf, "shape")]
 
 
 def follow(arguments, path):
@@ -160,6 +156,7 @@ def passes(name):
 def is_one_function(name):
     solvers = ("diffrax.", "lineax.", "optimistix.", "jax.scipy.", "jax.lax.custom_")
     over_elements = ("associative_scan", "piecewise", "reduce", "reduce_window", "fromfunction")
+    over_elements += ("scatter_apply", "lobpcg_standard")
     is_map = name.endswith((".lax.map", "haiku.map", "apply_along_axis"))
     return name.startswith(solvers) or name.endswith((*over_elements, "ode.odeint")) or is_map
 

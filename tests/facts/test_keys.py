@@ -9,27 +9,10 @@ import pytest
 
 from jaxlint.knowledge import keys
 from jaxlint.knowledge.keys import KEY_CONSUMERS
+from tests.facts.probing import use_of_key
 from tests.facts.samples import VALUES, call, each, jax_sample, resolve
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
-
-DRAWING = {"random_bits", "random_gamma"}
-
-
-def primitives(jaxpr):
-    found = set()
-    for equation in jaxpr.eqns:
-        found.add(equation.primitive.name)
-        for value in jax.tree.leaves(list(equation.params.values())):
-            inner = getattr(value, "jaxpr", value)
-            found |= primitives(inner) if hasattr(inner, "eqns") else set()
-    return found
-
-
-def use_of_key(function):
-    """What `function(key)` does, which is given no other key."""
-    found = primitives(jax.make_jaxpr(function)(VALUES["key"]).jaxpr)
-    return "draw" if found & DRAWING else "split" if "random_split" in found else None
 
 
 def use_by(name):

@@ -12,26 +12,41 @@ import pytest
 
 from jaxlint.knowledge import objects, optimizers
 from jaxlint.knowledge.higher_order import ANYTHING, HigherOrder
+from jaxlint.knowledge.layers import LAYERS
 from jaxlint.knowledge.objects import MAKERS, Maker
+from jaxlint.knowledge.solvers import SOLVERS, TAKES_A_POINT
 from tests.facts import making
 from tests.facts.compiles import compiles, compiles_again
 from tests.facts.making import make, usual_arguments
-from tests.facts.samples import VALUES, each, is_concrete, is_tracer, resolve, under_jit, works
+from tests.facts.probing import use_of_key
+from tests.facts.samples import (
+    arrays_in,
+    each,
+    holds_tracer,
+    is_concrete,
+    is_tracer,
+    positional_parameters,
+    resolve,
+    under_jit,
+    within_its_library,
+    works,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
-MEASURED, KINDS = set(), set()
+MEASURED, KINDS = {"holds_function", "is_leaf"}, set()
+SLOW_NAMES = ("equinox.nn.", "flax.linen.", "flax.nnx.")
 
 
 def measures(field):
     MEASURED.add(field)
-    return each(name for name, maker in MAKERS.items() if getattr(maker, field))
+    return each((name for name, maker in MAKERS.items() if getattr(maker, field)), SLOW_NAMES)
 
 
-def of_kind(kind):
+def of_kind(kind, among=MAKERS):
     MEASURED.add("kind")
     KINDS.add(kind)
-    return each((name for name, maker in MAKERS.items() if maker.kind == kind), ["flax.nnx."])
+    return each((name for name, maker in among.items() if maker.kind == kind), SLOW_NAMES)
 
 
 def assert_neither_static_nor_traced(value):
@@ -43,21 +58,55 @@ def assert_neither_static_nor_traced(value):
 
 @of_kind("layer")
 def test_a_layer_gives_one_tracer(name):
-    def forward(key, x):
-        if name.startswith("flax.linen."):
-            return make(name).init_with_output(key, x)[0]
-        if name.startswith("haiku."):
-            outputs = []
-            resolve("haiku.transform_with_state")(lambda: outputs.append(make(name)(x))).init(key)
-            return outputs[0]
-        return make(name)(x)
+    assert is_tracer(under_jit(lambda: making.layer_output(name, {})))
 
-    outputs = []
-    for shape in [(2,), (2, 2), (2, 2, 2), (2, 2, 2, 2), (2, 2, 2, 2, 2), ()]:
-        x = np.ones(shape, np.int32 if "Embed" in name else np.float32)
-        if works(lambda x=x: outputs.append(under_jit(forward, VALUES["key"], x))):
-            break
-    assert outputs and is_tracer(outputs[0])
+
+@measures("flags")
+def test_a_flag_of_a_layer_refuses_a_tracer(name):
+    declared = positional_parameters(resolve(name).__call__)[1:]
+    for flag, position in MAKERS[name].flags.items():
+        assert position == (declared.index(flag) if flag in declared else None)
+        options = {flag: None} if flag in usual_arguments(name) else {}
+
+        def forward(value, flag=flag, options=options):
+            return making.layer_output(name, options, **{flag: value})
+
+        assert is_tracer(under_jit(lambda: forward(True)))
+        with pytest.raises(jax.errors.TracerBoolConversionError):
+            under_jit(forward, True)
+
+
+@each((name for name in LAYERS if name.startswith("equinox.")), ["equinox"])
+def test_whether_plain_jit_refuses_an_equinox_layer(name):
+    made = under_jit(lambda: make(name))
+    is_given_one = {"fn", "layers"} & usual_arguments(name).keys()
+    holds_function = any(map(callable, jax.tree.leaves(made))) and not is_given_one
+    assert holds_function == MAKERS[name].holds_function
+    if holds_function:
+        with pytest.raises(TypeError):
+            under_jit(lambda layer: None, make(name))
+
+
+@each(LAYERS, SLOW_NAMES)
+def test_whether_a_layer_is_a_pytree(name):
+    made = under_jit(lambda: within_its_library(name, lambda: make(name)))
+    assert jax.tree_util.all_leaves([made]) == MAKERS[name].is_leaf
+
+
+@measures("key")
+def test_a_layer_draws_its_weights_from_its_key(name):
+    def weights(key):
+        return arrays_in(make(name, **{MAKERS[name].key: key}))
+
+    assert use_of_key(weights) == "draw"
+
+
+@of_kind("transformation", among=SOLVERS)
+def test_an_algorithm_is_a_tuple_of_new_functions(name):
+    arguments = usual_arguments(name)
+    first, second = make(name, arguments), make(name, arguments)
+    assert isinstance(first, tuple) and all(map(callable, first))
+    assert all(one != other for one, other in zip(first, second, strict=True))
 
 
 @of_kind("pytree")
@@ -185,12 +234,13 @@ def test_a_mutator_changes_variables(name):
 
 
 def spy_on(parameter, seen):
-    """`seen` learns, for each call, whether operations on constants gave tracers."""
+    """`seen` learns, for each call, whether operations on constants, and any point, were traced."""
     function = making.value_for(parameter)
 
     @functools.wraps(function)
     def spy(*args, **kwargs):
-        seen.append(not is_concrete(jnp.sin(1.0)))
+        has_point = parameter not in TAKES_A_POINT or holds_tracer(args[0])
+        seen.append(has_point and not is_concrete(jnp.sin(1.0)))
         return function(*args, **kwargs)
 
     return spy
@@ -204,22 +254,49 @@ def test_a_callable_is_traced_when_the_object_is_used(name):
         assert any(seen)
 
 
+def holding(name, path, function):
+    """The arguments that put `function` where a path such as `self.sampler.model` says."""
+    *owners, last = path.split(".")[1:]
+    return (
+        {owners[0]: make("numpyro.infer.BarkerMH", **{last: function})}
+        if owners
+        else {last: function}
+    )
+
+
 @measures("methods")
 def test_a_method_traces_callables_and_compiles(name):
     for method, row in MAKERS[name].methods.items():
-        seen = {path: [] for path in row.bodies}
-        spies = {path.split(".")[-1]: spy_on(path.split(".")[-1], seen[path]) for path in seen}
-        arguments = usual_arguments(name) | spies
-        made = make(name, arguments)
-        call_method(name, made, method)
+        seen, arguments = {path: [] for path in row.bodies}, usual_arguments(name)
+        for path in row.bodies:
+            arguments |= holding(name, path, spy_on(path.rpartition(".")[2], seen[path]))
+        run = functools.partial(call_method, name, make(name, arguments), method)
+        run()
         assert all(map(any, seen.values()))
-        if compiles_again(functools.partial(call_method, name, made, method)):
-            lasts = "per-call"
+        if compiles(run):
+            assert (row.jits_anew, row.recompiles) in [("per-call", "never"), (None, "always")]
         else:
-            lasts = "per-object"
             assert compiles(functools.partial(call_method, name, make(name, arguments), method))
+            assert (row.jits_anew, row.recompiles) == ("per-object", "never")
         bodies = dict.fromkeys(row.bodies, (ANYTHING,))
-        assert row == HigherOrder((), bodies, recompiles="never", gives="unknown", jits_anew=lasts)
+        assert row._replace(jits_anew=None, recompiles="fresh") == HigherOrder(
+            (), bodies, gives="unknown"
+        )
+
+
+@measures("switches")
+def test_a_solver_has_its_switches(name):
+    """The solvers share the loop that reads them, so the cheapest shows what they do."""
+    made = make(name)
+    assert isinstance(made, resolve("jaxopt.base.IterativeSolver"))
+    assert set(MAKERS[name].switches) & set(vars(made)) >= {"jit", "unroll"}
+
+
+@each(["jaxopt.FixedPointIteration"])
+def test_a_switch_can_stop_a_solver_from_compiling_again(name):
+    for switch in MAKERS[name].switches:
+        made = make(name, **{switch: switch == "unroll"})
+        assert not compiles_again(functools.partial(call_method, name, made, "run"))
 
 
 def test_every_field_is_measured():

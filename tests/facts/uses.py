@@ -62,7 +62,7 @@ def on_module(body):
     return lambda module, *args: body(*args)
 
 
-grow_on, shrink_on, is_small_on = map(on_module, (grow, shrink, is_small))
+grow_on, shrink_on, is_small_on, cost_on = map(on_module, (grow, shrink, is_small, cost))
 
 
 def keep_second(first, second):
@@ -131,7 +131,21 @@ USES = {
     "linen.while_loop": lambda spy: call(
         spy("cond_fn", is_small_on), spy("body_fn", grow_on), MODULE, STATE
     ),
+    "linen.jvp": lambda spy: call(spy("fn", grow_on), MODULE, (OPERAND,), (OPERAND,), {}),
     "nnx.eval_shape": lambda spy: call(spy("f", grow), OPERAND),
+    "nnx.vjp": lambda spy: call(spy("f", grow), OPERAND, graph=False),
+    "nnx.jvp": lambda spy: call(spy("f", grow), (OPERAND,), (OPERAND,), graph=False),
+    "print_saved_residuals": lambda spy: call(spy("f", grow), OPERAND),
+    "linear_call": lambda spy: call(spy("fun", keep_second), keep_second, STATE, OPERAND),
+    "scatter_apply": lambda spy: call(
+        STATE, np.zeros(1, int), spy("func", grow), jax.lax.ScatterDimensionNumbers((), (0,), (0,))
+    ),
+    "lobpcg_standard": lambda spy: call(spy("A", halve), np.eye(6, 1, dtype=np.float32), 1),
+    "make_array_from_callback": lambda spy: call(
+        STATE.shape, jnp.ones(1).sharding, spy("data_callback", STATE.__getitem__)
+    ),
+    "mask_indices": lambda spy: call(2, spy("mask_func", grow)),
+    "funm": lambda spy: call(np.eye(2, dtype=np.float32), spy("func", grow)),
     "custom_root": lambda spy: call(spy("f", shrink), STATE, keep_second, keep_second),
     "custom_linear_solve": lambda spy: call(spy("matvec", halve), STATE, keep_second),
     "reduce": lambda spy: call(ROWS, np.float32(0), spy("computation", add), (0,)),
@@ -166,8 +180,11 @@ USES = {
     "quad": lambda spy: call(spy("func", grow), 0, 1),
 }
 for _names, _use in {
-    "closure_convert eval_shape filter_eval_shape filter_vjp linearize vjp": lambda spy: call(
-        spy("fun", grow), OPERAND
+    "closure_convert estimate_cost eval_shape filter_eval_shape filter_vjp linearize vjp": (
+        lambda spy: call(spy("fun", grow), OPERAND)
+    ),
+    "linen.grad linen.value_and_grad linen.vjp": lambda spy: call(
+        spy("fn", cost_on), MODULE, OPERAND
     ),
     "io_callback pure_callback": lambda spy: call(spy("callback", grow), like(OPERAND), OPERAND),
     "bicgstab cg gmres": lambda spy: call(spy("A", halve), STATE),

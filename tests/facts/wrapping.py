@@ -48,6 +48,8 @@ def required_options(name):
         return {"mesh": one_device(), "in_specs": spec, "out_specs": spec}
     if name.startswith("flax.nnx.") and short == "scan":
         return {"in_axes": 0, "out_axes": 0}
+    if name == "equinox.debug.assert_max_traces":
+        return {"max_traces": 100}
     if name == "haiku.vmap":
         return {"split_rng": False}
     return {

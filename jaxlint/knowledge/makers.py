@@ -1,0 +1,53 @@
+"""The form of a row that describes an object which a library makes."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from jaxlint.knowledge.higher_order import HigherOrder
+
+ObjectKind = Literal[
+    "callable",  # A function that equals no other.
+    "transformation",  # A named tuple of such functions.
+    "pytree",
+    "layer",  # Called with a tracer, it returns one array. It may be a pytree too.
+    "module",  # Its `apply` and `init` are methods, which run code that is out of sight.
+    "ref",  # A mutable array, which may be changed under any trace.
+    "variable",  # A mutable array, which only the trace that it was passed to may change.
+    "spec",  # It says that an argument is split among devices.
+    "namespace",  # Neither hashable nor a pytree.
+    "parser",  # Its `parse_args` returns a namespace.
+    "generator",  # It draws random numbers on the host.
+    "logger",
+    "field",
+    "other",
+]
+
+
+class Maker(NamedTuple):
+    """A class or function of a library, and the object that it returns."""
+
+    kind: ObjectKind
+    parameters: tuple[str, ...] = ()
+    """The leading parameters, in order. The object keeps each argument under its name."""
+    static: tuple[str, ...] = ()
+    """The parameters that are part of the pytree's structure."""
+    leaves: tuple[str, ...] = ()
+    """The parameters that are leaves of the pytree, whether or not they are arrays."""
+    arrays: Mapping[str, bool] = {}
+    """The attributes that are traced with it, and whether each is one array."""
+    methods: Mapping[str, HigherOrder] = {}
+    """The methods that run a callable, which `self.name` picks."""
+    mutators: tuple[str, ...] = ()
+    """The methods that change its variables."""
+    traces: tuple[str, ...] = ()
+    """The parameters that take a callable which it only ever runs under a trace."""
+    flags: Mapping[str, int | None] = {}
+    """The parameters of a layer's call that must be concrete, each with its position if any."""
+    holds_function: bool = False
+    """Whether one of its leaves is a function even by default, so that plain jit refuses it."""
+    is_leaf: bool = False
+    """Whether a layer is no pytree, so that jit refuses it unless it is static."""
+    key: str | None = None
+    """The keyword whose PRNG key it uses up."""
+    switches: tuple[str, ...] = ()
+    """Options that change how the `methods` compile. Their rows hold only if none is given."""
