@@ -52,16 +52,19 @@ CONVERSION_FUNCTIONS = (
 )
 """Return one JAX array: under jit a tracer when an input is, and otherwise perhaps not."""
 
+IDENTITY_FUNCTIONS = (
+    within("jax", "ad_checkpoint.checkpoint_name device_put")
+    | within("jax.lax", "optimization_barrier stop_gradient with_sharding_constraint")
+    | within("equinox", "error_if filter_shard")
+)
+"""Return the same values, in a pytree of the same structure."""
+
 PRESERVING_FUNCTIONS = (
-    within("jax", "device_put")
-    | within("jax.lax", "stop_gradient")
+    IDENTITY_FUNCTIONS
     | within("jax.numpy", "conj conjugate positive ravel real reshape")
     | within("optax optax.losses", "l2_loss smooth_labels squared_error")
 )
 """Return a tracer for a tracer, but a NumPy array or a pytree may come back as one."""
-
-IDENTITY_FUNCTIONS = words("jax.device_put jax.lax.stop_gradient")
-"""Those of them that return the same values, in a pytree of the same structure."""
 
 ARRAY_SEQUENCE_FUNCTIONS = (
     within("jax.lax", "approx_max_k approx_min_k sort_key_val split top_k unstack")
@@ -117,6 +120,9 @@ RANGE_FUNCTIONS = {
 """The result has one axis, whose length this argument gives (`stop` only if it stands alone)."""
 
 SIZED_FUNCTIONS = {
+    **dict.fromkeys(
+        within("jax.experimental.sparse", "BCOO.fromdense BCSR.fromdense bcoo_fromdense"), "nse"
+    ),
     "jax.numpy.bincount": "length",
     "jax.numpy.roots": "strip_zeros",
     "jax.numpy.trim_zeros": "",  # No keyword does.

@@ -213,6 +213,8 @@ _FLAX = {
 _EQUINOX = {
     "equinox.filter_eval_shape": _inspector("fun", fun=(ANYTHING,)),
     "equinox.filter_closure_convert": _inspector("fn", fn=(ANYTHING,)),
+    "equinox.internal.while_loop": _CONTROL_FLOW["while_loop"]._replace(recompiles="always"),
+    "equinox.internal.scan": _CONTROL_FLOW["scan"],
     "equinox.filter_vjp": plain("fun", fun=(OPERANDS,)),
     "equinox.filter_jvp": plain("fn", "primals", "tangents", fn=("*primals",)),
     "equinox.filter_pure_callback": _CALLBACK._replace(

@@ -5,6 +5,7 @@ from jaxlint.knowledge.names import within
 
 _LAYER = Maker("layer")
 _SEEDED = Maker("layer", key="key")
+_STAGES = tuple(f"fns[{index}]" for index in range(8))
 
 _FLAX = {
     **dict.fromkeys(
@@ -17,6 +18,7 @@ _FLAX = {
     **dict.fromkeys(
         within("flax.linen flax.nnx", "BatchNorm"), Maker("layer", flags={"use_running_average": 1})
     ),
+    "flax.nnx.Sequential": Maker("pytree", _STAGES, static=_STAGES),
     "flax.linen.Dropout": Maker("layer", flags={"deterministic": 1}),
     "flax.nnx.Dropout": Maker("layer", ("rate",), static=("rate",), flags={"deterministic": None}),
 }

@@ -49,6 +49,7 @@ _JAXOPT = {
         within("jaxopt", "ArmijoSGD OptaxSolver PolyakSGD"), _jaxopt("fun", "per-object")
     ),
     **dict.fromkeys(within("jaxopt", "GaussNewton LevenbergMarquardt"), _jaxopt("residual_fun")),
+    "jaxopt.ScipyMinimize": _jaxopt("fun", "per-object")._replace(parameters=(), switches=("jit",)),
     "jaxopt.Bisection": _jaxopt("optimality_fun"),
     "jaxopt.FixedPointIteration": _jaxopt("fixed_point_fun"),
 }

@@ -127,6 +127,9 @@ _JAX = {
         ),
         _DECORATOR,
     ),
+    "jax.numpy.frompyfunc": Wrapper(
+        cache="equality", compares_by_value=True, positional_options=("nin", "nout")
+    ),
     "jax.numpy.vectorize": Wrapper(stages=False, static_positions="excluded"),
     "jax.experimental.checkify.checkify": _CHECKIFY._replace(positional_options=("errors",)),
     **dict.fromkeys(
@@ -200,6 +203,10 @@ _OTHERS = {
     "chex.chexify": _CHECKIFY,
     "jaxtyping.jaxtyped": PASSES_THROUGH,
     "beartype.beartype": PASSES_THROUGH,
+    **dict.fromkeys(
+        within("numpyro.handlers", "block condition do mask reparam scale scope seed substitute"),
+        PASSES_THROUGH,
+    ),
 }
 
 WRAPPERS: dict[str, Wrapper] = {

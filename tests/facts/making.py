@@ -51,6 +51,7 @@ BY_PARAMETER = {
     "p": lambda: 0.5,
     "projection": lambda: resolve("jaxopt.projection.projection_non_negative"),
     "sampler": lambda: make("numpyro.infer.BarkerMH"),
+    **{f"fns[{index}]": lambda: halve for index in range(8)},
     "terms[0]": lambda: make("diffrax.ODETerm"),
     "terms[1]": lambda: make("diffrax.ODETerm"),
     "terms[2]": lambda: make("diffrax.ODETerm"),
@@ -102,6 +103,8 @@ BY_NAME = {
     "jax.new_ref": lambda: {"init_val": jnp.zeros(2)},
     **dict.fromkeys(["BarkerMH", "HMC", "NUTS", "SA"], lambda: {"model": model}),
     "MCMC": lambda: {"progress_bar": False},
+    "ScipyMinimize": lambda: {"fun": cost},
+    "nnx.Sequential": lambda: {"fns[0]": halve},
     "Bisection": lambda: {"lower": 0.0, "upper": 3.0},
     "window_adaptation": lambda: {"num_integration_steps": 1},
 }

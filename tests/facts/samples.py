@@ -110,6 +110,9 @@ _SPECIAL = {
     "key, s, v": "random.multinomial",
     "key, 0.5, v": "haiku.dropout",
     "key, v, 2": "haiku.multinomial",
+    "v, 'name'": "checkpoint_name",
+    "v, False, 'message'": "error_if",
+    "v, here()": "filter_shard with_sharding_constraint",
     "key, v, m": "random.multivariate_normal",
     "key, (4,)": "rademacher",
     "b, v": "compress extract",
@@ -220,9 +223,14 @@ def candidates(name):
     return USUAL_RANDOM if name.startswith("jax.random.") else USUAL
 
 
+def on_one_device():
+    return jax.sharding.SingleDeviceSharding(jax.devices()[0])
+
+
 def bind(arguments, values=VALUES):
     """Evaluate a row of arguments to `args, kwargs`."""
-    return eval(f"collect({arguments})", {"collect": lambda *a, **k: (a, k), **values})
+    names = {"collect": lambda *a, **k: (a, k), "here": on_one_device}
+    return eval(f"collect({arguments})", names | values)
 
 
 def used_values(arguments):

@@ -117,6 +117,14 @@ def test_a_preserving_function_keeps_a_tracer(name):
     assert is_tracer(call_with_tracers(resolve(name), jax_sample(name)))
 
 
+@each(arrays.IDENTITY_FUNCTIONS)
+def test_an_identity_function_keeps_a_pytree_and_its_values(name):
+    tree = {"k": (VECTOR,)}
+    result = jax.jit(lambda v: call(resolve(name), jax_sample(name), {"v": v}))(tree)
+    assert jax.tree.structure(result) == jax.tree.structure(tree)
+    assert np.array_equal(result["k"][0], VECTOR)
+
+
 @each(arrays.ARRAY_SEQUENCE_FUNCTIONS)
 def test_a_sequence_function_gives_several_tracers(name):
     result = call_with_tracers(resolve(name), jax_sample(name))
@@ -173,6 +181,7 @@ def test_a_constructor_takes_the_length_first(name):
 def test_a_data_dependent_shape_needs_its_keyword(name):
     is_masked = name.endswith(("compress", "extract"))
     arguments = "b, v" if is_masked else "i, i" if name.endswith("1d") else "i"
+    arguments = "m" if name.endswith("fromdense") else arguments
     function, keyword = resolve(name), arrays.SIZED_FUNCTIONS[name]
     if keyword:
         value = False if keyword == "strip_zeros" else 3

@@ -211,6 +211,8 @@ def invoke(name, args, kwargs):
         result = resolve(name)(*[module if each is MODULE else each for each in args], **kwargs)
         return list(result) if name == "builtins.map" else result
 
+    if name.startswith("equinox.internal."):
+        kwargs = {"kind": "lax", **kwargs}
     if name.startswith("flax.linen."):
         return resolve("flax.linen.apply")(direct, resolve("flax.linen.Dense")(1))({})
     if name.startswith("haiku."):  # While it initialises, Haiku runs the first pass by itself.

@@ -55,6 +55,11 @@ def required_options(name):
     return {
         "assert_max_traces": {"n": 100},
         "chexify": {"async_check": False},
+        "condition": {"data": {}},
+        "reparam": {"config": {}},
+        "seed": {"rng_seed": 0},
+        "substitute": {"data": {}},
+        "frompyfunc": {"nin": 2, "nout": 1},
         "jaxtyped": {"typechecker": None},
         "pallas_call": {"out_shape": jax.ShapeDtypeStruct((), X.dtype), "interpret": True},
     }.get(short, {})
