@@ -114,6 +114,9 @@ _JAX = {
     ),
     **dict.fromkeys(within("jax.custom_batching", "custom_vmap sequential_vmap"), Wrapper()),
     "jax.experimental.sparse.sparsify": Wrapper(),
+    "jax.make_jaxpr": _CHECKPOINT._replace(
+        infers=True, binds_keywords=True, positional_options=("static_argnums",), gives="unknown"
+    ),
     "jax.named_call": PASSES_THROUGH,
     "jax.profiler.annotate_function": PASSES_THROUGH,
     **dict.fromkeys(
@@ -123,6 +126,9 @@ _JAX = {
             transfer_guard""",
         ),
         _DECORATOR,
+    ),
+    "jax.numpy.frompyfunc": Wrapper(
+        cache="equality", compares_by_value=True, positional_options=("nin", "nout")
     ),
     "jax.numpy.vectorize": Wrapper(stages=False, static_positions="excluded"),
     "jax.experimental.checkify.checkify": _CHECKIFY._replace(positional_options=("errors",)),
@@ -155,6 +161,8 @@ _EQUINOX = {
     ),
     "equinox.filter_custom_vjp": _CUSTOM_VJP,
     "equinox.filter_checkpoint": Wrapper(arrays_only=True, compares_by_value=True),
+    "equinox.filter_make_jaxpr": Wrapper(arrays_only=True, compares_by_value=True, gives="unknown"),
+    "equinox.debug.assert_max_traces": PASSES_THROUGH,
 }
 
 _BINDING = {
@@ -181,6 +189,7 @@ _LINEN = {
     "scan": Wrapper(traces="mapped", axes="in_axes", compiles_eagerly=True),
     "vmap": _MAPPING,
     "map_variables": PASSES_THROUGH,
+    "fold_rngs": PASSES_THROUGH,
 }
 
 _OTHERS = {
@@ -194,6 +203,10 @@ _OTHERS = {
     "chex.chexify": _CHECKIFY,
     "jaxtyping.jaxtyped": PASSES_THROUGH,
     "beartype.beartype": PASSES_THROUGH,
+    **dict.fromkeys(
+        within("numpyro.handlers", "block condition do mask reparam scale scope seed substitute"),
+        PASSES_THROUGH,
+    ),
 }
 
 WRAPPERS: dict[str, Wrapper] = {

@@ -48,11 +48,18 @@ def required_options(name):
         return {"mesh": one_device(), "in_specs": spec, "out_specs": spec}
     if name.startswith("flax.nnx.") and short == "scan":
         return {"in_axes": 0, "out_axes": 0}
+    if name == "equinox.debug.assert_max_traces":
+        return {"max_traces": 100}
     if name == "haiku.vmap":
         return {"split_rng": False}
     return {
         "assert_max_traces": {"n": 100},
         "chexify": {"async_check": False},
+        "condition": {"data": {}},
+        "reparam": {"config": {}},
+        "seed": {"rng_seed": 0},
+        "substitute": {"data": {}},
+        "frompyfunc": {"nin": 2, "nout": 1},
         "jaxtyped": {"typechecker": None},
         "pallas_call": {"out_shape": jax.ShapeDtypeStruct((), X.dtype), "interpret": True},
     }.get(short, {})
