@@ -277,5 +277,6 @@ HIGHER_ORDER: dict[str, HigherOrder] = {
     "builtins.map": plain("function", function=(ANYTHING,))._replace(repeats=True),
 }
 
-TREE_MAPS = frozenset({"jax.tree.map", "jax.tree_util.tree_map", "jax.tree_map"})
+TREE_MAPS_WITH_PATH = frozenset({"jax.tree.map_with_path", "jax.tree_util.tree_map_with_path"})
+TREE_MAPS = TREE_MAPS_WITH_PATH | {"jax.tree.map", "jax.tree_util.tree_map", "jax.tree_map"}
 TREE_LEAVES = frozenset({"jax.tree.leaves", "jax.tree_util.tree_leaves", "jax.tree_leaves"})

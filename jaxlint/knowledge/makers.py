@@ -39,6 +39,8 @@ class Maker(NamedTuple):
     """The methods that run a callable, which `self.name` picks."""
     mutators: tuple[str, ...] = ()
     """The methods that change its variables."""
+    draws: tuple[str, ...] = ()
+    """Those of them that return one array."""
     traces: tuple[str, ...] = ()
     """The parameters that take a callable which it only ever runs under a trace."""
     flags: Mapping[str, int | None] = {}

@@ -17,16 +17,7 @@ VARIABLE_TYPES = within(
 )
 
 _NNX_OPTIMIZER = Maker("pytree", ("model", "tx"), static=("tx",), mutators=("update",))
-_NNX_STREAMS = (
-    "__call__",
-    "bernoulli",
-    "default",
-    "dropout",
-    "fork",
-    "normal",
-    "params",
-    "uniform",
-)
+_NNX_STREAMS = ("__call__", "bernoulli", "default", "dropout", "normal", "params", "uniform")
 _NNX = {
     **dict.fromkeys(within("flax.nnx", "ModelAndOptimizer Optimizer"), _NNX_OPTIMIZER),
     **dict.fromkeys(VARIABLE_TYPES, VARIABLE),
@@ -35,7 +26,7 @@ _NNX = {
         | {"flax.nnx.MultiMetric"},
         Maker("pytree", mutators=("reset", "update")),
     ),
-    "flax.nnx.Rngs": Maker("pytree", mutators=_NNX_STREAMS),
+    "flax.nnx.Rngs": Maker("pytree", mutators=(*_NNX_STREAMS, "fork"), draws=_NNX_STREAMS),
 }
 
 MAKERS: dict[str, Maker] = {

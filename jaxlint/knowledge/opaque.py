@@ -33,13 +33,13 @@ _NEED_A_MESH_OR_A_KERNEL = (
 )
 
 # A row cannot say that keywords stay concrete or hold the callables, that the result is a pair of
-# functions or has methods, or that a tree's leaves come with their paths or the result so far.
+# functions or has methods, or that a tree's leaves come with the result so far.
 _FIT_NO_ROW = (
     within("jax", "fwd_and_bwd")
     | within("jax.lax", "composite platform_dependent")
     | within("jax.numpy", "ufunc")
-    | within("jax.tree", "map_with_path reduce reduce_associative")
-    | within("jax.tree_util", "tree_map_with_path tree_reduce tree_reduce_associative")
+    | within("jax.tree", "reduce reduce_associative")
+    | within("jax.tree_util", "tree_reduce tree_reduce_associative")
 )
 
 _INTERNAL = within("jax.experimental.ode", "initial_step_size ravel_first_arg runge_kutta_step")

@@ -48,7 +48,9 @@ class Wrapper(NamedTuple):
     options_first: bool = False
     """Whether the first call takes only options, and returns the decorator."""
     members: tuple[tuple[str, int], ...] = ()
-    """For a result that is a record of functions: how many leading arguments each keeps back."""
+    """For a result that is a tuple of functions: how many leading arguments each keeps back."""
+    drops: tuple[str, ...] = ()
+    """It takes such a record, and these members then keep back one argument fewer."""
     skips: int = 0
     """How many leading arguments it keeps back from the function."""
     rules: tuple[tuple[str, Literal["paired", "plain"]], ...] = ()
@@ -193,8 +195,9 @@ _LINEN = {
 }
 
 _OTHERS = {
-    "haiku.transform": PASSES_THROUGH._replace(members=(("apply", 2), ("init", 1))),
-    "haiku.without_apply_rng": PASSES_THROUGH._replace(members=(("apply", 1), ("init", 1))),
+    "haiku.transform": PASSES_THROUGH._replace(members=(("init", 1), ("apply", 2))),
+    "haiku.transform_with_state": PASSES_THROUGH._replace(members=(("init", 1), ("apply", 3))),
+    "haiku.without_apply_rng": PASSES_THROUGH._replace(drops=("apply",)),
     "haiku.grad": _GRAD,
     "haiku.value_and_grad": _VALUE_AND_GRAD,
     "haiku.vmap": _VMAP,

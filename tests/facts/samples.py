@@ -195,7 +195,7 @@ def each(table, slow_names=()):
 
 def within_its_library(name, action):
     """Most of Haiku works only inside a transformed function."""
-    if not name.startswith("haiku.") or name.endswith(("transform", "without_apply_rng")):
+    if not name.startswith("haiku.") or "transform" in name or "_apply_rng" in name:
         return action()
     results = []
     resolve("haiku.transform_with_state")(lambda: results.append(action())).init(VALUES["key"])

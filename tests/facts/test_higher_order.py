@@ -264,7 +264,8 @@ def test_every_field_is_measured():
 
 @each(higher_order.TREE_MAPS)
 def test_a_tree_map_passes_leaves_as_they_are(name):
-    assert resolve(name)(lambda a, b: type(a + b), {"k": 1}, {"k": 2}) == {"k": int}
+    given = resolve(name)(lambda *leaves: leaves, {"k": 1}, {"k": 2})["k"]
+    assert given[name in higher_order.TREE_MAPS_WITH_PATH :] == (1, 2)
 
 
 @each(higher_order.TREE_LEAVES)

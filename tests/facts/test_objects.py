@@ -233,6 +233,12 @@ def test_a_mutator_changes_variables(name):
             under_jit(functools.partial(call_method, name, made, method))
 
 
+@measures("draws")
+def test_a_draw_gives_one_array(name):
+    for method in MAKERS[name].draws:
+        assert isinstance(call_method(name, make(name), method), jax.Array)
+
+
 def spy_on(parameter, seen):
     """`seen` learns, for each call, whether operations on constants, and any point, were traced."""
     function = making.value_for(parameter)

@@ -110,7 +110,9 @@ class Subject:
             return functools.partial(block.apply, {}, *[0.0] * self.has_carry)
         wrapped = self.apply(self.adapted(function), **options)
         if hasattr(wrapped, "apply"):
-            return functools.partial(wrapped.apply, *[{}, None][: dict(self.members())["apply"]])
+            if self.short == "transform_with_state":
+                return lambda *args, **kwargs: wrapped.apply({}, {}, None, *args, **kwargs)[0]
+            return functools.partial(wrapped.apply, *[{}, None][: self.kept_back(wrapped)["apply"]])
         self.add_rules(wrapped, function)
         return wrapped
 
@@ -352,16 +354,25 @@ class Subject:
         works(lambda: self.tool(lambda *_: ran.append(True))(X, X))
         return not ran
 
-    def members(self):
-        def kept_back(member):
-            for leading in ([None], [{}], [{}, None]):
+    def kept_back(self, made):
+        def count(member):
+            for leading in ([None], [{}], [{}, None], [{}, {}], [{}, {}, None]):
                 if works(lambda given=leading: member(*given, X, X)):
                     return len(leading)
             raise LookupError(f"no call fits {member}")
 
+        return {field: count(getattr(made, field)) for field in getattr(made, "_fields", ())}
+
+    def members(self):
         made = self.apply(self.as_module(total) if self.is_linen else total)
-        fields = sorted(getattr(made, "_fields", ()))
-        return tuple((field, kept_back(getattr(made, field))) for field in fields)
+        return () if self.drops() else tuple(self.kept_back(made).items())
+
+    def drops(self):
+        if self.name != "haiku.without_apply_rng":
+            return ()
+        record = resolve("haiku.transform_with_state")(total)
+        before, after = self.kept_back(record), self.kept_back(self.tool(record))
+        return tuple(field for field in before if after[field] == before[field] - 1)
 
     def skips(self):
         return 0  # `wrap` has passed on every argument.

@@ -251,6 +251,7 @@ _EFFECTS: dict[str, int] = {
     **{name: Effect.COMPILES for name, row in HIGHER_ORDER.items() if row.jit},
     **{name: Effect.TRANSFORMS for name, row in MAKERS.items() if row.traces},
     **{name: Effect.COMPILES for name, row in MAKERS.items() if row.methods},
+    **{name: Effect.CONSUMES_KEY for name, row in MAKERS.items() if row.key},
     **dict.fromkeys(KEY_CONSUMERS, Effect.CONSUMES_KEY | Effect.MAKES_ARRAYS),
     **dict.fromkeys(REGISTRATIONS, Effect.REGISTERS),
 }

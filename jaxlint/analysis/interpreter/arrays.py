@@ -23,6 +23,7 @@ from jaxlint.analysis.model.values import (
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.knowledge import arrays, host
 from jaxlint.knowledge.classes import NOT_IDEMPOTENT
+from jaxlint.knowledge.concrete import COUNTS_OR_ARRAYS
 from jaxlint.knowledge.contracts import MODEL_PRIMITIVES
 from jaxlint.knowledge.keys import KEY_CONSUMERS
 from jaxlint.knowledge.libraries import NUMBER_RANGES
@@ -129,11 +130,17 @@ def _sizing(name: str, call: Call) -> Argument | None:
 
 def check_concrete_parameters(frame: Frame, name: str, call: Call) -> bool:
     """Say whether a parameter that must be concrete gets a tracer."""
-    parameters = arrays.CONCRETE_PARAMETERS.get(name) if frame.region.traced else None
-    return bool(parameters) and _check(frame, call, parameters or {}, Consumer("function", name))
+    if not frame.region.traced:
+        return False
+    parameters = dict(arrays.CONCRETE_PARAMETERS.get(name, {}))
+    for keyword, position in COUNTS_OR_ARRAYS.get(name, {}).items():
+        value = call.value(position or 0, keyword)
+        if isinstance(value, Array) and value.shape == ():
+            parameters[keyword] = position
+    return check_parameters(frame, call, parameters, Consumer("function", name))
 
 
-def _check(
+def check_parameters(
     frame: Frame, call: Call, parameters: Mapping[str, int | None], consumer: Consumer
 ) -> bool:
     found = False
@@ -166,7 +173,7 @@ def call_array_method(frame: Frame, receiver: Array, name: str, call: Call) -> V
             else escapes.call_unknown(frame, call)
         )
     if receiver.library and frame.region.traced:
-        _check(frame, call, arrays.CONCRETE_METHOD_PARAMETERS.get(name, {}), consumer)
+        check_parameters(frame, call, arrays.CONCRETE_METHOD_PARAMETERS.get(name, {}), consumer)
         for argument in call.positional if name in arrays.VARIADIC_SHAPE_METHODS else ():
             _need_numbers(frame, call, argument, consumer)
     if receiver.origin:

@@ -116,6 +116,8 @@ def _hold_path(frame: Frame, target: cst.Attribute, value: Value) -> None:
 def _unpack(frame: Frame, target: cst.Tuple | cst.List, value: Value) -> list[Value]:
     count = len(target.elements)
     stars = [i for i, element in enumerate(target.elements) if type(element) is cst.StarredElement]
+    if isinstance(value, Wrapped) and len(value.wrapper.members) == count:
+        return [frame.attribute(value, name, frame.at(target)) for name, _ in value.wrapper.members]
     if isinstance(value, Sequence) and value.items is not None:
         items = value.items
         if not stars:

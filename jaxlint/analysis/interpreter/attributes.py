@@ -20,7 +20,7 @@ from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import call_with
 from jaxlint.analysis.model.classes import Class, Instance, Super
-from jaxlint.analysis.model.lattice import join, named
+from jaxlint.analysis.model.lattice import holds_arrays, join, named
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     Array,
@@ -76,6 +76,8 @@ def evaluate_owner(frame: Frame, node: cst.Attribute) -> Value:
     elif donated:
         value = donated.value
         reads_data = isinstance(value, Instance) and name in traits.leaf_fields(value.cls)
+        if isinstance(value, Instance) and donated.jitted.wrapper.arrays_only:
+            reads_data &= holds_arrays(value.attributes.get(name, UNKNOWN))
         reads_data |= isinstance(value, LibraryObject) and name in ARRAY_PARTS
     else:
         reads_data = not (name in ARRAY_METADATA or name in STATIC_PARTS)

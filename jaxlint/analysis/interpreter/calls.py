@@ -52,7 +52,7 @@ from jaxlint.analysis.model.values import (
     is_unknown,
 )
 from jaxlint.knowledge.arrays import ARRAY_METHODS
-from jaxlint.knowledge.higher_order import HIGHER_ORDER, TREE_LEAVES, TREE_MAPS
+from jaxlint.knowledge.higher_order import HIGHER_ORDER, TREE_LEAVES, TREE_MAPS, TREE_MAPS_WITH_PATH
 from jaxlint.knowledge.objects import READS_ONLY_STRUCTURE
 from jaxlint.knowledge.python import COMMON_METHODS
 
@@ -149,6 +149,8 @@ def call_value(frame: Frame, callee: Value, call: Call) -> Value:
             return call_value(frame, method, call.after(Argument(callee)))
         case LibraryObject(kind="layer"):
             return libraries.call_layer(frame, callee, call)
+        case LibraryObject() if "__call__" in callee.maker.mutators:
+            return libraries.call_method(frame, callee, "__call__", call)
         case Routine():
             return higher_order.call_routine(frame, callee, call)
         case Lowered(call=None):
@@ -227,7 +229,7 @@ def _call_imported(frame: Frame, callee: Imported, call: Call) -> Value:
         arrays.check_concrete_parameters(frame, name, call)
         return higher_order.call_library(frame, name, row, None, call)
     if name in TREE_MAPS:
-        return higher_order.call_tree_map(frame, call)
+        return higher_order.call_tree_map(frame, call, name in TREE_MAPS_WITH_PATH)
     if name in TREE_LEAVES:
         return higher_order.call_tree_leaves(frame, call)
     return (

@@ -6,7 +6,7 @@ from jaxlint.analysis.interpreter import variables
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Passed
 from jaxlint.analysis.model.events import DonatedTwice, WrapperCalled
-from jaxlint.analysis.model.lattice import leaves
+from jaxlint.analysis.model.lattice import holds_arrays, leaves
 from jaxlint.analysis.model.layouts import layout_of
 from jaxlint.analysis.model.values import Array, Donated, Value, identity_of
 
@@ -20,8 +20,10 @@ def donate(frame: Frame, event: WrapperCalled) -> None:
     _find_shared_buffer(frame, event, donated)
     for item in donated:
         argument, row = item.argument, wrapped.wrapper
-        is_rebuilt = row.updates_arguments or row.arrays_only
-        if argument.place and (isinstance(argument.value, Array) or not is_rebuilt):
+        is_whole = not row.updates_arguments and (
+            not row.arrays_only or holds_arrays(argument.value)
+        )
+        if argument.place and (isinstance(argument.value, Array) or is_whole):
             gone = Donated(argument.value, argument.place, call, wrapped, frame.region)
             variables.donate_argument(frame, call, argument, gone)
 

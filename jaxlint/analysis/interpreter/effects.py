@@ -7,6 +7,7 @@ from typing import Any
 import libcst as cst
 
 from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.model.calls import Call
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import Captured, Mutated
 from jaxlint.analysis.model.lattice import traced_among
@@ -68,7 +69,16 @@ def note_variable_change(
     if holder.traced is None and is_outside(frame.region.staged, holder.born):
         frame.record(Mutated(statement, target, None, False, "raises"))
     elif holder.traced and jitted and not jitted.wrapper.updates_arguments:
-        frame.record(Mutated(statement, target, None, False, "lost"))
+        assert compiled and compiled.trace
+        if not _may_be_temporary(holder, compiled.trace.call):
+            frame.record(Mutated(statement, target, None, False, "lost"))
+
+
+def _may_be_temporary(holder: LibraryObject | Instance, call: Call) -> bool:
+    """Whether it is made for one call. Streams of keys often are, where that is out of sight."""
+    if holder.place is None:
+        return isinstance(holder, LibraryObject) and bool(holder.maker.draws)
+    return any(argument.place == holder.place for argument in call.arguments)
 
 
 def is_outside(trace: Region | None, born: Region) -> bool:

@@ -24,6 +24,7 @@ from jaxlint.analysis.model.values import (
     is_traced,
 )
 from jaxlint.knowledge.higher_order import ANYTHING, ARRAY, OPERANDS, HigherOrder
+from jaxlint.knowledge.objects import TAKES_A_POINT
 from jaxlint.knowledge.wrappers import WRAPPERS
 
 _OWN_JIT = WRAPPERS["jax.jit"]._replace(cache="none", keys_on_call_style=False)
@@ -95,7 +96,10 @@ def _run_body(frame: Frame, routine: Routine, path: str, body: Value, call: Call
             region = region.begin(Trace(routine.name, call.place, body, call, row.runs == "staged"))
         with frame.inside(region):
             start = host.read_clock(frame, call.place) if row.is_timer else None
-            result = frame.call(body, _operands(frame, routine, row.bodies[path], call, carried))
+            operands = _operands(frame, routine, row.bodies[path], call, carried)
+            if path.startswith("self.") and not operands.positional:
+                operands.positional += _point(routine.name, path.rpartition(".")[2], call)
+            result = frame.call(body, operands)
             if start:
                 frame.record(Timed(call.place, start, host.read_clock(frame, call.place)))
         is_pair = row.gives == "carry-and-results"
@@ -162,19 +166,27 @@ def _sliced(frame: Frame, value: Value) -> Value:
     return tracers.map_leaves(frame, value, convert)
 
 
-def trace_on_its_own(frame: Frame, name: str, function: Value, call: Call) -> None:
+def trace_on_its_own(frame: Frame, name: str, parameter: str, function: Value, call: Call) -> None:
     """A library will run `function` under a trace, with arguments of its own."""
     with frame.inside(frame.region.begin(Trace(name, call.place, function, call, True))):
-        frame.call(function, Call(call.place, [], {}, True, True))
+        frame.call(function, Call(call.place, _point(name, parameter, call), {}, True, True))
 
 
-def call_tree_map(frame: Frame, call: Call) -> Value:
+def _point(name: str, parameter: str, call: Call) -> list[Argument]:
+    """The first argument of an objective, or of a density."""
+    origin = Step(call.place, f"`{name}` traces the first argument of `{parameter}`")
+    return [Argument(tracers.tracer(origin, is_single=False))] if parameter in TAKES_A_POINT else []
+
+
+def call_tree_map(frame: Frame, call: Call, gives_path: bool) -> Value:
     function, trees = call.value(0, "f"), [argument.value for argument in call.positional[1:]]
     is_exact = "is_leaf" not in call.keywords and not call.is_open
 
     def one_leaf() -> Value:
         given = [Argument(_leaf_of(tree) if is_exact else UNKNOWN) for tree in trees]
-        return frame.call(function, Call(call.place, given, {}, True))
+        return frame.call(
+            function, Call(call.place, [Argument(UNKNOWN)] * gives_path + given, {}, True)
+        )
 
     loop = Loop(call.place, call.place, is_counted=True, is_over_leaves=True)
     is_one_array = bool(trees) and isinstance(trees[0], Array) and trees[0].is_single

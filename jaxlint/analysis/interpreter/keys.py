@@ -15,6 +15,10 @@ def consume(frame: Frame, name: str, call: Call) -> None:
         _record(frame, argument.value, argument, KEY_CONSUMERS[name], call)
 
 
+def consume_for_weights(frame: Frame, argument: Argument, call: Call) -> None:
+    _record(frame, argument.value, argument, "draw", call)
+
+
 def consume_streams(frame: Frame, argument: Argument, call: Call) -> None:
     for key in dict.fromkeys(leaves(argument.value)):
         _record(frame, key, argument, "stream", call)

@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
-from jaxlint.analysis.interpreter import effects, escapes, higher_order, host, keys, tracers
+from jaxlint.analysis.interpreter import arrays, effects, escapes, higher_order, host, keys, tracers
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
-from jaxlint.analysis.model.calls import Call
+from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.classes import Class, Instance
+from jaxlint.analysis.model.events import Consumer
 from jaxlint.analysis.model.lattice import traced_among
-from jaxlint.analysis.model.values import UNKNOWN, LibraryObject, Value, constant_of, is_traced
+from jaxlint.analysis.model.values import (
+    UNKNOWN,
+    Bound,
+    Function,
+    LibraryObject,
+    Value,
+    constant_of,
+    is_traced,
+)
 from jaxlint.knowledge.keys import STREAMS_OPTION
 from jaxlint.knowledge.objects import CACHE_CLEARERS, MAKERS, Maker
 
@@ -34,17 +43,23 @@ def make(frame: Frame, name: str, maker: Maker, call: Call) -> LibraryObject:
     parts = {parameter: argument.value for parameter, argument in given.items()}
     for parameter in maker.traces:
         if parameter in parts:
-            higher_order.trace_on_its_own(frame, name, parts[parameter], call)
+            higher_order.trace_on_its_own(frame, name, parameter, parts[parameter], call)
+    if maker.key and (key := call.keywords.get(maker.key)):
+        keys.consume_for_weights(frame, key, call)
     for part in (argument.value for argument in call.arguments):
         escapes.escape(frame, part, call.place, "attribute", frame.region)
     return LibraryObject(call.place, frame.region, maker, name, parts)
 
 
 def call_method(frame: Frame, owner: LibraryObject, name: str, call: Call) -> Value:
-    if row := owner.maker.methods.get(name):
+    if (row := owner.maker.methods.get(name)) and owner.parts.keys().isdisjoint(
+        owner.maker.switches
+    ):
         return higher_order.call_library(frame, f"{owner.name}.{name}", row, owner, call)
     if name in owner.maker.mutators:
         effects.note_variable_change(frame, owner, call.place, call.receiver)
+    if name in owner.maker.draws:
+        return tracers.computed(frame, None, call.place)
     if owner.kind in ("layer", "module") and name in ("apply", "init"):
         return apply_module(frame, name, owner, call)
     if owner.kind == "parser" and name == "parse_args":
@@ -69,6 +84,9 @@ def apply_module(frame: Frame, hook: str, module: Value, call: Call) -> Value:
         result = frame.call(module, inner)
     elif isinstance(name := constant_of(method.value), str) and isinstance(module, Instance):
         frame.call(frame.attribute(module, name, call.place), inner)
+    elif isinstance(method.value, Bound | Function):
+        function = method.value.function if isinstance(method.value, Bound) else method.value
+        frame.call(function, inner.after(Argument(module)))
     if hook != "apply" or call.is_open or call.keywords.keys() & _APPLY_OPTIONS - {STREAMS_OPTION}:
         return UNKNOWN
     source = traced_among(argument.value for argument in call.positional)
@@ -77,4 +95,6 @@ def apply_module(frame: Frame, hook: str, module: Value, call: Call) -> Value:
 
 def call_layer(frame: Frame, layer: LibraryObject, call: Call) -> Value:
     inputs = call.value(0)
+    if frame.region.traced:
+        arrays.check_parameters(frame, call, layer.maker.flags, Consumer("function", layer.name))
     return tracers.derived(frame, inputs) if is_traced(inputs) else UNKNOWN

@@ -57,8 +57,11 @@ def make_wrapper(frame: Frame, maker: Imported, call: Call) -> Value:
     options.update(zip(row.positional_options, call.positional[1:], strict=False))
     is_readable = not call.is_open and len(call.positional) <= 1 + len(row.positional_options)
     function = subject.value
-    if row.members and isinstance(function, Wrapped) and function.wrapper.members:
-        function = function.function
+    if row.drops and isinstance(function, Wrapped):
+        members = tuple((each, n - (each in row.drops)) for each, n in function.wrapper.members)
+        return replace(function, wrapper=function.wrapper._replace(members=members), layout=None)
+    if row.drops:
+        return UNKNOWN
     wrapped = Wrapped(
         call.place, frame.region, name, row, function, options if is_readable else None
     )
@@ -102,7 +105,10 @@ def attribute(frame: Frame, wrapped: Wrapped, name: str, place: Place) -> Value:
 
 
 def register_rule(wrapped: Wrapped, method: str, call: Call) -> Value:
-    wrapped.rules.append((dict(wrapped.wrapper.rules)[method], call.value(0)))
+    style = dict(wrapped.wrapper.rules)[method]
+    wrapped.rules.append((style, call.value(0)))
+    if style == "plain":
+        wrapped.rules.append(("backward", call.value(1, "bwd")))
     return call.value(0)
 
 
@@ -113,9 +119,8 @@ def call_wrapper(frame: Frame, wrapped: Wrapped, call: Call, lowers: bool = Fals
     if isinstance(wrapped.function, Descriptor) and wrapped.function.kind != "cache":
         return UNKNOWN
     if row.skips:
-        return frame.call(
-            wrapped.function, call.having(call.positional[row.skips :], call.keywords)
-        )
+        frame.call(wrapped.function, call.having(call.positional[row.skips :], call.keywords))
+        return UNKNOWN  # It may be the function's result, its parameters, or a pair with a state.
     passed = divide(wrapped, call)
     event = WrapperCalled(call.place, wrapped, call, passed, _options(wrapped, call, passed))
     event.stage = "lowered" if lowers else "run"
@@ -264,5 +269,8 @@ def _run_rules(frame: Frame, wrapped: Wrapped, call: Call) -> None:
     for style, rule in wrapped.rules:
         pair = [Sequence(None, frame.region, "tuple", items) for items in (primals, None)]
         arguments = [Argument(each) for each in pair] if style == "paired" else call.positional
+        if style == "backward":
+            origin = Step(call.place, "its backward rule gets a traced cotangent")
+            arguments = [Argument(UNKNOWN), Argument(tracers.tracer(origin, is_single=False))]
         with frame.inside(frame.region.branch(call.place, 0)):  # It runs in the function's place.
             frame.call(rule, call.having(arguments, {}))

@@ -258,3 +258,11 @@ def fingerprint(value: Value, depth: int = MAX_NESTING) -> Hashable:
     if isinstance(value, Instance) and value.traced:
         return (value.cls, *(fingerprint(v, depth - 1) for v in value.attributes.values()))
     return value.name if isinstance(value, Imported) else value
+
+
+def holds_arrays(value: Value, depth: int = 3) -> bool:
+    """Whether a value is, or has among its fields, a JAX array or a layer with weights."""
+    if isinstance(value, Instance) and depth:
+        return any(holds_arrays(each, depth - 1) for each in value.attributes.values())
+    has_weights = isinstance(value, LibraryObject) and value.maker.key is not None
+    return has_weights or (isinstance(value, Array) and value.library == "jax")

@@ -313,7 +313,7 @@ class Wrapped(Object):
     options: dict[str, Argument] | None
     """None: they were unpacked from something unknown."""
     layout: Layout | None = None
-    rules: list[tuple[Literal["paired", "plain"], Value]] = field(default_factory=list)
+    rules: list[tuple[Literal["paired", "plain", "backward"], Value]] = field(default_factory=list)
     """The derivative rules that were registered on it."""
     traces: dict[object, CachedTrace] = field(default_factory=dict)
     """For each kind of call so far, what came of it: a model of JAX's cache."""

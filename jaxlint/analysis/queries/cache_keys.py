@@ -68,6 +68,8 @@ def flatten(analysis: Analysis, value: Value, depth: int = MAX_NESTING) -> Itera
             yield from flatten(analysis, child, depth - 1)
     elif isinstance(value, Partial) and value.is_pytree:
         yield Part(value.function, "structure")
+    elif isinstance(value, LibraryObject) and value.maker.is_leaf:
+        yield Part(value, "leaf")
     elif isinstance(value, LibraryObject) and value.kind in ("pytree", "layer", "variable"):
         for name, held in value.parts.items():
             if name in value.maker.static:
@@ -143,6 +145,8 @@ def untraceable_leaf(analysis: Analysis, value: Value) -> tuple[Part, str] | Non
     for part in flatten(analysis, value):
         if part.role == "leaf" and (what := _untraceable(analysis, part.value)):
             return part, what
+    if isinstance(value, LibraryObject) and value.maker.holds_function:
+        return Part(value, "leaf"), f"an instance of `{value.name}`, which holds a function"
     return None
 
 
@@ -153,7 +157,7 @@ def _untraceable(analysis: Analysis, value: Value) -> str | None:
         family = [value.cls, *(value.cls.subclasses if value.is_stand_in else ())]
         is_plain = all(map(analysis.is_plain_class, family))
         return f"an instance of `{value.cls.name}`" if is_plain else None
-    if isinstance(value, LibraryObject) and value.kind == "namespace":
+    if isinstance(value, LibraryObject) and (value.kind == "namespace" or value.maker.is_leaf):
         return f"an instance of `{value.name}`"
     if isinstance(value, Imported) and value.name.dotted in DTYPES:
         return "a dtype"
@@ -162,7 +166,7 @@ def _untraceable(analysis: Analysis, value: Value) -> str | None:
     if isinstance(value, Sequence) and value.kind == "set":
         return "a set"
     if isinstance(value, LibraryObject) and value.kind == "transformation":
-        return "an Optax transformation"
+        return f"a tuple of functions from `{value.name}`"
     is_function = isinstance(value, Function | Bound | Partial | Wrapped) or (
         isinstance(value, Imported) and value.name.dotted in ARRAY_FUNCTIONS
     )

@@ -39,7 +39,8 @@ def is_sweep(
         return False
     # A closure may just hold this pass's data. Whatever is built from the item is its own program.
     closures = (layer for layer in layers(value) if isinstance(layer, Function | Partial))
-    is_closure = not calls and any(closure.born.is_within(loop_pass) for closure in closures)
+    is_librarys = type(value) is Object  # The closure that a library makes on each call.
+    is_closure = not calls and (is_librarys or any(c.born.is_within(loop_pass) for c in closures))
     return (
         (is_reused and facts.iterable is not None)
         or not is_closure
