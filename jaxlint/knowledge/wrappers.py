@@ -39,6 +39,8 @@ class Wrapper(NamedTuple):
     """Whether it writes new state back into the modules that it is given."""
     binds_keywords: bool = False
     """Whether it turns keywords into positions before it counts those."""
+    spares_keywords: bool = False
+    """Whether it traces only what goes by position."""
     compiles_eagerly: bool = False
     """Whether, outside jit, each call with a new function compiles, although it has no cache."""
     waits: bool = False
@@ -115,7 +117,7 @@ _JAX = {
         _CUSTOM_VJP._replace(gives="unknown"),
     ),
     **dict.fromkeys(within("jax.custom_batching", "custom_vmap sequential_vmap"), Wrapper()),
-    "jax.experimental.sparse.sparsify": Wrapper(),
+    "jax.experimental.sparse.sparsify": Wrapper(spares_keywords=True),
     "jax.make_jaxpr": _CHECKPOINT._replace(
         infers=True, binds_keywords=True, positional_options=("static_argnums",), gives="unknown"
     ),
@@ -132,7 +134,9 @@ _JAX = {
     "jax.numpy.frompyfunc": Wrapper(
         cache="equality", compares_by_value=True, positional_options=("nin", "nout")
     ),
-    "jax.numpy.vectorize": Wrapper(stages=False, static_positions="excluded"),
+    "jax.numpy.vectorize": Wrapper(stages=False, static_positions="excluded")._replace(
+        spares_keywords=True
+    ),
     "jax.experimental.checkify.checkify": _CHECKIFY._replace(positional_options=("errors",)),
     **dict.fromkeys(
         within("jax.experimental.pallas jax.pallas", "pallas_call"),

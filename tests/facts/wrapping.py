@@ -374,6 +374,16 @@ class Subject:
         before, after = self.kept_back(record), self.kept_back(self.tool(record))
         return tuple(field for field in before if after[field] == before[field] - 1)
 
+    def spares_keywords(self):
+        seen = []
+
+        def function(x, y):
+            seen.append(tuple(isinstance(each, jax.core.Tracer) for each in (x, y)))
+            return total(x, y)
+
+        works(lambda: self.wrap(function)(X, y=X))
+        return self.traces() != "none" and seen[:1] == [(True, False)]
+
     def skips(self):
         return 0  # `wrap` has passed on every argument.
 

@@ -167,7 +167,8 @@ def divide(wrapped: Wrapped, call: Call) -> list[Passed]:
         other_style: int | str | None = None
         if signature and parameter:
             other_style = parameter.name if isinstance(slot, int) else signature.position(slot)
-        if row.traces == "none" or (row.lifted and slot == 0):
+        is_spared = (row.lifted and slot == 0) or (row.spares_keywords and isinstance(slot, str))
+        if row.traces == "none" or is_spared:
             passed = passed._replace(role="untouched")
         elif row.arrays_only and row.traces == "all":
             passed = passed._replace(role="filtered")
