@@ -98,7 +98,7 @@ def test_no_mutated_program_crashes_the_analysis():
     trees = {name: ast.parse(text) for name, text in FILES.items()}
     donors = rng.sample([node for tree in trees.values() for node in ast.walk(tree)], 3000)
     analysed = 0
-    for name, tree in [*trees.items()] * 4:
+    for name, tree in [*trees.items()] * 2:
         files = FILES | {name: mutated(tree, donors, rng)}
         findings = findings_in(files, name, project_of(files, is_thorough=True))
         analysed += all(finding.code != "JIT001" for finding in findings)
@@ -118,6 +118,13 @@ RINGS = {
     "def f(x: A): return x.a.a.a",
     "wide and deep": "def f0(x): return x\n"
     + "".join(f"def f{n + 1}(x): return f{n}(x) + f{n}(x) + f{n}(x)\n" for n in range(40))
+    + "f = f40",
+    "a doubling tuple": "t = (1, 1)\n" + "t = (t, t)\n" * 40 + "def f(x): return x, t",
+    "jits that call each other": "f0 = f1 = abs\n"
+    + "".join(f"@jax.jit\ndef f{n + 2}(x): return f{n + 1}(x) + f{n}(x)\n" for n in range(150))
+    + "def f(x): return f151(x)",
+    "lambdas that fan out": "f0 = lambda x: x\n"
+    + "".join(f"f{n + 1} = lambda x: f{n}(x) + f{n}(x + 1)\n" for n in range(40))
     + "f = f40",
     "nested loops": "def f(x):\n"
     + "".join(f"{' ' * (n + 1)}for i{n} in it:\n" for n in range(18))

@@ -11,6 +11,7 @@ import numpy as np
 from jaxlint.knowledge.wrappers import DONATION_MODES, Wrapper
 from tests.facts.compiles import compiles, compiles_again
 from tests.facts.samples import is_concrete, positional_parameters, resolve, works
+from tests.facts.uses import call
 
 X = np.array([[1.0, 2.0]], np.float32)
 
@@ -26,6 +27,12 @@ def annotated(x: np.ndarray, y: np.ndarray):
     return total(x, y)
 
 
+def laborious(x, y):
+    """Long enough to be still running when a call that does not wait returns."""
+    start = jnp.arange(100_000.0) * x.sum()
+    return jax.lax.fori_loop(0, 10, lambda _, values: jnp.sin(values), start).sum()
+
+
 class Model:
     def total(self, x, y):
         return total(x, y)
@@ -39,24 +46,33 @@ def required_options(name):
     short, spec = name.rpartition(".")[2], jax.sharding.PartitionSpec("i")
     if short == "shard_map":
         return {"mesh": one_device(), "in_specs": spec, "out_specs": spec}
+    if name.startswith("flax.nnx.") and short == "scan":
+        return {"in_axes": 0, "out_axes": 0}
+    if name == "equinox.debug.assert_max_traces":
+        return {"max_traces": 100}
+    if name == "haiku.vmap":
+        return {"split_rng": False}
     return {
-        "flax.nnx.scan": {"in_axes": 0, "out_axes": 0},
-        "flax.nnx.split_rngs": {"splits": 1},
-        "haiku.vmap": {"split_rng": False},
         "assert_max_traces": {"n": 100},
-        "composite": {"name": "total"},
+        "chexify": {"async_check": False},
+        "condition": {"data": {}},
+        "reparam": {"config": {}},
+        "seed": {"rng_seed": 0},
+        "substitute": {"data": {}},
+        "frompyfunc": {"nin": 2, "nout": 1},
         "jaxtyped": {"typechecker": None},
         "pallas_call": {"out_shape": jax.ShapeDtypeStruct((), X.dtype), "interpret": True},
-    }.get(name if name.startswith(("flax", "haiku")) else short, {})
+    }.get(short, {})
 
 
 # For a decorator that is made from options.
 LEADING_OPTIONS = {
-    "default_matmul_precision": "highest",
-    "named_scope": "scope",
-    "numpy_dtype_promotion": "standard",
-    "numpy_rank_promotion": "allow",
-    "transfer_guard": "allow",
+    "default_matmul_precision": call("highest"),
+    "named_scope": call("scope"),
+    "numpy_dtype_promotion": call("standard"),
+    "numpy_rank_promotion": call("allow"),
+    "split_rngs": call(splits=1),
+    "transfer_guard": call("allow"),
 }
 
 # The options that a wrapper may have. What each does is measured.
@@ -82,7 +98,8 @@ class Subject:
 
     def apply(self, function, **options):
         if self.short in LEADING_OPTIONS:
-            return self.tool(LEADING_OPTIONS[self.short])(function)
+            args, kwargs = LEADING_OPTIONS[self.short]
+            return self.tool(*args, **kwargs)(function)
         if self.name == "haiku.without_apply_rng":
             function = resolve("haiku.transform")(function)
         return self.tool(function, **required_options(self.name) | options)
@@ -93,10 +110,9 @@ class Subject:
             return functools.partial(block.apply, {}, *[0.0] * self.has_carry)
         wrapped = self.apply(self.adapted(function), **options)
         if hasattr(wrapped, "apply"):
-            return functools.partial(wrapped.apply, *[{}, None][: dict(self.members())["apply"]])
-        if self.name.startswith("haiku."):
-            transformed = resolve("haiku.transform")(wrapped)
-            return functools.partial(transformed.apply, {}, None)
+            if self.short == "transform_with_state":
+                return lambda *args, **kwargs: wrapped.apply({}, {}, None, *args, **kwargs)[0]
+            return functools.partial(wrapped.apply, *[{}, None][: self.kept_back(wrapped)["apply"]])
         self.add_rules(wrapped, function)
         return wrapped
 
@@ -134,6 +150,8 @@ class Subject:
         elif self.short == "filter_custom_vjp":
             wrapped.def_fwd(lambda _, x, y: (function(x, y), None))
             wrapped.def_bwd(lambda *_: X)
+        elif self.short == "custom_vmap":
+            wrapped.def_vmap(lambda size, batched, x, y: (function(x, y), True))
         elif self.short == "custom_vjp":
             wrapped.defvjp(lambda x, y: (function(x, y), None), lambda *_: (X, X))
 
@@ -317,6 +335,13 @@ class Subject:
         works(lambda: self.wrap(count)(X, counter))
         return bool(np.asarray(counter.count[...]).sum() == 1)
 
+    def waits(self):
+        if not self.cache():
+            return False  # Only a jit is asked.
+        wrapped, x = self.wrap(laborious), jnp.array(X)
+        wrapped(x, x).block_until_ready()
+        return all(wrapped(x, x).is_ready() for _ in range(5))
+
     def passes_refs(self):
         self.got_refs = False
         self.wrap(lambda x, y: total(x, y))(X, X)
@@ -329,16 +354,35 @@ class Subject:
         works(lambda: self.tool(lambda *_: ran.append(True))(X, X))
         return not ran
 
-    def members(self):
-        def kept_back(member):
-            for leading in ([None], [{}], [{}, None]):
+    def kept_back(self, made):
+        def count(member):
+            for leading in ([None], [{}], [{}, None], [{}, {}], [{}, {}, None]):
                 if works(lambda given=leading: member(*given, X, X)):
                     return len(leading)
             raise LookupError(f"no call fits {member}")
 
+        return {field: count(getattr(made, field)) for field in getattr(made, "_fields", ())}
+
+    def members(self):
         made = self.apply(self.as_module(total) if self.is_linen else total)
-        fields = sorted(getattr(made, "_fields", ()))
-        return tuple((field, kept_back(getattr(made, field))) for field in fields)
+        return () if self.drops() else tuple(self.kept_back(made).items())
+
+    def drops(self):
+        if self.name != "haiku.without_apply_rng":
+            return ()
+        record = resolve("haiku.transform_with_state")(total)
+        before, after = self.kept_back(record), self.kept_back(self.tool(record))
+        return tuple(field for field in before if after[field] == before[field] - 1)
+
+    def spares_keywords(self):
+        seen = []
+
+        def function(x, y):
+            seen.append(tuple(isinstance(each, jax.core.Tracer) for each in (x, y)))
+            return total(x, y)
+
+        works(lambda: self.wrap(function)(X, y=X))
+        return self.traces() != "none" and seen[:1] == [(True, False)]
 
     def skips(self):
         return 0  # `wrap` has passed on every argument.

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 import libcst as cst
 
 from jaxlint.analysis.interpreter import (
@@ -44,12 +46,13 @@ from jaxlint.analysis.model.values import (
     Routine,
     Scalar,
     Sequence,
+    Unknown,
     Value,
     Wrapped,
     is_unknown,
 )
 from jaxlint.knowledge.arrays import ARRAY_METHODS
-from jaxlint.knowledge.higher_order import HIGHER_ORDER, TREE_LEAVES, TREE_MAPS
+from jaxlint.knowledge.higher_order import HIGHER_ORDER, TREE_LEAVES, TREE_MAPS, TREE_MAPS_WITH_PATH
 from jaxlint.knowledge.objects import READS_ONLY_STRUCTURE
 from jaxlint.knowledge.python import COMMON_METHODS
 
@@ -146,6 +149,8 @@ def call_value(frame: Frame, callee: Value, call: Call) -> Value:
             return call_value(frame, method, call.after(Argument(callee)))
         case LibraryObject(kind="layer"):
             return libraries.call_layer(frame, callee, call)
+        case LibraryObject() if "__call__" in callee.maker.mutators:
+            return libraries.call_method(frame, callee, "__call__", call)
         case Routine():
             return higher_order.call_routine(frame, callee, call)
         case Lowered(call=None):
@@ -224,7 +229,7 @@ def _call_imported(frame: Frame, callee: Imported, call: Call) -> Value:
         arrays.check_concrete_parameters(frame, name, call)
         return higher_order.call_library(frame, name, row, None, call)
     if name in TREE_MAPS:
-        return higher_order.call_tree_map(frame, call)
+        return higher_order.call_tree_map(frame, call, name in TREE_MAPS_WITH_PATH)
     if name in TREE_LEAVES:
         return higher_order.call_tree_leaves(frame, call)
     return (
@@ -232,5 +237,12 @@ def _call_imported(frame: Frame, callee: Imported, call: Call) -> Value:
         or host.call_host_function(frame, name, call)
         or classes.call_class_tool(frame, callee, call)
         or libraries.make_object(frame, name, call)
-        or escapes.call_unknown(frame, call)
+        or _call_unknown_library(frame, name, call)
     )
+
+
+def _call_unknown_library(frame: Frame, name: str, call: Call) -> Value:
+    escapes.call_unknown(frame, call)
+    subject, is_standard = call.value(0), name.partition(".")[0] in sys.stdlib_module_names
+    is_wrapping = isinstance(subject, Function | Partial | Wrapped) and not is_standard
+    return Unknown(wraps=subject) if is_wrapping else UNKNOWN

@@ -34,6 +34,8 @@ class Unknown(Value):
     typed: Value | None = None
     """What those two show it to be, once something has asked."""
     same_as: Value | None = None
+    wraps: Value | None = None
+    """The callable that an unknown library function made it from, as a decorator would."""
 
 
 UNKNOWN = Unknown()
@@ -311,7 +313,7 @@ class Wrapped(Object):
     options: dict[str, Argument] | None
     """None: they were unpacked from something unknown."""
     layout: Layout | None = None
-    rules: list[tuple[Literal["paired", "plain"], Value]] = field(default_factory=list)
+    rules: list[tuple[Literal["paired", "plain", "backward"], Value]] = field(default_factory=list)
     """The derivative rules that were registered on it."""
     traces: dict[object, CachedTrace] = field(default_factory=dict)
     """For each kind of call so far, what came of it: a model of JAX's cache."""
