@@ -13,6 +13,8 @@ from jaxlint.verify.limits import POLL_SECONDS, START_SECONDS, breach
 from jaxlint.verify.reaching import Reach
 from jaxlint.verify.stage import AGENT, Record, Stage
 
+_LOOKAHEAD = 5
+
 
 @dataclass
 class Inquiry:
@@ -35,6 +37,10 @@ class Inquiry:
     @property
     def is_open(self) -> bool:
         return bool(self.untried) and self.seconds > 0 and not self.is_reproduced
+
+    def next_tests(self) -> list[Test]:
+        """The best, and those close behind it that one process can run with it."""
+        return [t for t in self.untried[:_LOOKAHEAD] if t.filename == self.untried[0].filename]
 
 
 class _Run:
@@ -129,12 +135,7 @@ class TestRunner:
             return None
         filename = first.untried[0].filename
         errands = [
-            Errand(
-                n,
-                [t for t in each.untried if t.filename == filename],
-                each.seconds,
-                each.reach.clues,
-            )
+            Errand(n, each.next_tests(), each.seconds, each.reach.clues)
             for n, each in free.items()
             if each.untried[0].filename == filename and each.devices == first.devices
         ]

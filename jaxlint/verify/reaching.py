@@ -9,6 +9,7 @@ import itertools
 import math
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -68,18 +69,30 @@ def _tests_reaching(project: Project, finding: Finding) -> Reach:
     file = project.file(filename) if filename.endswith(".py") else None
     if file is None or finding.site is None or finding.site.claim is None:
         return Reach([], folder, [])
-    start, clues = _outermost(file.block_at(finding.span)), _clues(file, finding.span)
+    start = _outermost(file.block_at(finding.span))
+    steps = [(project.file(span.filename), span) for span in (finding.span, *finding.site.callers)]
+    clues = sorted({word for source, span in steps if source for word in _clues(source, span)})
     if start.kind != "function":
         return Reach([], folder, [])
     names = {start.name, start.owner.name if start.owner else start.name}
     costs: dict[Test, float] = {}
     for test, text, distance in _candidates(project, start):
         words = set(_WORD.findall(text))
-        cost = distance + _size(text) - len(names & words) - min(len(words & {*clues}), 2) / 2
+        cost = distance + _size(text) - len(names & words) - min(len(words & {*clues}), 2)
         cost -= 0.5 * (_stem(filename) in os.path.basename(test.filename))
         cost -= _FARTHEST * (distance == 0)  # The finding lies in this very test.
         costs[test] = min(cost, costs.get(test, math.inf))
-    return Reach(sorted(costs, key=lambda t: (costs[t], t))[:_MOST_TESTS], folder, clues)
+    return Reach(_best(costs), folder, clues)
+
+
+def _best(costs: dict[Test, float]) -> list[Test]:
+    """Neighbours tend to miss for the same reason, so each one makes the next less promising."""
+    taken: Counter[tuple[str, str]] = Counter()
+    ranked = []
+    for test in sorted(costs, key=lambda each: (costs[each], each)):
+        ranked.append((costs[test] + taken[test[:2]] / 2, test))
+        taken[test[:2]] += 1
+    return [test for _, test in sorted(ranked)[:_MOST_TESTS]]
 
 
 def _candidates(project: Project, start: Block) -> Iterator[tuple[Test, str, float]]:
@@ -226,7 +239,7 @@ def _clues(file: SourceFile, span: Span) -> list[str]:
                 is_taken = isinstance(node, ast.Constant) and inner in outer.body
                 word = node.value if is_taken else getattr(node, "attr", getattr(node, "id", ""))  # type: ignore[attr-defined]
                 words += [word] if isinstance(word, str) and word not in ("", "self") else []
-    return list(dict.fromkeys(words))
+    return words
 
 
 def _size(text: str) -> float:

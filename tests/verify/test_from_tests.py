@@ -1,6 +1,7 @@
 """`verify --tests`: probes that start from the arguments which a project's tests pass."""
 
 import json
+import re
 import subprocess
 import sys
 import textwrap
@@ -112,6 +113,15 @@ def make_step():
         return jitted(x)
     return step
 
+def shares_a_helper(x, is_rare=False):
+    def maybe_jit(function):
+        return jax.jit(function)
+    def rare(v):
+        return v
+    if bool(is_rare):
+        maybe_jit(rare)(x)
+    return maybe_jit(lambda v: v * 4)(x)
+
 def one_draw(key):
     return jax.random.normal(key)
 """
@@ -121,6 +131,10 @@ import sound
 
 def test_memoised():
     sound.memoised(1.0)
+
+def test_helper():
+    for _ in range(4):
+        sound.shares_a_helper(1.0)
 
 def test_step():
     sound.make_step()(1.0)
@@ -200,15 +214,19 @@ def test_without_the_flag_no_test_runs_and_the_command_is_named(project):
 def test_repeats_do_not_make_sound_code_look_faulty(write):
     folder = write({"pytest.ini": "", "sound.py": SOUND, "test_sound.py": SOUND_TESTS})
     path, jit, draw = folder / "sound.py", "jax.jit(lambda v: v * 2)", "jax.random.normal(key)"
+    rare = {"call": "maybe_jit(rare)(x)", "jit": "jax.jit(function)", "function": "def rare"}
     findings = [
         force(path, "memoised", "JIT302", call=f"{jit}(x)", jit=jit),
         force(path, "make_step", "JIT302", call="jitted(x)"),
         force(path, "one_draw", "JIT601", fault=draw, claim=Misbehaves("reuses-key")),
+        force(path, "shares_a_helper", "JIT302", **rare),
     ]
     request = Probe(sys.executable, find_tests=finder(Checker()), runs_tests=True)
     for finding in probe(findings, documents, request).findings:
         assert finding.verification.verdict == "unverified", finding.verification
-        assert "probed by running `test_sound.py::" in finding.verification.reason
+        assert re.search(
+            "running `test_sound.py::|reached it, of 1 run", finding.verification.reason
+        )
 
 
 def test_a_test_that_hangs_is_ended_and_the_next_still_runs(jaxlint, write):

@@ -41,6 +41,10 @@ PROGRAMS = {
             def layer(x):
                 return apply(lambda v: v * scale, x)
             return layer
+
+        def run(path):
+            layer = make_layer(2)
+            return [layer(x) for x in jnp.load(path)]
     """,
     "uncalled_branch": """
         @partial(jax.jit, static_argnames="size")

@@ -93,7 +93,7 @@ class Examples:
         return found[:_MOST_EXAMPLES]
 
     def _search(self, name: str) -> list[Example]:
-        found = []
+        found: list[Example] = []
         for filename in self._filenames:
             with contextlib.suppress(OSError, SyntaxError, ValueError, RecursionError):
                 if f"{name}(" in self._loader.text(filename):

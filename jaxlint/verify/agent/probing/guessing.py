@@ -63,9 +63,11 @@ def corrections(guess: Guess, error: BaseException, names: Sequence[str]) -> Ite
     message = f"{type(error).__name__}: {_message(error)}"
     cures = (forms for pattern, forms in _CURES.items() if re.search(pattern, message))
     forms = [*_shapes_in(message), *itertools.chain(*cures)]
-    for form, name in itertools.product(dict.fromkeys(forms), _blamed(error, message, names)):
-        if (name, form) not in guess.lessons:
-            yield guess._replace(lessons=(*guess.lessons, (name, form)))
+    blamed = _blamed(error, message, names)
+    for form in dict.fromkeys(forms):
+        for name in (*blamed, "self") if form == "subclass" else blamed:
+            if (name, form) not in guess.lessons:
+                yield guess._replace(lessons=(*guess.lessons, (name, form)))
 
 
 def symptom(error: BaseException) -> tuple[object, ...]:

@@ -178,7 +178,8 @@ def _simplest_subclass(cls: type) -> type | None:
     """One of the project's own that needs the fewest arguments."""
     family: list[type] = [cls]
     for each in family:
-        family += [child for child in type.__subclasses__(each) if child not in family]
+        children: list[type] = type.__subclasses__(each)
+        family += [child for child in children if child not in family]
 
     def needs(child: type) -> int:
         parameters = inspect.signature(child).parameters.values()

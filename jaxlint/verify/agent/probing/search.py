@@ -127,26 +127,29 @@ def _first_guesses(trials: list[_Trial]) -> Iterator[Guess]:
     base = trials[-1]
     if base.inventor.choices:
         yield from (each._replace(is_whole=base.guess.is_whole) for each in others)
-    yield from (base.guess._replace(example=n) for n in range(base.inventor.examples))
 
 
 def _further_guesses(trials: list[_Trial]) -> Iterator[Guess]:
-    """Corrections, depth first wherever one gets further. Then blind variations."""
+    """Examples. Then corrections, depth first wherever one gets further. Then blind variations."""
     seen = set()
 
     def correct(trial: _Trial) -> Iterator[Guess]:
         if trial.error is not None and (found := symptom(trial.error)) not in seen:
             seen.add(found)
-            for guess in corrections(trial.guess, trial.error, [*trial.inventor.names, "self"]):
+            for guess in corrections(trial.guess, trial.error, trial.inventor.names):
                 yield guess
                 yield from correct(trials[-1])
 
-    first = list(trials)
+    plain = list(trials)
+    base = next((trial for trial in plain if trial.guess.is_whole), plain[0])
+    count = max(trial.inventor.examples for trial in plain)
+    yield from (base.guess._replace(example=n) for n in range(count))
+    first = [*trials[len(plain) :], *plain]
     yield from itertools.islice(itertools.chain(*map(correct, first)), _MOST_CORRECTIONS)
     choices = max(trial.inventor.choices for trial in first)
     for guess in odd_guesses():
         if guess.odd_one < choices:
-            yield guess._replace(is_whole=first[-1].guess.is_whole)
+            yield guess._replace(is_whole=base.guess.is_whole)
 
 
 def _has_shared_modules() -> bool:

@@ -82,11 +82,19 @@ class Recompiles(Witness):
 
     def jitted(self, function: object, used: object) -> None:
         super().jitted(function, used)
-        if self._varying == "function" and (
-            not self.blamed_caller or is_running(self.blamed_caller)
-        ):
+        if self._varying == "function" and self._is_made_for_the_finding(function):
             self.count("jits")
             self._suspects.remember_jit(function, used)
+
+    def _is_made_for_the_finding(self, function: object) -> bool:
+        """A helper that jits whatever it is given also serves other lines."""
+        if self.blamed_caller:
+            return is_running(self.blamed_caller)
+        target, code = self.target, values.code_of(function)
+        if target.function is None or code is None or not files.is_users(code.co_filename):
+            return True
+        is_here = target.jit is not None and target.jit.is_in_rows_of(target.span)
+        return is_here or self.is_about(files.header_of(code)) or is_running(target.span)
 
     def hear(self, event: Event, build: Build, stack: Stack, is_in_window: bool) -> None:
         """The jit may be compiled away from the flagged call: by a warm-up, or by other code."""
