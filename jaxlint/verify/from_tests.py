@@ -51,7 +51,8 @@ class _Run:
         self._test = os.path.relpath(filename, batch.folder)
         """What is running, or the file while it is being collected."""
         self._wanted, self._names = self.targets, list[str]()
-        self._since, self._jax_version = time.monotonic(), None
+        self._since = self._progressed = time.monotonic()
+        self._jax_version: str | None = None
 
     def hear(self, record: Record) -> None:
         match record["kind"]:
@@ -66,6 +67,7 @@ class _Run:
             case "tested":
                 self._charge(record["trouble"] and f"ended in {record['trouble']}")
             case "probed":
+                self._progressed = time.monotonic()  # Its repeats have used the test's time.
                 inquiry = self._inquiries[record["target"]]
                 verdict = Verification(**record["result"], jax_version=self._jax_version)
                 if verdict.verdict == "reproduced" or inquiry.verdict is None:
@@ -86,7 +88,7 @@ class _Run:
     def has_ended(self, status: int | None, timeout: float) -> bool:
         """`status` was read before the journal, so that no last record is missed."""
         limit = timeout if self._names else max(timeout, START_SECONDS)
-        problem = breach(self.child, self._since + limit, limit)
+        problem = breach(self.child, max(self._since, self._progressed) + limit, limit)
         if status is None and problem is None:
             return False
         self.child.end()

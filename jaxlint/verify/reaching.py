@@ -70,7 +70,8 @@ def _tests_reaching(project: Project, finding: Finding) -> Reach:
     if file is None or finding.site is None or finding.site.claim is None:
         return Reach([], folder, [])
     start = _outermost(file.block_at(finding.span))
-    steps = [(project.file(span.filename), span) for span in (finding.span, *finding.site.callers)]
+    spans = (finding.span, *finding.site.callers, *finding.site.other_calls)
+    steps = [(project.file(span.filename), span) for span in spans]
     clues = sorted({word for source, span in steps if source for word in _clues(source, span)})
     if start.kind != "function":
         return Reach([], folder, [])

@@ -234,6 +234,22 @@ PROGRAMS = {
             if method == "jit":
                 return apply(lambda v: v, x * kernel.scale())
     """,
+    "package/loose/module": """
+        from ..inner import module
+
+        def layer(x):
+            return apply(lambda v: v + 1, x)
+    """,
+    "needs_an_option": """
+        def step(x, loss_fn=None):
+            if not callable(loss_fn):
+                raise ValueError("loss_fn is required")
+            return apply(lambda v: v, x)
+    """,
+    "one_key_for_all_leaves": """
+        def perturb(params, key):
+            return jax.tree_util.tree_map(lambda p: p + jax.random.normal(key, p.shape), params)
+    """,
     "needs_devices": """
         def step():
             return jax.pmap(lambda v: v * 2)(jnp.ones(8))
@@ -280,6 +296,7 @@ CELLS = [
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("probed")
     (folder / "package" / "inner").mkdir(parents=True)
+    (folder / "package" / "loose").mkdir()
     (folder / "package" / "__init__.py").write_text("SCALE = 2\n")
     (folder / "package" / "inner" / "__init__.py").write_text("")
     (folder / "checkpoint").write_text("precious")
@@ -330,6 +347,9 @@ def verdicts(folder):
         ("call_site", "reproduced: if this is", "after the call in call_site.py:"),
         ("learns_from_errors", "reproduced: if this is", "point=f32[2], index=2, mask=None"),
         ("abstract_argument", "reproduced: if this is", "kernel=Flat(), x=f32[4], method='jit'"),
+        ("package/loose/module", "reproduced: if this is", "calling `layer(x=f32[4])`"),
+        ("needs_an_option", "reproduced: if this is", "loss_fn=<function>"),
+        ("one_key_for_all_leaves", "reproduced: `key` was consumed", "params={first, second}"),
         ("needs_devices", "reproduced: if this is", "calling `step()`"),
         ("needs_its_whole_module", "reproduced: if this is", "calling `rescale(x=f32[4])`"),
         ("option_after_a_mended_error", "reproduced: raised TracerBool", "prior=f32[7,5]"),

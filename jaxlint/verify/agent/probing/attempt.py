@@ -137,6 +137,8 @@ class Attempt:
             m for m in (result, *members) if callable(m) and values.name_of(m) == self._entry.inner
         )
         function = next(inner, None) or self._witness.last_jitted
+        if function is None and self._entry.inner and inspect.isfunction(result):
+            function = result  # It may call the closure that holds the finding.
         if function is None:
             return
         name = values.name_of(function)

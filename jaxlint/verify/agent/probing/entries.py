@@ -13,6 +13,8 @@ from ..sources import enclosing
 from .slicing import bound_names, top_level, used_names
 
 _FARTHEST_CALLER = 3
+TREE = object()
+"""As a setting, asks for a pytree of several leaves."""
 
 
 class Entry(NamedTuple):
@@ -88,6 +90,13 @@ def settings_for(loader: Loader, place: Place) -> dict[str, object]:
         if isinstance(outer, ast.If) and inner is not outer.test:
             require(outer.test, inner in outer.body)
     return settings
+
+
+def mapped_trees(loader: Loader, place: Place) -> Iterator[str]:
+    """The names of the trees that are mapped over round `place`."""
+    for node in enclosing(loader.parse(place.filename), place):
+        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("tree_map", "tree.map")):
+            yield from map(_last_name, node.args[1:])
 
 
 def _last_name(node: ast.AST) -> str:

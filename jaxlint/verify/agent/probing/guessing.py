@@ -56,11 +56,15 @@ def odd_guesses() -> Iterator[Guess]:
         yield Guess("vector", position, form)
 
 
-def corrections(guess: Guess, error: BaseException, names: Sequence[str]) -> Iterator[Guess]:
-    """Guesses that each change one of the invented `names`, as the error suggests."""
+def corrections(
+    guess: Guess, error: BaseException, names: Sequence[str], omitted: Sequence[str]
+) -> Iterator[Guess]:
+    """Guesses that change one of the invented `names`, or pass an `omitted` one, as errors ask."""
     if len(guess.lessons) >= _MOST_LESSONS:
         return
     message = f"{type(error).__name__}: {_message(error)}"
+    for name in (word for word in re.findall(r"\w+", message) if word in omitted):
+        yield guess._replace(lessons=(*guess.lessons, (name, "given")))
     cures = (forms for pattern, forms in _CURES.items() if re.search(pattern, message))
     forms = [*_shapes_in(message), *itertools.chain(*cures)]
     blamed = _blamed(error, message, names)

@@ -20,7 +20,7 @@ _BY_NAME: dict[str, Kind] = {
     r"(.*_)?(log_?(density|prob|likelihood|prior)|loss|potential|objective)_fu?nc?$": "reducer",
     r"(f|fn|fun|func|function|activation|guide|.*_(fn|fun|func))$": "function",
     r"tx$|optim(izer)?$": "optimizer",
-    r"(lr|dt|eps|tol|(.*_)?rate|step_size|temperature)$": "number",
+    r"(lr|dt|eps|tol|(.*_)?(rate|frac|fraction|factor)|step_size|temperature)$": "number",
 }
 _TAKES_A_FUNCTION = re.compile(r"(filter_)?(jit|grad|value_and_grad|vmap|pmap|scan)$|partial$")
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from .. import files, internals, values
 from .annotations import SIZE, Hint
+from .entries import TREE
 from .examples import Examples
 from .guessing import Form, Guess
 from .hints import Usage, from_name
@@ -20,6 +21,7 @@ _PASSES = 12
 """Enough passes of a loop for any rule's evidence."""
 _DEEPEST = 3
 _SHAPES: dict[Form, tuple[int, ...]] = {"vector": (SIZE,), "matrix": (SIZE, SIZE), "scalar": ()}
+_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 _seeds = itertools.count(1000)
 
 
@@ -47,6 +49,8 @@ class Inventor:
         self.invented: list[object] = []
         self.names: list[str] = []
         """The parameters and members that were invented, and so may be to blame for an error."""
+        self.omitted: list[str] = []
+        """The parameters that were left at None."""
         self.examples = 0
         """The most that any function had to choose from."""
         self.sources: list[str] = []
@@ -58,17 +62,20 @@ class Inventor:
         given, source = self._from_example(function)
         is_by_name = False
         for name, parameter in inspect.signature(function).parameters.items():
-            if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+            if parameter.kind in _VARIADIC:
                 continue
             hint, is_required = usage.hint(parameter), parameter.default is parameter.empty
-            if name in self._settings and _is_setting(parameter, self._settings[name]):
+            if self._settings.get(name) is TREE and is_required and self._guess.example < 0:
+                value, text = self._value(Hint("mapping", ("first", "second")), name, depth)
+            elif name in self._settings and _is_setting(parameter, self._settings[name]):
                 value, text = self._value(Hint("constant", detail=self._settings[name]), "", depth)
             elif name in given and hint.kind != "key" and name not in self._lessons:
                 value, text = self._value(Hint("constant", detail=given[name]), name, depth)
-            elif is_required or name in given:
+            elif is_required or name in given or name in self._lessons:
                 value, text = self._value(hint, name, depth)
             else:
                 is_by_name = True
+                self.omitted += [name] * (parameter.default is None)
                 continue
             if is_by_name or not is_required or parameter.kind == parameter.KEYWORD_ONLY:
                 kwargs[name] = value
@@ -94,7 +101,7 @@ class Inventor:
         return cls(*args, **kwargs), f"{cls.__name__}({text})"
 
     def _value(self, hint: Hint, name: str, depth: int) -> tuple[Any, str]:
-        lesson = self._lessons.get(name)
+        lesson = None if self._lessons.get(name) == "given" else self._lessons.get(name)
         if name:
             self.names.append(name)
         if hint.kind == "instance" and depth < _DEEPEST and lesson in (None, "subclass"):
@@ -171,7 +178,7 @@ def _is_setting(parameter: inspect.Parameter, value: object) -> bool:
     """A test of truth says what to pass only if the parameter is a flag."""
     is_flag = isinstance(parameter.default, bool) or parameter.annotation in (bool, "bool")
     is_default = type(parameter.default) is type(value) and parameter.default == value
-    return not is_default and (is_flag or not isinstance(value, bool))
+    return value is not TREE and not is_default and (is_flag or not isinstance(value, bool))
 
 
 def _simplest_subclass(cls: type) -> type | None:
@@ -183,7 +190,7 @@ def _simplest_subclass(cls: type) -> type | None:
 
     def needs(child: type) -> int:
         parameters = inspect.signature(child).parameters.values()
-        return sum(each.default is each.empty for each in parameters)
+        return sum(each.default is each.empty and each.kind not in _VARIADIC for each in parameters)
 
     def is_usable(child: type) -> bool:
         module = sys.modules.get(child.__module__)

@@ -18,7 +18,7 @@ from ..witnesses import witness_for
 from ..witnesses.base import Witness
 from ..witnesses.judgements import NOT_REACHED, summary
 from .attempt import Attempt, Enough
-from .entries import Entry, entries_for, entry_at, settings_for
+from .entries import TREE, Entry, entries_for, entry_at, mapped_trees, settings_for
 from .examples import Examples
 from .guessing import Guess, corrections, odd_guesses, plain_guesses, symptom
 from .inputs import Inventor
@@ -58,6 +58,8 @@ class Search:
         # To pass an option that the finding is about is the witness's business.
         is_raised = isinstance(target.claim, claims.Raises) and target.subject
         self._settings = {} if is_raised else settings_for(loader, target.span)
+        if target.claim == claims.Misbehaves("reuses-key"):  # One leaf could not share its key.
+            self._settings |= dict.fromkeys(mapped_trees(loader, target.span), TREE)
 
     def run(self) -> Result:
         trials: list[_Trial] = []
@@ -136,7 +138,8 @@ def _further_guesses(trials: list[_Trial]) -> Iterator[Guess]:
     def correct(trial: _Trial) -> Iterator[Guess]:
         if trial.error is not None and (found := symptom(trial.error)) not in seen:
             seen.add(found)
-            for guess in corrections(trial.guess, trial.error, trial.inventor.names):
+            names, omitted = trial.inventor.names, trial.inventor.omitted
+            for guess in corrections(trial.guess, trial.error, names, omitted):
                 yield guess
                 yield from correct(trials[-1])
 

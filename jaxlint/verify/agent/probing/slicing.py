@@ -176,10 +176,18 @@ def import_name(filename: str) -> tuple[str, str]:
     """The folder to import a file from, and its dotted name there."""
     folder, name = os.path.split(os.path.splitext(filename)[0])
     parts = [] if name == "__init__" else [name]
-    while os.path.isfile(os.path.join(folder, "__init__.py")) and os.path.basename(folder):
+    # A relative import shows that a folder with no `__init__.py` belongs to the package above.
+    is_relative = any(re.match(r"\s*from \.", line) for line in linecache.getlines(filename))
+    while os.path.basename(folder) and (
+        _is_package(folder) or (is_relative and _is_package(os.path.dirname(folder)))
+    ):
         folder, name = os.path.split(folder)
         parts.insert(0, name)
     return folder, ".".join(parts)
+
+
+def _is_package(folder: str) -> bool:
+    return os.path.isfile(os.path.join(folder, "__init__.py"))
 
 
 def _is_another_module(name: str, filename: str) -> bool:
