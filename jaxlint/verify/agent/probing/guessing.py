@@ -25,7 +25,7 @@ _CURES: dict[str, tuple[Form, ...]] = {
     r"^NotImplementedError": ("subclass",),
     r"PRNG|key array": ("key",),
     r"integer|\bint\b|[Ii]ndices must|[Ii]ndexer": ("integer", "indices"),
-    r"not callable|[Ee]xpected a callable": ("function",),
+    r"callable": ("function",),
     r"scalar|ambiguous": ("scalar", "reducer"),
     r"unpack|[Tt]oo many indices|axis|ndim|dimension|rank|out of range": ("matrix", (SIZE,) * 3),
     r"^(Attribute|Type|Key|Assertion|Value)Error": ("none",),
