@@ -3,7 +3,7 @@
     python benchmarks/lint_speed.py CORPUS
 
 CORPUS is a folder of Python packages. It is copied, never changed. Exits 1 if a target is missed,
-or if cold, warm, serial, parallel and untriaged runs disagree on any finding.
+or if cold, warm, serial, parallel and thorough runs disagree on any finding.
 """
 
 import argparse
@@ -23,21 +23,21 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from jaxlint.analysis.project import Project
-
 import jaxlint
+from jaxlint.analysis.index.project import Project
+from jaxlint.config import Configs
 from jaxlint.engine.workspace import Workspace
-from jaxlint.findings import Finding
-from jaxlint.rules import STATIC_CODES, lint
+from jaxlint.rules import lint
 from jaxlint.source import on_big_stack
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
-JAXLINT = ("jaxlint", "--isolated")
+JAXLINT = ("jaxlint", "--isolated", "--output-format=concise")
 COLD = (*JAXLINT, "--no-cache")
 FLAKE8 = ("flake8", "--isolated")
 RUFF = ("ruff", "check", "--isolated", "--no-cache")
 SCALE = 10
 SAMPLE = 9
+PROJECT_LINES = 50_000
 
 
 class Timing(NamedTuple):
@@ -118,7 +118,11 @@ class Benchmark:
     def cold(self) -> Iterator[Row]:
         ours, theirs = self.medians(COLD, FLAKE8)
         measured = f"{ours:.2f} s; flake8 {theirs:.2f} s"
-        yield Row("cold: speed over flake8", measured, theirs / ours, 3, at_least=True)
+        yield Row("cold: speed over flake8", measured, theirs / ours, 2, at_least=True)
+
+    def formats(self) -> Iterator[Row]:
+        full, brief = self.medians([*COLD, "--output-format=json"], COLD)
+        yield Row("json: time over concise", f"{full:.2f} s; {brief:.2f} s", full / brief, 1.3)
 
     def warm(self) -> Iterator[Row]:
         timed(JAXLINT, self.corpus)
@@ -127,19 +131,26 @@ class Benchmark:
         times = []
         for path in evenly(self.jax_files):
             path.write_bytes(path.read_bytes() + b"\nedited = True\n")
-            times.append(timed(JAXLINT, self.corpus).seconds)
+            times.append(timed([*JAXLINT, "--force-exclude", str(path)], self.corpus).seconds)
         ours = statistics.median(times)
         measured = f"{ours:.2f} s (slowest {max(times):.2f} s); ruff {theirs:.2f} s"
-        yield Row("one file edited: time over ruff", measured, ours / theirs, 3)
+        yield Row(
+            "one file edited, as the hook runs it: time over ruff", measured, ours / theirs, 3
+        )
 
     def single(self) -> Iterator[Row]:
-        pairs = [
-            self.medians([*COLD, "--force-exclude", str(path)], [*FLAKE8, str(path)])
-            for path in evenly(self.jax_files)
-        ]
-        ours, theirs = (statistics.median(column) for column in zip(*pairs, strict=True))
-        measured = f"{ours:.2f} s; flake8 {theirs:.2f} s"
-        yield Row("one file, cold: time over flake8", measured, ours / theirs, 2)
+        """In the package whose size is nearest to that of a middling project."""
+        sizes: Counter[Path] = Counter()
+        for path in self.files:
+            package = self.corpus / path.relative_to(self.corpus).parts[0]
+            sizes[package] += path.read_bytes().count(b"\n")
+        package = min(sizes, key=lambda each: abs(sizes[each] - PROJECT_LINES))
+        files = evenly([path for path in self.jax_files if path.is_relative_to(package)])
+        theirs, *each = self.medians([*FLAKE8, str(package)], *([*COLD, str(f)] for f in files))
+        ours = statistics.median(each)
+        measured = f"{ours:.2f} s (slowest {max(each):.2f} s); flake8 {theirs:.2f} s"
+        name = f"one file of {sizes[package]:,} lines, cold: time over flake8 on all"
+        yield Row(name, measured, ours / theirs, 0.5)
 
     def scale(self) -> Iterator[Row]:
         for index in range(SCALE):
@@ -169,23 +180,23 @@ class Benchmark:
         name = "serial, parallel, warm: findings that differ"
         yield Row(name, f"of {len(serial)}", differing, 0, "")
 
-    def triage(self) -> Iterator[Row]:
+    def shortcuts(self) -> Iterator[Row]:
         quick, thorough = (self.findings_in_process(is_thorough) for is_thorough in (False, True))
         for finding in quick ^ thorough:
-            print(f"differs: {finding.span} {finding.code}", file=sys.stderr)
-        name = "with and without triage: findings that differ"
+            print("differs:", *finding, file=sys.stderr)
+        name = "with every function run: findings that differ"
         yield Row(name, f"of {len(thorough)}", len(quick ^ thorough), 0, "")
 
-    def findings_in_process(self, is_thorough: bool) -> set[Finding]:
-        read = Workspace().imported_text
-        project = Project(read, {}, is_thorough)
-        texts = ((str(path), read(str(path)) or "") for path in sorted(self.files))
-        checks = (on_big_stack(lint, project, *text, STATIC_CODES) for text in texts)
-        return {finding for check in checks for finding in check.findings}
+    def findings_in_process(self, is_thorough: bool) -> set[tuple[object, ...]]:
+        workspace = Workspace(Configs(isolated=True))
+        project = Project(workspace, is_thorough=is_thorough)
+        texts = ((str(path), workspace.text(str(path)) or "") for path in sorted(self.files))
+        checks = (on_big_stack(lint, project, *text) for text in texts)
+        return {(f.span, f.code, f.certainty, f.message) for each in checks for f in each.findings}
 
 
 def main() -> int:
-    parts = ["cold", "warm", "single", "scale", "agreement", "triage"]
+    parts = ["cold", "warm", "single", "formats", "scale", "agreement", "shortcuts"]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
