@@ -2,9 +2,9 @@
 
     python benchmarks/history.py CLONES [--certainty LEVEL]
 
-CLONES holds a git clone, named `owner+name`, of each repository in faults.tsv. A fault is found if a
-finding, or one of its related places, touches its lines. Only the fault's file and the callers
-that the table names are linted, with the rest of the project on disk.
+CLONES holds a git clone, named `owner+name`, of each repository in faults.tsv. A fault is found
+if a finding, or one of its related places, touches its lines. Only the fault's file and the
+callers that the table names are linted, with the rest of the project on disk.
 """
 
 import argparse

@@ -43,9 +43,10 @@ def measure(corpus: Path) -> str:
         if analysis := analyse(project, file):
             traced |= {(d.filename, d.rows.first) for d in analysis.session.traced if d.rows}
         gc.collect(0)
+    run, either = (len(wanted & each) / len(wanted) for each in (traced, traced | known))
     return (
-        f"Of {len(wanted):,} array functions, {len(wanted & traced) / len(wanted):.0%} are run under "
-        f"a trace, and {len(wanted & (traced | known)) / len(wanted):.0%} are run or known to be"
+        f"Of {len(wanted):,} array functions, {run:.0%} are run under a trace, "
+        f"and {either:.0%} are run under one or known to be called under one"
     )
 
 

@@ -90,7 +90,8 @@ def _pair(analysis: Analysis, first: KeyConsumed, second: KeyConsumed) -> Reuse 
     onward = calls[1][calls[1].index(later.place) :]
     place: Place | None = next((each for each in onward if later.key_at(each)), second.place)
     if not analysis.owns(place):
-        is_scanned_here = any(r.loop and r.loop.header is r.loop.place for r in rests[1])
+        scans = (r.loop.place for r in rests[1] if r.loop and r.loop.header is r.loop.place)
+        is_scanned_here = any(map(analysis.owns, scans))
         place = analysis.anchor_under_trace(second) if is_scanned_here else None
         place = place or _passing_it_twice(analysis, second)
     return Reuse(Way(first, rests[0], parting[0]), later, place, loop) if place else None
