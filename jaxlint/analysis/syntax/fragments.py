@@ -157,7 +157,7 @@ class Definition:
 
     @property
     def place(self) -> Place:
-        """The name in a `def`, or a wfunction lambda."""
+        """The name in a `def`, or a whole lambda."""
         node = self.node
         return Place(self.fragment, node.name if isinstance(node, cst.FunctionDef) else node)
 
