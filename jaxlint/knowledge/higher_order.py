@@ -146,9 +146,6 @@ _JAX = {
         compares_by_value=True,
         gives="unknown",
     ),
-    "jax.experimental.sparse.linalg.lobpcg_standard": HigherOrder(
-        ("A", "X"), {"A": (ARRAY,)}, compares_by_value=True, gives="unknown"
-    ),
     "jax.make_array_from_callback": plain(
         "shape", "sharding", "data_callback", data_callback=(ANYTHING,)
     )._replace(runs="host"),
@@ -238,7 +235,8 @@ _SOLVERS = {
         within("optimistix", "fixed_point least_squares minimise root_find"),
         _filter_jitted("fn solver y0 args options", {"fn": ("y0", ANYTHING)}),
     ),
-    "lineax.linear_solve": _filter_jitted("operator vector solver", {"operator.fn": ("vector",)}),
+    "lineax.FunctionLinearOperator": _inspector("fn", "input_structure", fn=("input_structure",)),
+    "lineax.JacobianLinearOperator": _inspector("fn", "x", fn=("x", ANYTHING)),
 }
 
 _ON_HOST = {

@@ -36,7 +36,6 @@ _DIFFRAX = {
     "diffrax.MultiTerm": _holder("terms[0]", "terms[1]", "terms[2]"),
     "diffrax.Event": _holder("cond_fn"),
     "diffrax.SaveAt": Maker("pytree", leaves=("fn",)),
-    "lineax.FunctionLinearOperator": Maker("pytree", ("fn", "input_structure")),
 }
 
 _JAXOPT = {
