@@ -16,6 +16,7 @@ _NEVER_TRACE = (
 )
 
 _MOSTLY_GIVEN_NO_CALLABLE = {
+    "jax.experimental.sparse.linalg.lobpcg_standard",
     "jax.experimental.sparse.random_bcoo",
     "jax.numpy.pad",
     "jax.scipy.stats.gaussian_kde",

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from tests.facts.samples import resolve, under_jit, works
-from tests.facts.uses import KEY, STATE, call, cost, decay, entry, halve, like, shrink
+from tests.facts.uses import KEY, STATE, call, cost, decay, entry, halve, shrink
 
 
 def model():
@@ -44,7 +44,6 @@ BY_PARAMETER = {
     "decay_rate": lambda: 0.9,
     "fn": lambda: halve,
     "func": lambda: halve,
-    "input_structure": lambda: like(STATE),
     "layers": lambda: [resolve("equinox.nn.Lambda")(halve)],
     "optimizer": sgd,
     "output_sizes": lambda: [2],

@@ -20,7 +20,7 @@ from tests.facts.uses import FURTHER_USES, OPERAND, USES, entry, invoke
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 MEASURED = set()
-SLOW_NAMES = ("flax.", "jax.scipy.", "jax.experimental.ode", "jax.experimental.sparse")
+SLOW_NAMES = ("flax.", "jax.scipy.", "jax.experimental.ode")
 
 
 def measures(*fields, where=lambda row: True):
@@ -94,8 +94,7 @@ def test_where_the_callables_go_and_what_they_are_given(name):
         jax.effects_barrier()
         for path, received in calls:
             called.add(path)
-            if not name.startswith("lineax."):  # Its operator keeps only the traced program.
-                assert {each.path for each in follow(arguments, path)} == {path}
+            assert {each.path for each in follow(arguments, path)} == {path}
             expected = list(expected_operands(row.bodies[path], arguments))
             assert len(received) == len(expected) or ANYTHING in row.bodies[path]
             for value, source in zip(received[: len(expected)], expected, strict=True):
@@ -142,7 +141,8 @@ def passes(name):
             found.setdefault(path, []).append((given, gave))
 
         values = arrays_in(args), arrays_in(result)
-        if any(map(is_tracer, arrays_in(values))) and HIGHER_ORDER[name].runs != "plain":
+        has_callbacks = HIGHER_ORDER[name].runs != "plain" and not name.endswith(".jet")
+        if any(map(is_tracer, arrays_in(values))) and has_callbacks:
             jax.debug.callback(keep, *values)
         else:
             keep(*values)
@@ -156,9 +156,9 @@ def passes(name):
 def is_one_function(name):
     solvers = ("diffrax.", "lineax.", "optimistix.", "jax.scipy.", "jax.lax.custom_")
     over_elements = ("associative_scan", "piecewise", "reduce", "reduce_window", "fromfunction")
-    over_elements += ("scatter_apply", "lobpcg_standard")
+    others = ("ode.odeint", "scatter_apply")
     is_map = name.endswith((".lax.map", "haiku.map", "apply_along_axis"))
-    return name.startswith(solvers) or name.endswith((*over_elements, "ode.odeint")) or is_map
+    return name.startswith(solvers) or name.endswith((*over_elements, *others)) or is_map
 
 
 @measures("repeats", "carry")

@@ -1,5 +1,6 @@
 """`jaxlint.knowledge.host`, measured on the installed JAX, NumPy and SciPy."""
 
+import functools
 import random
 import time
 
@@ -53,23 +54,24 @@ def test_numpy_leaves_some_work_to_the_tracer(name):
     assert f"numpy.{name}" not in host.HOST_READERS
 
 
-@pytest.fixture(scope="module")
-def equivalent_results():
-    """One program for all of them, since a compile each would take far longer."""
+@functools.cache
+def equivalent_results(library):
+    """One program for each library, since a compile each would take far longer."""
 
     def run(values):
         return {
             name: call(resolve(twin), host_sample(name), values)
             for name, twin in host.JAX_EQUIVALENTS.items()
+            if name.startswith(library)
         }
 
     return jax.jit(run)(VALUES)
 
 
-@each(host.JAX_EQUIVALENTS)
-def test_an_equivalent_gives_the_same_result_under_jit(name, equivalent_results):
+@each(host.JAX_EQUIVALENTS, ["scipy."])
+def test_an_equivalent_gives_the_same_result_under_jit(name):
     expected = call(resolve(name), host_sample(name), VALUES)
-    actual = equivalent_results[name]
+    actual = equivalent_results(name.partition(".")[0])[name]
     if not isinstance(expected, tuple | list):
         expected, actual = [expected], [actual]
     for ours, theirs in zip(actual, expected, strict=True):

@@ -89,12 +89,6 @@ def _diffeqsolve_with_more(spy):
     )
 
 
-def _linear_solve(spy):
-    lineax = resolve("lineax")
-    operator = lineax.FunctionLinearOperator(spy("operator.fn", halve), like(STATE))
-    return call(operator, STATE, lineax.LU(), throw=False)
-
-
 def _optimistix(solver, body):
     return lambda spy: call(
         spy("fn", body), resolve(f"optimistix.{solver}")(0.1, 0.1), STATE, throw=False
@@ -140,7 +134,6 @@ USES = {
     "scatter_apply": lambda spy: call(
         STATE, np.zeros(1, int), spy("func", grow), jax.lax.ScatterDimensionNumbers((), (0,), (0,))
     ),
-    "lobpcg_standard": lambda spy: call(spy("A", halve), np.eye(6, 1, dtype=np.float32), 1),
     "make_array_from_callback": lambda spy: call(
         STATE.shape, jnp.ones(1).sharding, spy("data_callback", STATE.__getitem__)
     ),
@@ -162,7 +155,8 @@ USES = {
     "filter_pure_callback": lambda spy: call(
         spy("callback", grow), OPERAND, result_shape_dtypes=like(OPERAND)
     ),
-    "linear_solve": _linear_solve,
+    "FunctionLinearOperator": lambda spy: call(spy("fn", halve), like(STATE)),
+    "JacobianLinearOperator": lambda spy: call(spy("fn", halve), STATE),
     "minimize_scalar": lambda spy: call(spy("fun", np.square)),
     "root_scalar": lambda spy: call(spy("f", shrink), bracket=(0, 3)),
     "basinhopping": lambda spy: call(spy("func", cost), STATE, niter=1),
