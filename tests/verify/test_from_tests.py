@@ -144,11 +144,19 @@ def test_the_same_seed_gives_the_same_draw():
 """
 
 
+@pytest.fixture(scope="module", autouse=True)
+def without_installed_plugins():
+    """They would double the cost of each child's start."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        yield
+
+
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tested")
     files = {
-        "pyproject.toml": '[tool.pytest.ini_options]\naddopts = "-x -n 2 -p no:asyncio"\n',
+        "pyproject.toml": '[tool.pytest.ini_options]\naddopts = "-x -p xdist.plugin -n 2"\n',
         "checkpoint": "precious",
         "src/shop/__init__.py": "",
         "src/shop/core.py": LIBRARY,
