@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from jaxlint.verify.reaching import Reach
 from jaxlint.verify.stage import AGENT, Record, Stage
 
 _LOOKAHEAD = 5
+_SPEAKS_OF_DEVICES = re.compile(r"\bdevices?\b")
 
 
 @dataclass
@@ -25,6 +27,8 @@ class Inquiry:
     seconds: float
     """What is left of its time."""
     untried: list[Test]
+    spare_devices: int | None = None
+    """The host devices that it gets if a test turns out to need several."""
     verdict: Verification | None = None
     """From the test that reproduced it, or else from the first that reached it."""
     runs: int = 0
@@ -53,6 +57,7 @@ class _Run:
         self._wanted, self._names = self.targets, list[str]()
         self._since = self._progressed = time.monotonic()
         self._jax_version: str | None = None
+        self._short_of_devices: set[int] = set()
 
     def hear(self, record: Record) -> None:
         match record["kind"]:
@@ -80,6 +85,8 @@ class _Run:
     def _charge(self, trouble: str) -> None:
         if trouble:
             self._blame(trouble)
+        if _SPEAKS_OF_DEVICES.search(trouble):
+            self._short_of_devices.update(self._wanted)
         for index in self._wanted:
             self._inquiries[index].runs += 1
             self._inquiries[index].seconds -= time.monotonic() - self._since
@@ -103,6 +110,9 @@ class _Run:
             # After one test has ended the process, the others still get their turn.
             done = started if was_cut_short and started else errand.tests
             inquiry.untried = [test for test in inquiry.untried if test not in done]
+            if errand.target in self._short_of_devices and inquiry.devices != inquiry.spare_devices:
+                inquiry.devices = inquiry.spare_devices
+                inquiry.untried = list(dict.fromkeys([*errand.tests, *inquiry.untried]))
         return True
 
 

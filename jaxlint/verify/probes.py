@@ -82,9 +82,8 @@ def probe(findings: Sequence[Finding], documents: Documents, request: Probe) -> 
             for index in targets if request.runs_tests else ():
                 reach = request.find_tests(findings[index])
                 devices = _HOST_DEVICES if index in spreading else None
-                inquiries[index] = Inquiry(
-                    reach, devices, _TEST_TIMEOUTS * test_timeout, reach.tests
-                )
+                seconds, spare = _TEST_TIMEOUTS * test_timeout, _HOST_DEVICES if is_on_cpu else None
+                inquiries[index] = Inquiry(reach, devices, seconds, reach.tests, spare)
             tests.run(processes, request.progress)
             workers.run(left(list(targets)), processes, request.progress)
             workers.run(left(spreading), processes, request.progress, _HOST_DEVICES)

@@ -86,6 +86,7 @@ class TestKeys:
     def test_draws(self):
         core.draws(jax.random.PRNGKey(0), "OPEN")
 
+@pytest.mark.skipif("jax.device_count() < 2", reason="needs two devices")
 def test_prints():
     core.prints(collections.namedtuple("State", "position")(1.0))
 

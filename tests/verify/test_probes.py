@@ -193,12 +193,12 @@ PROGRAMS = {
             return apply(lambda v: v, jnp.zeros(axes))
     """,
     "docstring_example": """
-        def step(x, table):
+        def step(x, *sizes, table):
             '''
             >>> table = {"rate": 2}
-            >>> step(jnp.ones(3), table=table)
+            >>> step(jnp.ones(3), 3, table=table)
             '''
-            assert len(x) == 3 and table == {"rate": 2}
+            assert x.shape == sizes and table == {"rate": 2}
             return apply(lambda v: v, x)
     """,
     "call_site": """

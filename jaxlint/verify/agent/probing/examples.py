@@ -7,6 +7,7 @@ import contextlib
 import doctest
 import functools
 import inspect
+import itertools
 import os
 import re
 import sys
@@ -33,15 +34,18 @@ class Example(NamedTuple):
     """Where it was found, in words."""
 
     def arguments(self, function: Any) -> dict[str, Any]:
-        """By parameter, those that can be computed without the caller's own arguments."""
+        """By parameter, those that can be computed without the caller's own arguments.
+
+        Those for `*args` go by `*0`, `*1` and so on."""
         signature, namespace = inspect.signature(function), self._namespace(function)
         positional = (
             name
             for name, each in signature.parameters.items()
             if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
         )
-        written = dict(zip(positional, _before_star(self.call.args), strict=False))
-        written |= {k.arg: k.value for k in self.call.keywords if k.arg in signature.parameters}  # type: ignore[misc]
+        slots = itertools.chain(positional, (f"*{n}" for n in itertools.count()))
+        written = dict(zip(slots, _before_star(self.call.args), strict=False))
+        written |= {keyword.arg: keyword.value for keyword in self.call.keywords if keyword.arg}
         statements = [each for each in self.before if not _is_defined(each, namespace)]
         found, done = {}, set[int]()
         for name, expression in written.items():

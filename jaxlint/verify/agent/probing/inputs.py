@@ -58,11 +58,21 @@ class Inventor:
 
     def arguments(self, function: Any, depth: int = 0) -> Arguments:
         """Values for the parameters of `function` that have no default, or need another value."""
-        usage, args, kwargs, texts = Usage(function), [], {}, []
+        usage, args, kwargs, texts = Usage(function), list[Any](), dict[str, Any](), list[str]()
         given, source = self._from_example(function)
         is_by_name = False
-        for name, parameter in inspect.signature(function).parameters.items():
+        parameters = inspect.signature(function).parameters
+        extras = {name: value for name, value in given.items() if name not in parameters}
+        for name, parameter in parameters.items():
             if parameter.kind in _VARIADIC:
+                is_star = parameter.kind == parameter.VAR_POSITIONAL
+                taken = {n: value for n, value in extras.items() if n.startswith("*") == is_star}
+                if is_star and not (kwargs or is_by_name):
+                    args += taken.values()
+                    texts += map(values.label, taken.values())
+                elif not is_star:
+                    kwargs |= taken
+                    texts += (f"{n}={values.label(value)}" for n, value in taken.items())
                 continue
             hint, is_required = usage.hint(parameter), parameter.default is parameter.empty
             if self._settings.get(name) is TREE and is_required and self._guess.example < 0:
