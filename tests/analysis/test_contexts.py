@@ -39,6 +39,12 @@ WRAPPED = """
     def scale(x, k):
         return jax.jit(elsewhere.wrap(lambda v: v * k))(x)
 """
+HANDED = """
+    import jax, elsewhere
+
+    def scale(k):
+        return elsewhere.Record(jax.jit(lambda v: v * k))
+"""
 FILED = """
     import jax
     TABLE = {}
@@ -78,6 +84,7 @@ SITUATIONS = {
         {"pkg/run.py": TWO_AWAY.format("runs")},
         "suspect",
     ),
+    "handed to a record of an unknown kind": (HANDED, {}, "suspect"),
     "control flow that nothing calls": (FLOW, {}, "suspect"),
     "control flow in an eager loop": (FLOW, {"pkg/run.py": LOOP}, "proven"),
     "control flow under a trace": (FLOW, {"pkg/run.py": TRACED}, None),

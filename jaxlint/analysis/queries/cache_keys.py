@@ -204,7 +204,8 @@ def written_at(passed: Passed) -> Place | None:
 def traced_plain_self(analysis: Analysis, jitted: Wrapped) -> Class | None:
     """The class of a decorated method whose `self` would be traced although it is no pytree."""
     method, row = function_in(jitted), jitted.wrapper
-    if method is None or method.owner is None or not row.cache or row.traces != "all":
+    traces_objects = row.cache and row.traces == "all" and not row.arrays_only
+    if method is None or method.owner is None or not traces_objects:
         return None
     signature, _, static, _ = layout_of(jitted)
     first = signature.parameter(0) if signature else None

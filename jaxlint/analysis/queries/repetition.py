@@ -11,7 +11,7 @@ import libcst as cst
 from jaxlint.analysis.index.contexts import Path, repeating_loop
 from jaxlint.analysis.index.dataflow import counts_passes
 from jaxlint.analysis.model.classes import Instance
-from jaxlint.analysis.model.events import Event, WrapperCalled
+from jaxlint.analysis.model.events import Escaped, Event, WrapperCalled
 from jaxlint.analysis.model.regions import Loop, Region
 from jaxlint.analysis.model.values import Object
 from jaxlint.analysis.queries.analysis import Analysis
@@ -48,6 +48,7 @@ class Repeat:
         return (
             self.passes_a_sweep
             or is_ahead_of_time
+            or isinstance(self.use, Escaped)  # The unknown code may be a record that keeps it.
             or any(each is not own for region in around for each in drivers.get(region, ()))
             or isinstance(self.value, Instance)
             or any(each and each.definition.name in CONSTRUCTORS for each in makers)
