@@ -134,9 +134,7 @@ _JAX = {
     "jax.numpy.frompyfunc": Wrapper(
         cache="equality", compares_by_value=True, positional_options=("nin", "nout")
     ),
-    "jax.numpy.vectorize": Wrapper(stages=False, static_positions="excluded")._replace(
-        spares_keywords=True
-    ),
+    "jax.numpy.vectorize": Wrapper(stages=False, static_positions="excluded", spares_keywords=True),
     "jax.experimental.checkify.checkify": _CHECKIFY._replace(positional_options=("errors",)),
     **dict.fromkeys(
         within("jax.experimental.pallas jax.pallas", "pallas_call"),

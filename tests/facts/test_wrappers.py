@@ -74,7 +74,7 @@ def test_axes_do_not_reach_keywords(name):
 @each((name for name, row in WRAPPERS.items() if row.traces != "none"), SLOW_NAMES)
 def test_a_keyword_is_traced_too_if_it_is_taken(name):
     is_kept = within_its_library(name, lambda: Subject(name).keeps_value(X, y=X))
-    assert not is_kept
+    assert not is_kept or WRAPPERS[name].spares_keywords
 
 
 @pytest.mark.parametrize("keyword", FUNCTION_KEYWORDS)

@@ -11,7 +11,7 @@ import numpy as np
 from jaxlint.knowledge.wrappers import DONATION_MODES, Wrapper
 from tests.facts.compiles import compiles, compiles_again
 from tests.facts.samples import is_concrete, positional_parameters, resolve, works
-from tests.facts.uses import call
+from tests.facts.wrapper_options import LEADING_OPTIONS, required_options
 
 X = np.array([[1.0, 2.0]], np.float32)
 
@@ -37,43 +37,6 @@ class Model:
     def total(self, x, y):
         return total(x, y)
 
-
-def one_device():
-    return jax.sharding.Mesh(np.array(jax.devices()[:1]), ("i",))
-
-
-def required_options(name):
-    short, spec = name.rpartition(".")[2], jax.sharding.PartitionSpec("i")
-    if short == "shard_map":
-        return {"mesh": one_device(), "in_specs": spec, "out_specs": spec}
-    if name.startswith("flax.nnx.") and short == "scan":
-        return {"in_axes": 0, "out_axes": 0}
-    if name == "equinox.debug.assert_max_traces":
-        return {"max_traces": 100}
-    if name == "haiku.vmap":
-        return {"split_rng": False}
-    return {
-        "assert_max_traces": {"n": 100},
-        "chexify": {"async_check": False},
-        "condition": {"data": {}},
-        "reparam": {"config": {}},
-        "seed": {"rng_seed": 0},
-        "substitute": {"data": {}},
-        "frompyfunc": {"nin": 2, "nout": 1},
-        "jaxtyped": {"typechecker": None},
-        "pallas_call": {"out_shape": jax.ShapeDtypeStruct((), X.dtype), "interpret": True},
-    }.get(short, {})
-
-
-# For a decorator that is made from options.
-LEADING_OPTIONS = {
-    "default_matmul_precision": call("highest"),
-    "named_scope": call("scope"),
-    "numpy_dtype_promotion": call("standard"),
-    "numpy_rank_promotion": call("allow"),
-    "split_rngs": call(splits=1),
-    "transfer_guard": call("allow"),
-}
 
 # The options that a wrapper may have. What each does is measured.
 STATIC_POSITIONS = ("static_argnums", "static_broadcasted_argnums", "excluded")
@@ -381,7 +344,8 @@ class Subject:
             seen.append(tuple(isinstance(each, jax.core.Tracer) for each in (x, y)))
             return total(x, y)
 
-        works(lambda: self.wrap(function)(X, y=X))
+        options = {"excluded": {"y"}} if self.short == "vectorize" else {}  # It drops any other.
+        works(lambda: self.wrap(function, **options)(X, y=X))
         return self.traces() != "none" and seen[:1] == [(True, False)]
 
     def skips(self):
