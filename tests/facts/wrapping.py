@@ -344,8 +344,7 @@ class Subject:
             seen.append(tuple(isinstance(each, jax.core.Tracer) for each in (x, y)))
             return total(x, y)
 
-        options = {"excluded": {"y"}} if self.short == "vectorize" else {}  # It drops any other.
-        works(lambda: self.wrap(function, **options)(X, y=X))
+        works(lambda: self.wrap(function)(X, y=X))
         return self.traces() != "none" and seen[:1] == [(True, False)]
 
     def skips(self):
