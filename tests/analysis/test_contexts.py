@@ -84,6 +84,7 @@ SITUATIONS = {
         {"pkg/run.py": TWO_AWAY.format("runs")},
         "suspect",
     ),
+    "reused for a count of steps": (REUSED.replace("in xs", "in range(xs)"), {}, "suspect"),
     "handed to a record of an unknown kind": (HANDED, {}, "suspect"),
     "control flow that nothing calls": (FLOW, {}, "suspect"),
     "control flow in an eager loop": (FLOW, {"pkg/run.py": LOOP}, "proven"),

@@ -99,7 +99,7 @@ def attribute(frame: Frame, owner: Value, name: str, place: Place) -> Value:
         case Super(receiver=receiver):
             cls = receiver.cls if isinstance(receiver, Instance) else receiver
             found = traits.member(cls, name, owner.after) if isinstance(cls, Class) else None
-            return _bind(frame, found, receiver, place) if found else UNKNOWN
+            return bind(frame, found, receiver, place) if found else UNKNOWN
         case LibraryObject():
             return _of_library_object(frame, owner, name, place)
         case Wrapped():
@@ -145,10 +145,10 @@ def _of_class(frame: Frame, cls: Class, name: str, place: Place) -> Value:
         return Instance(place, cls.born, cls)
     if isinstance(found, Scalar) and traits.is_opaque(cls):
         return UNKNOWN  # An unknown metaclass may turn it into anything, as an enum's does.
-    return _bind(frame, found, cls, place) if found else UNKNOWN
+    return bind(frame, found, cls, place) if found else UNKNOWN
 
 
-def _bind(frame: Frame, found: Value, receiver: Value, place: Place) -> Value:
+def bind(frame: Frame, found: Value, receiver: Value, place: Place) -> Value:
     """Python's descriptor protocol."""
     is_instance = isinstance(receiver, Instance)
     if isinstance(found, Descriptor) and found.kind not in ("cache", "contextmanager"):
@@ -174,7 +174,7 @@ def _of_instance(frame: Frame, instance: Instance, name: str, place: Place) -> V
     if value is None:
         found = None if name in traits.fields(cls) else traits.member(cls, name)
         if isinstance(found, Function | Wrapped | Descriptor):
-            return _bind(frame, found, instance, place)
+            return bind(frame, found, instance, place)
         if instance.state == "probe":
             return Marker(name, read_at=place)
         if any(name in base.runs_call for base in cls.library_bases):

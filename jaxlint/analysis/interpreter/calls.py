@@ -146,7 +146,7 @@ def call_value(frame: Frame, callee: Value, call: Call) -> Value:
         case Descriptor():
             return _call_descriptor(frame, callee, call)
         case Instance() if method := traits.member(callee.cls, "__call__"):
-            return call_value(frame, method, call.after(Argument(callee)))
+            return call_value(frame, attributes.bind(frame, method, callee, call.place), call)
         case LibraryObject(kind="layer"):
             return libraries.call_layer(frame, callee, call)
         case LibraryObject() if "__call__" in callee.maker.mutators:
