@@ -52,7 +52,11 @@ RemedyKind = Literal[
     "pass-by-position",  # target: a call; names: its keywords to turn into positions, in order
     "make-static",  # target: a jit's decorator expression or call; names: the parameter
     "use-tuple",  # target: a list display or comprehension, or a tuple that holds some
-    "hoist",  # target: an expression, or the name in a `def`, that is better made once
+    "make-traced",  # target: a jit's decorator expression or call; names: the parameter
+    "pass-as-array",  # target: a number that is an argument
+    "jit-once",  # target: a jit, the call of its factory, or the name in a jitted `def`
+    "stage-once",  # target: a call of control flow
+    "build-once",  # target: what makes a static value; names: the wrapper that is given it
     "rename",  # target: a string literal; names: its new content
     "swap-decorators",  # target: the expression of a decorator that belongs below the next one
     "functional-update",  # target: `x[i] = v`, `x[i] += v`, or a discarded `x.at[i].set(v)`
@@ -69,6 +73,8 @@ class Remedy(NamedTuple):
     names: tuple[str, ...] = ()
     position: int | None = None
     """For `make-static`: the parameter's position, as the jit counts them."""
+    origin: Span | None = None
+    """For `build-once`: where a factory or a constructor makes the part that is new each time."""
 
 
 class JitSummary(NamedTuple):

@@ -89,7 +89,8 @@ def _act(run: Run) -> int:
         return _diff(run)
     if run.configs.for_run.fix:
         return _fix(run)
-    return run.report(run.lint(), offer_fixes=not arguments.statistics)
+    has_summary = run.output_format in FOR_PEOPLE and not (arguments.statistics or arguments.quiet)
+    return run.report(run.lint(fixes=has_summary), offer_fixes=has_summary)
 
 
 def _show_settings(run: Run) -> int:
@@ -122,7 +123,7 @@ def _diff(run: Run) -> int:
     from jaxlint.report.diff import for_display, patch
 
     rewriter = Rewriter(run, in_memory=True)
-    findings = run.lint()
+    findings = run.lint(fixes=True)
     rewriter.fix(findings)
     for filename, before in sorted(rewriter.originals.items()):
         lines = patch(before, run.checker.document(filename))
@@ -137,7 +138,7 @@ def _diff(run: Run) -> int:
 
 def _fix(run: Run) -> int:
     rewriter, settings = Rewriter(run), run.configs.for_run
-    findings = rewriter.fix(run.lint())
+    findings = rewriter.fix(run.lint(fixes=True))
     if _echo_stdin(run):
         run.output = Output(run.arguments.output_file, sys.stderr)
     listed = fixes(rewriter.applied, run.colour) if settings.show_fixes else ""
@@ -148,7 +149,7 @@ def _fix(run: Run) -> int:
             run.show(listed or ("" if run.arguments.quiet else closing))
     else:
         status = run.report(findings, postscript=listed)
-    if withheld := rewriter.count_unsafe(findings):
+    if withheld := run.count_fixes(findings)[1]:
         run.note(f"`--unsafe-fixes` would fix {withheld} more.")
     if rewriter.failed:
         return FAILED

@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from jaxlint.cli.output import note
 from jaxlint.cli.run import Run
 from jaxlint.config import ConfigError
-from jaxlint.engine import apply_baseline
-from jaxlint.engine.checker import may_have_fix
 from jaxlint.engine.faults import UNREADABLE, describe_exception
 from jaxlint.engine.silencing import UNUSED
 from jaxlint.findings import Finding
@@ -35,22 +33,12 @@ class Rewriter:
             if not fixed:
                 break
             self._run.fixed += fixed
-            findings = self._run.lint(files if self._in_memory else None)
+            findings = self._run.lint(files if self._in_memory else None, fixes=True)
         return findings
 
-    def count_unsafe(self, findings: Sequence[Finding]) -> int:
-        """How many of the findings that remain have a fix that was withheld."""
-        withheld = [
-            finding
-            for filename in self._fixable(findings)
-            if not self._run.configs.settings_for(filename).unsafe_fixes
-            for finding in self._checker.check(filename, fixes=True).findings
-        ]
-        new = apply_baseline(withheld, self._checker)
-        return sum(1 for each in new if each.fix and not each.fix.safe)
-
     def _fixable(self, findings: Sequence[Finding]) -> list[str]:
-        return sorted({each.span.filename for each in findings if may_have_fix(each)} - self.failed)
+        chosen = (each for each in findings if self._run.count_fixes([each])[0])
+        return sorted({each.span.filename for each in chosen} - self.failed)
 
     def _fix_file(self, filename: str) -> int:
         with self._attempt(filename):

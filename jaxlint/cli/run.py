@@ -78,11 +78,13 @@ class Run:
     def _log(self, message: str) -> None:
         note(f"debug: {message}")
 
-    def all_findings(self, files: Sequence[str] | None = None) -> list[Finding]:
+    def all_findings(
+        self, files: Sequence[str] | None = None, fixes: bool = False
+    ) -> list[Finding]:
         """The findings of `files`, or of the whole run, those in the baseline included."""
         arguments = self.arguments
         cache = not arguments.no_cache and os.environ.get("JAXLINT_NO_CACHE", "") in ("", "0")
-        fixes = self.output_format in formats.WITH_FIXES and not arguments.statistics
+        fixes |= self.output_format in formats.WITH_FIXES and not arguments.statistics
         jobs = arguments.jobs or usable_cores()
         files, done = self.files if files is None else files, count(1)
         cut_short: list[str] = []
@@ -106,9 +108,15 @@ class Run:
             )
         return sorted(self._problems + findings, key=in_order)
 
-    def lint(self, files: Sequence[str] | None = None) -> list[Finding]:
+    def lint(self, files: Sequence[str] | None = None, fixes: bool = False) -> list[Finding]:
         self._baselined = 0
-        return self._new(self.all_findings(files))
+        return self._new(self.all_findings(files, fixes))
+
+    def count_fixes(self, findings: Sequence[Finding]) -> tuple[int, int]:
+        """How many of them `--fix` would fix, and how many more with `--unsafe-fixes`."""
+        settings = self.configs.settings_for
+        offered = [f.fix.safe or settings(f.span.filename).unsafe_fixes for f in findings if f.fix]
+        return sum(offered), len(offered) - sum(offered)
 
     def admit(self, findings: Sequence[Finding]) -> list[Finding]:
         """Apply the selection, comments and baseline to findings that linting did not make."""
@@ -156,7 +164,8 @@ class Run:
         if self.output_format in formats.FOR_PEOPLE:
             text += postscript
             if not self.arguments.quiet:
-                text += terminal.summary(findings, self.fixed, self._baselined, offer_fixes)
+                text += terminal.summary(findings, self.fixed, self._baselined)
+                text += terminal.offer(*self.count_fixes(findings)) if offer_fixes else ""
         self.show(text)
         if any(map(is_internal_error, findings)):
             return FAILED

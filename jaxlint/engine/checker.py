@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Hashable
 from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
+from jaxlint.catalog import STATIC_CODES
 from jaxlint.config import Configs
 from jaxlint.engine import faults
 from jaxlint.engine.baseline import new_findings
@@ -45,6 +47,8 @@ class Checker:
     def __init__(self, configs: Configs | None = None) -> None:
         self.configs = configs or Configs()
         self.workspace = Workspace(self.configs)
+        self.guesses_types = False
+        """Whether to offer fixes that guess at a value's type, as a run is going to test them."""
         self._projects: dict[Hashable, Project] = {}
 
     def overlay(self, document: Document) -> None:
@@ -115,23 +119,44 @@ class Checker:
             else:
                 self.drop_overlay(filename)
 
-    def _fix(self, document: Document, unsafe: bool) -> Fixed:
-        from jaxlint.fixes import choose_fixes
+    def tidied(self, original: Document, fixed: Document) -> Document:
+        """`fixed`, without the imports that were last used by code that is gone."""
+        from jaxlint.engine.fixing import without_idle_imports
 
-        codes = self.configs.settings_for(document.filename).codes_for(document.filename)
-        applied: list[Finding] = []
+        try:
+            return on_big_stack(
+                without_idle_imports, self._project(fixed.filename), original, fixed
+            )
+        finally:
+            self.forget(fixed.filename)
+
+    def _fix(self, original: Document, unsafe: bool) -> Fixed:
+        from jaxlint.fixes.choice import choose_fixes
+
+        codes = self.configs.settings_for(original.filename).codes_for(original.filename)
+        document, applied = original, list[Finding]()
+        left, waiting = Counter[str](), list[Finding]()
         for _ in range(_MAX_FIX_PASSES):
             findings = self._flat_findings(document, codes, fixes=True).findings
             findings = new_findings(findings, self.configs, self.document)
+            # A fix that had to wait may have been made needless by another.
+            cured = left - Counter(each.code for each in findings)
+            for code, count in cured.items():
+                applied += [each for each in waiting if each.code == code][:count]
             chosen, edits = choose_fixes(document.text, findings, unsafe)
             if not chosen:
                 break
+            others = set(findings) - set(chosen)
+            left = Counter(each.code for each in others)
+            offered = [f for f in findings if f in others and f.fix and (unsafe or f.fix.safe)]
+            waiting = map_spans(offered, document.locate)
             applied += map_spans(chosen, document.locate)
             document = document.edited(edits)
             self.overlay(document)
-        return Fixed(document, applied)
+        return Fixed(self.tidied(original, document) if applied else document, applied)
 
     def _flat_findings(self, document: Document, codes: Collection[str], fixes: bool) -> Checked:
+        settings = self.configs.settings_for(document.filename)
         checked = self._lint(document, document.text, codes)
         if document.is_notebook and any(
             each.code == faults.UNREADABLE for each in checked.findings
@@ -140,19 +165,35 @@ class Checker:
         findings = checked.findings
         if not self.configs.ignore_noqa:
             findings = silence(document, findings, codes, self.configs.noqa_prefixes)
-        certainties = self.configs.settings_for(document.filename).certainties
-        findings = [f for f in findings if f.code in codes and f.certainty in certainties]
-        fixable = self.configs.settings_for(document.filename).fixable
-        findings = [f if f.code in fixable else replace(f, remedy=None, fix=None) for f in findings]
-        if fixes and any(each.remedy for each in findings):
-            from jaxlint.fixes import attach_fixes
-
-            findings = attach_fixes(document.text, findings)
+        findings = [f for f in findings if f.code in codes and f.certainty in settings.certainties]
         findings = [
-            replace(each, fix=None) if each.fix and not (fixes and _fits(each, document)) else each
+            each if each.code in settings.fixable else replace(each, remedy=None, fix=None)
             for each in findings
         ]
-        return checked._replace(findings=findings)
+        if not fixes or not any(map(may_have_fix, findings)):
+            return checked._replace(findings=[replace(each, fix=None) for each in findings])
+        is_complete = settings.certainties[-1] != "proven" and set(STATIC_CODES) <= set(codes)
+        everything = [each for each in checked.findings if each.certainty != "suspect"]
+        return self._with_fixes(
+            document, checked._replace(findings=findings), everything if is_complete else None
+        )
+
+    def _with_fixes(
+        self, document: Document, checked: Checked, everything: list[Finding] | None
+    ) -> Checked:
+        from jaxlint.engine.fixing import attach_fixes, fits
+
+        findings = [
+            replace(each, fix=None) if each.fix and not fits(document, each.fix.edits) else each
+            for each in checked.findings
+        ]
+        if not any(each.remedy for each in findings):
+            return checked._replace(findings=findings)
+        project = self._project(document.filename)
+        findings, inputs = attach_fixes(project, document, findings, everything, self.guesses_types)
+        paths, searches = _described(project, inputs)
+        searches = tuple((dict(checked.searches) | dict(searches)).items())
+        return Checked(findings, checked.dependencies | paths, searches, checked.is_complete)
 
     def _lint(self, document: Document, text: str, codes: Collection[str]) -> Checked:
         from jaxlint.rules import lint
@@ -162,11 +203,7 @@ class Checker:
         has_comments = UNUSED in codes and bool(Suppressions(document).directives)
         least = "suspect" if has_comments else self.configs.settings_for(filename).certainties[-1]
         findings, inputs, is_complete = lint(project, filename, text, codes, least)
-        paths = frozenset(each for each in inputs if isinstance(each, str))
-        searches = tuple(
-            (each, project.search(each)) for each in inputs if isinstance(each, Search)
-        )
-        return Checked(findings, paths, searches, is_complete)
+        return Checked(findings, *_described(project, inputs), is_complete)
 
     def _lint_sound_cells(self, document: Document, codes: Collection[str]) -> Checked:
         """A cell with a syntax error never runs, so the other cells mean the same without it."""
@@ -193,12 +230,8 @@ def may_have_fix(finding: Finding) -> bool:
     return finding.remedy is not None or finding.code == UNUSED
 
 
-def _fits(finding: Finding, document: Document) -> bool:
-    """Whether the fix can be saved: it keeps off magics, and within the file's encoding."""
-    edits = finding.fix.edits if finding.fix else ()
-    try:
-        if document.is_notebook or not all(edit.content.isascii() for edit in edits):
-            document.edited(edits)
-    except ValueError:
-        return False
-    return True
+def _described(
+    project: Project, inputs: Collection[Hashable]
+) -> tuple[frozenset[str], tuple[tuple[Search, list[str]], ...]]:
+    paths = frozenset(each for each in inputs if isinstance(each, str))
+    return paths, tuple((each, project.search(each)) for each in inputs if isinstance(each, Search))

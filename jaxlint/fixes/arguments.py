@@ -1,131 +1,192 @@
 """Fixes to how a call passes its arguments."""
 
-from collections.abc import Iterator
+import ast
+from collections.abc import Iterator, Mapping
 
-import libcst as cst
+from jaxlint.findings import Finding, Remedy
+from jaxlint.fixes.code import meanings
+from jaxlint.fixes.code.file import File
+from jaxlint.fixes.code.program import Function, Program, expect, positional_of
+from jaxlint.fixes.code.text import Change, NoFix, Proposal, insert
+from jaxlint.fixes.code.wrappers import Applied
+from jaxlint.fixes.evidence.callees import sure_callee
+from jaxlint.fixes.evidence.purity import is_literal
+from jaxlint.fixes.evidence.stores import is_stored
 
-from jaxlint.findings import Edit, Finding, Fix, Remedy
-from jaxlint.fixes.file import File
-from jaxlint.fixes.tree import NoFix, expect, walk
+_DIFFERENTIATING = ("jax.grad", "jax.value_and_grad")
 
 
-def name_arguments(file: File, remedy: Remedy, _: Finding) -> Fix:
-    call = expect(file.expression_at(remedy.target), cst.Call)
-    positional = [arg for arg in call.args if not arg.keyword and arg.star != "**"]
-    given = {arg.keyword.value for arg in call.args if arg.keyword}
-    if any(arg.star for arg in positional) or not 0 < len(remedy.names) <= len(positional):
+def name_arguments(file: File, remedy: Remedy, finding: Finding) -> Proposal:
+    call, names = expect(file.node_at(remedy.target), ast.Call), remedy.names
+    if ast.Starred in map(type, call.args) or not 0 < len(names) <= len(call.args):
         raise NoFix("the positions of the arguments are not known")
-    if given.intersection(remedy.names):
+    if any(each.arg in names for each in call.keywords):
         raise NoFix("the call already has that keyword")
 
-    edits: list[Edit] = []
-    for name, arg in zip(remedy.names, positional[-len(remedy.names) :], strict=True):
-        start, end = file.outer_bounds(arg.value)
-        if isinstance(arg.value, cst.GeneratorExp | cst.NamedExpr) and not arg.value.lpar:
-            edits += file.insert(start, f"{name}=("), file.insert(end, ")")
+    named = dict(zip(names, call.args[-len(names) :], strict=True))
+    changes: list[Change] = []
+    for name, value in named.items():
+        start, end = file.outer_bounds(value)
+        if not file.is_bare(value):
+            changes.append(insert(start, f"{name}="))
+        elif isinstance(value, ast.GeneratorExp):
+            changes += insert(start + 1, f"{name}=("), insert(end - 1, ")")
         else:
-            edits.append(file.insert(start, f"{name}="))
-    return Fix(f"Pass {_listed(remedy.names)} by keyword", tuple(edits), safe=True)
+            changes += insert(start, f"{name}=("), insert(end, ")")
+    safe = _means_the_same(file.program, call, named, len(call.args) - len(names), finding)
+    return Proposal(f"Pass {_listed(names)} by keyword", tuple(changes), safe)
 
 
-def pass_by_position(file: File, remedy: Remedy, _: Finding) -> Fix:
-    call = expect(file.expression_at(remedy.target), cst.Call)
-    if any(arg.star == "*" for arg in call.args):
+def pass_by_position(file: File, remedy: Remedy, finding: Finding) -> Proposal:
+    call, text = expect(file.node_at(remedy.target), ast.Call), file.text
+    if ast.Starred in map(type, call.args):
         raise NoFix("the positions of the arguments are not known")
-    slots = [arg for arg in call.args if arg.keyword or arg.star]
-    by_name = {arg.keyword.value: arg for arg in slots if arg.keyword}
+    slots = call.keywords
+    by_name = {each.arg: each for each in slots}
     if not remedy.names or not by_name.keys() >= set(remedy.names):
         raise NoFix("the call does not have that keyword")
 
     moved = [by_name[name] for name in remedy.names]
-    reordered = moved + [arg for arg in slots if arg not in moved]
-    edits = []
-    for slot, arg in zip(slots, reordered, strict=True):
-        if arg in moved:
-            if any(map(file.has_comments, arg.equal.children)):  # type: ignore[union-attr]
-                raise NoFix("a comment would be lost")
-            edits.append(file.replace(slot, file.code(arg.value)))
-        elif arg is not slot:
-            edits.append(file.replace(slot, file.code(arg)))
+    reordered = moved + [each for each in slots if each not in moved]
+    changes = []
+    for slot, keyword in zip(slots, reordered, strict=True):
+        start, end = file.outer_bounds(keyword.value)
+        if keyword in moved and text.has_comments(text.start(keyword), start):
+            raise NoFix("a comment would be lost")
+        if keyword in moved or keyword is not slot:
+            start = start if keyword in moved else text.start(keyword)
+            changes.append(Change(*text.bounds(slot), text.part(start, end)))
 
+    effects = (ast.Call, ast.NamedExpr, ast.Await, ast.Yield)
     order_matters = reordered != slots and any(
-        isinstance(node, cst.Call | cst.NamedExpr | cst.Await | cst.Yield)
-        for arg in slots
-        for node in walk(arg)
+        isinstance(node, effects) for each in slots for node in ast.walk(each)
     )
-    return Fix(f"Pass {_listed(remedy.names)} by position", tuple(edits), safe=not order_matters)
+    values = {name: by_name[name].value for name in remedy.names}
+    safe = not order_matters and _means_the_same(
+        file.program, call, values, len(call.args), finding
+    )
+    return Proposal(f"Pass {_listed(remedy.names)} by position", tuple(changes), safe)
 
 
-def use_tuple(file: File, remedy: Remedy, _: Finding) -> Fix:
+def _means_the_same(
+    program: Program, call: ast.Call, values: Mapping[str, ast.expr], first: int, finding: Finding
+) -> bool:
+    """Whether it is all one that `values` go by keyword, or by position from `first` on.
+
+    Or else whether the call has always raised, and can have been meant in only one way.
+    """
+    stack, raises = sure_callee(program, call), finding.severity == "error"
+    if stack is None or meanings.is_open(call) or (raises and _may_be_caught(program, call)):
+        return False
+    function = stack.core
+    assert isinstance(function, Function)
+    first += bool(meanings.receiver_of(program, function))
+    parameters = positional_of(function)
+    if first >= len(parameters):
+        given = {each.arg for each in call.keywords}
+        missing = [each.arg for each in function.args.kwonlyargs if each.arg not in given]
+        is_sole = len(missing) == 1 and missing == list(values) and not function.args.vararg
+        return raises and is_sole and first == len(parameters)
+    wanted = parameters[first : first + len(values)]
+    if [each.arg for each in wanted if each in function.args.args] != list(values):
+        return False
+    return all(
+        _is_treated_alike(layer, name, position, raises, is_literal(value))
+        for layer in stack.layers
+        for position, (name, value) in enumerate(values.items(), first)
+    )
+
+
+def _is_treated_alike(
+    layer: Applied, name: str, position: int, raises: bool, is_fixed: bool
+) -> bool:
+    row = layer.row
+    if layer.name != "jax.jit":
+        counted = layer.listed(row.differentiated) if row.differentiated in layer.options else [0]
+        is_left_alone = (
+            layer.name in _DIFFERENTIATING and counted and position > max(map(int, counted)) >= 0
+        )
+        return bool(is_left_alone) or raises
+    if "in_shardings" in layer.options:
+        return False
+    for options in (
+        (row.static_names, row.static_positions),
+        (row.donated_names, row.donated_positions),
+    ):
+        names, positions = map(layer.listed, options)
+        if names is None or positions is None or any(str(each)[0] == "-" for each in positions):
+            return False
+        is_inferred = not layer.options.keys() >= set(options)
+        if not (is_inferred or (name in names) == (position in positions) or (raises and is_fixed)):
+            return False
+    return True
+
+
+def _may_be_caught(program: Program, call: ast.Call) -> bool:
+    return any(isinstance(each, ast.Try | ast.TryStar | ast.With) for each in program.lineage(call))
+
+
+def use_tuple(file: File, remedy: Remedy, _: Finding) -> Proposal:
     """Unsafe, because a tuple indexes, compares and adds differently from a list."""
-    value = file.expression_at(remedy.target)
-    if _is_used_as_list(file, value):
+    value = expect(file.node_at(remedy.target), ast.expr)
+    if _is_used_as_list(file.program, value):
         raise NoFix("other code needs it to be a list")
-    edits = tuple(_tuple_edits(file, value))
-    if not edits:
+    changes = tuple(_tuple_changes(file, value))
+    if not changes:
         raise NoFix("there is no list here")
-    return Fix("Use a tuple", edits, safe=False)
+    return Proposal("Use a tuple", changes)
 
 
-def _tuple_edits(file: File, node: cst.BaseExpression) -> Iterator[Edit]:
+def _tuple_changes(file: File, node: ast.expr) -> Iterator[Change]:
     start, end = file.bounds(node)
-    opening = start, start._replace(column=start.column + 1)
-    closing = end._replace(column=end.column - 1), end
     match node:
-        case cst.Dict() | cst.DictComp() | cst.Set() | cst.SetComp():
+        case ast.Dict() | ast.DictComp() | ast.Set() | ast.SetComp():
             raise NoFix("a tuple that holds this would still be unhashable")
-        case cst.Tuple():
-            for element in node.elements:
-                yield from _tuple_edits(file, element.value)
-        case cst.List():
-            yield file.edit(*opening, "(")
-            for element in node.elements:
-                yield from _tuple_edits(file, element.value)
-            if len(node.elements) == 1 and not isinstance(node.elements[0].comma, cst.Comma):
-                yield file.insert(file.outer_bounds(node.elements[0].value)[1], ",")
-            yield file.edit(*closing, ")")
-        case cst.ListComp():
-            if node.for_in.asynchronous:
+        case ast.Tuple():
+            for element in node.elts:
+                yield from _tuple_changes(file, element)
+        case ast.List():
+            yield Change(start, start + 1, "(")
+            for element in node.elts:
+                yield from _tuple_changes(file, element)
+            if len(node.elts) == 1 and file.text.code_at(file.text.token_before(end - 1)) != ",":
+                yield insert(file.outer_bounds(node.elts[0])[1], ",")
+            yield Change(end - 1, end, ")")
+        case ast.ListComp():
+            if any(each.is_async for each in node.generators):
                 raise NoFix("`tuple` cannot consume an asynchronous generator")
-            yield file.edit(*opening, f"{_builtin_tuple(file, node)}(")
-            yield from _tuple_edits(file, node.elt)
-            yield file.edit(*closing, ")")
-        case cst.Call() if file.scopes.dotted(node.func) == "builtins.list":
-            yield file.replace(node.func, _builtin_tuple(file, node))
-        case cst.BinaryOperation(operator=cst.Multiply()):
-            yield from _tuple_edits(file, node.left)
-            yield from _tuple_edits(file, node.right)
+            yield Change(start, start + 1, f"{_builtin_tuple(file.program, node)}(")
+            yield from _tuple_changes(file, node.elt)
+            yield Change(end - 1, end, ")")
+        case ast.Call() if meanings.library_name(file.program, node.func) == "builtins.list":
+            yield file.replace(node.func, _builtin_tuple(file.program, node))
+        case ast.BinOp(op=ast.Mult()):
+            yield from _tuple_changes(file, node.left)
+            yield from _tuple_changes(file, node.right)
 
 
-def _builtin_tuple(file: File, place: cst.CSTNode) -> str:
-    if file.scopes.lookup("tuple", place).bindings:
+def _builtin_tuple(program: Program, place: ast.AST) -> str:
+    if program.bindings(program.lookup("tuple", program.scope_of(place))):
         raise NoFix("`tuple` means something else here")
     return "tuple"
 
 
-def _is_used_as_list(file: File, value: cst.BaseExpression) -> bool:
+def _is_used_as_list(program: Program, value: ast.expr) -> bool:
     """Whether the variable that holds `value` is changed in place, or added to something."""
-    match file.parent(value):
-        case cst.Assign(targets=[cst.AssignTarget(target=cst.Name() as name)]):
-            pass
-        case cst.AnnAssign(target=cst.Name() as name):
-            pass
-        case parent:
-            return isinstance(parent, cst.Assign | cst.AnnAssign | cst.BinaryOperation)
-
-    for mention in file.scopes.mentions(file.scopes.variable(name)):
-        use: cst.CSTNode = mention
-        while getattr(outer := file.parent(use), "value", None) is use and isinstance(
-            outer, cst.Subscript
-        ):
+    parent = program.parent(value)
+    name = meanings.defined_name(parent)
+    if not isinstance(name, ast.Name):
+        return isinstance(parent, ast.Assign | ast.AnnAssign | ast.BinOp)
+    for mention in program.mentions(program.variable(name)):
+        use = mention
+        while isinstance(outer := program.parent(use), ast.Subscript) and outer.value is use:
             use = outer
         match outer:
-            case cst.Attribute(attr=method) if not hasattr(tuple, method.value):
-                if hasattr(list, method.value):
-                    return True
-            case cst.BinaryOperation(operator=cst.Add()) | cst.AugAssign() if use is mention:
+            case ast.Attribute(attr=method) if hasattr(list, method) and not hasattr(tuple, method):
                 return True
-        if use is not mention and getattr(outer, "target", None) is use:
+            case ast.BinOp(op=ast.Add()) | ast.AugAssign() if use is mention:
+                return True
+        if use is not mention and is_stored(use):
             return True
     return False
 

@@ -2,110 +2,90 @@
 
 import ast
 import re
-import warnings
 
-import libcst as cst
-
-from jaxlint.findings import Finding, Fix, Remedy
-from jaxlint.fixes.file import File
-from jaxlint.fixes.tree import NoFix, expect, walk
+from jaxlint.findings import Finding, Remedy
+from jaxlint.fixes.code import meanings
+from jaxlint.fixes.code.file import File
+from jaxlint.fixes.code.lists import item_bounds, written_arguments
+from jaxlint.fixes.code.program import expect
+from jaxlint.fixes.code.text import NoFix, Proposal
 
 _TEXT_BUILDERS = {"builtins.str", "builtins.repr", "builtins.format"}
 _ESCAPED_BRACE_FIRST = re.compile(r"[^{}]*(\{\{|\}\})")
 
 
-def debug_print(file: File, remedy: Remedy, _: Finding) -> Fix:
+def debug_print(file: File, remedy: Remedy, _: Finding) -> Proposal:
     """Unsafe, because the program prints more, and waits for the device to do so."""
-    call = expect(file.expression_at(remedy.target), cst.Call)
-    if file.scopes.dotted(call.func) != "builtins.print":
+    call = expect(file.node_at(remedy.target), ast.Call)
+    if meanings.library_name(file.program, call.func) != "builtins.print":
         raise NoFix("this is not the builtin `print`")
-    if any(arg.star for arg in call.args) or file.has_comments(call):
+    if meanings.is_open(call) or file.has_comments(call):
         raise NoFix("the arguments cannot be rewritten")
-    options = {arg.keyword.value: arg.value for arg in call.args if arg.keyword}
+    file.check_legible(call)
+    options = {each.arg: each.value for each in call.keywords}
     if options.keys() - {"sep", "flush"}:
         raise NoFix("`jax.debug.print` has no such option")
 
-    separator = _text_of(expect(options["sep"], cst.SimpleString)) if "sep" in options else " "
-    printed = [arg.value for arg in call.args if not arg.keyword]
-    match printed:
-        case [cst.Call(func=cst.Attribute(cst.SimpleString() as text, cst.Name("format"))) as only]:
-            template = _text_of(text)
-            arguments = [file.code(text), *map(file.code, only.args)]
+    separator = _text_of(options["sep"]) if "sep" in options else " "
+    match call.args:
+        case [ast.Call(func=ast.Attribute(ast.Constant() as string, "format")) as only]:
+            template = _text_of(string)
+            items = (string, *written_arguments(only))
+            arguments = [file.text.part(*item_bounds(file, each)) for each in items]
         case _:
             values: list[str] = []
-            template = _escape(separator).join(_template(file, item, values) for item in printed)
+            template = _escape(separator).join(_template(file, each, values) for each in call.args)
             arguments = [_literal(template, like=file.code(call)), *values]
 
     if _ESCAPED_BRACE_FIRST.match(template):
         raise NoFix("`jax.debug.print` would take the string for one that has no fields")
 
     spelling, imports = file.spell("jax.debug.print", call)
-    edit = file.replace(call, f"{spelling}({', '.join(arguments)})")
-    return Fix(f"Use `{spelling}`", (*imports, edit), safe=False)
+    change = file.replace(call, f"{spelling}({', '.join(arguments)})")
+    return Proposal(f"Use `{spelling}`", (*imports, change))
 
 
-def _template(file: File, item: cst.BaseExpression, values: list[str]) -> str:
+def _template(file: File, item: ast.expr, values: list[str]) -> str:
     """The part of the format string that prints `item`. What it refers to is added to `values`."""
     match item:
-        case cst.SimpleString():
+        case ast.Constant(value=str() | bytes()):
             return _escape(_text_of(item))
-        case cst.ConcatenatedString():
-            return _template(file, item.left, values) + _template(file, item.right, values)
-        case cst.FormattedString():
-            return "".join(_formatted_part(file, item, part, values) for part in item.parts)
+        case ast.JoinedStr():
+            return "".join(_template(file, part, values) for part in item.values)
+        case ast.FormattedValue():
+            values.append(_value(file, item.value))
+            spec = "".join(map(_text_of, getattr(item.format_spec, "values", ())))
+            conversion = f"!{chr(item.conversion)}" if item.conversion > 0 else ""
+            return f"{{{conversion}{spec and ':' + spec}}}"
     values.append(_value(file, item))
     return "{}"
 
 
-def _formatted_part(
-    file: File, string: cst.FormattedString, part: cst.CSTNode, values: list[str]
-) -> str:
-    if isinstance(part, cst.FormattedStringText):  # Its braces are already doubled.
-        prefix = string.prefix.replace("f", "")
-        if "\\N{" in part.value and not prefix:
-            raise NoFix("a named character may be a brace")
-        return _evaluate(f"{prefix}{string.quote}{part.value} {string.quote}")[:-1]
-
-    field = expect(part, cst.FormattedStringExpression)
-    code = _value(file, field.expression)
-    values.append(code)
-    spec = "".join(expect(text, cst.FormattedStringText).value for text in field.format_spec or ())
-    label = f"{_escape(code)}=" if field.equal else ""
-    conversion = field.conversion or ("r" if field.equal and not spec else "")
-    return f"{label}{{{conversion and '!' + conversion}{spec and ':' + spec}}}"
-
-
-def _value(file: File, node: cst.BaseExpression) -> str:
+def _value(file: File, node: ast.expr) -> str:
     if _builds_text(file, node):
         raise NoFix("the text would still be built from tracers")
-    bare = isinstance(node, cst.Tuple | cst.GeneratorExp | cst.Yield) and not node.lpar
-    return f"({file.code(node)})" if bare else file.code(node)
+    try:
+        return f"({file.code(node)})" if file.is_bare(node) else file.code(node)
+    except NoFix:  # Before Python 3.12, a field's place in an f-string is not always known.
+        return ast.unparse(node)
 
 
-def _builds_text(file: File, root: cst.BaseExpression) -> bool:
-    for node in walk(root):
+def _builds_text(file: File, root: ast.expr) -> bool:
+    for node in ast.walk(root):
         match node:
-            case cst.Call() if file.scopes.dotted(node.func) in _TEXT_BUILDERS:
+            case ast.Call() if meanings.library_name(file.program, node.func) in _TEXT_BUILDERS:
                 return True
-            case cst.Attribute(attr=cst.Name("format" | "join")) | cst.FormattedString():
+            case ast.Attribute(attr="format" | "join") | ast.JoinedStr():
                 return True
-            case cst.BinaryOperation(left=cst.BaseString(), operator=cst.Modulo()):
+            case ast.BinOp(left=ast.Constant(value=str()), op=ast.Mod()):
                 return True
     return False
 
 
-def _text_of(string: cst.SimpleString) -> str:
-    return _evaluate(string.value)
-
-
-def _evaluate(literal: str) -> str:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            value = ast.literal_eval(literal)
-    except (SyntaxError, ValueError) as error:
-        raise NoFix("the string cannot be read") from error
+def _text_of(string: ast.expr) -> str:
+    value = expect(string, ast.Constant).value
     if not isinstance(value, str):
-        raise NoFix("bytes print as their repr")
+        raise NoFix("only a string prints as it is")
     return value
 
 

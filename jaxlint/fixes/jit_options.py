@@ -1,194 +1,149 @@
-"""Fixes to the jit itself: its options, and its place among the decorators."""
+"""Fixes to the jit itself: what it holds static, and its place among the decorators."""
 
+import ast
+from collections.abc import Mapping
 from contextlib import suppress
 
-import libcst as cst
-
-from jaxlint.findings import Edit, Finding, Fix, Remedy
-from jaxlint.fixes.file import File
-from jaxlint.fixes.tree import NoFix, expect
-from jaxlint.knowledge.wrappers import WRAPPERS, Wrapper
-
-
-def make_static(file: File, remedy: Remedy, _: Finding) -> Fix:
-    """Unsafe, because another caller may pass an array, and each new value compiles again."""
-    jit = file.expression_at(remedy.target)
-    (name,) = remedy.names
-    if isinstance(jit, cst.Call) and isinstance(jit.func, cst.Call):
-        jit = jit.func  # partial(jit, ...)(f)
-    wrapper, options = _read_jit(file, jit)
-    additions = _additions(file, jit, wrapper, options, remedy)
-
-    edits = [
-        edit
-        for option, items in additions.items()
-        if option in options
-        for edit in _extend(file, options[option], items[0])
-    ]
-    new = ", ".join(
-        f"{option}={items[0] if len(items) == 1 else '(' + ', '.join(items) + ')'}"
-        for option, items in additions.items()
-        if option not in options
-    )
-    if new and isinstance(jit, cst.Call):
-        edits += _append(file, jit, list(jit.args), new)
-    elif new:
-        # `@jit(...)` without `partial` needs a recent JAX.
-        partial, imports = file.spell("functools.partial", jit)
-        edits += *imports, file.replace(jit, f"{partial}({file.code(jit)}, {new})")
-    return Fix(f"Make `{name}` static", tuple(edits), safe=False)
+from jaxlint.findings import Finding, Remedy
+from jaxlint.fixes.code import meanings
+from jaxlint.fixes.code.file import File
+from jaxlint.fixes.code.lists import remove_items, written_arguments
+from jaxlint.fixes.code.program import Def, Function, expect, parameters_of, positional_of
+from jaxlint.fixes.code.statics import add_statics
+from jaxlint.fixes.code.text import Change, NoFix, Proposal, insert
+from jaxlint.fixes.code.wrappers import Applied, as_call, as_decorator, unwrap
+from jaxlint.fixes.evidence.kinds import Kind
+from jaxlint.fixes.evidence.needs import Need, need_of_parameter
+from jaxlint.fixes.evidence.origins import origin_of
 
 
-def _read_jit(file: File, jit: cst.BaseExpression) -> tuple[Wrapper, dict[str, cst.BaseExpression]]:
-    args = list(jit.args) if isinstance(jit, cst.Call) else []
-    callee = jit.func if isinstance(jit, cst.Call) else jit
-    if args and file.scopes.dotted(callee) == "functools.partial":
-        callee = args.pop(0).value
-    if isinstance(callee, cst.Name):
-        alias = file.scopes.definition(file.scopes.variable(callee))
-        callee = alias.value if isinstance(alias, cst.Assign) else callee
-    wrapper = WRAPPERS.get(file.scopes.dotted(callee) or "")
-    if wrapper is None or any(arg.star for arg in args):
+def _read_jit(file: File, node: ast.AST) -> Applied:
+    program, parent = file.program, file.program.parent(node)
+    if node in getattr(parent, "decorator_list", ()):
+        jit = as_decorator(program, expect(node, ast.expr), parent)
+    else:
+        jit = as_call(program, node)
+    if jit is None:
         raise NoFix("options that are given elsewhere could be overridden")
-    return wrapper, {arg.keyword.value: arg.value for arg in args if arg.keyword}
+    return jit
 
 
-def _additions(
-    file: File,
-    jit: cst.BaseExpression,
-    wrapper: Wrapper,
-    options: dict[str, cst.BaseExpression],
-    remedy: Remedy,
-) -> dict[str, list[str]]:
-    """What each option gains. JAX infers positions or names only while one of them is missing."""
-    (name,), position = remedy.names, remedy.position
-    by_name, by_position = wrapper.static_names, wrapper.static_positions
-    function, signature_is_hidden = _decorated(file, jit)
-    quote = _preferred_quote(file, jit)
-    names = [f"{quote}{name}{quote}"]
-
-    has_names, has_positions = by_name in options, by_position in options
-    positional_only = function and name in (p.name.value for p in function.params.posonly_params)
-    if not has_names and not has_positions:
-        has_positions = bool(positional_only) or name in ("self", "cls")
-        has_names = not has_positions
-        if signature_is_hidden or not wrapper.infers:
-            has_positions = True
-    elif positional_only and not has_positions:
-        raise NoFix("a position beside the names would turn inference off")
-    elif not has_names and position is None and by_position:
-        # A keyword-only parameter needs a name, so the names that were inferred must be written.
-        inferred = _names_at(expect(function, cst.FunctionDef), options[by_position])
-        names = [f"{quote}{other}{quote}" for other in inferred] + names
-        has_names = True
-
-    additions = {}
-    if has_positions and by_position and position is not None:
-        additions[by_position] = [str(position)]
-    if has_names and by_name:
-        additions[by_name] = names
-    if not additions:
-        raise NoFix("the wrapper cannot make this parameter static")
-    return additions
+def _parameter(file: File, jit: Applied, name: str) -> ast.arg | None:
+    core = unwrap(file.program, jit.function, follow_names=True).core if jit.function else None
+    parameters = parameters_of(core) if isinstance(core, Function) else []
+    return next((each for each in parameters if each.arg == name), None)
 
 
-def _decorated(file: File, jit: cst.CSTNode) -> tuple[cst.FunctionDef | None, bool]:
-    """The function under a jit decorator, and whether another decorator lies between them."""
-    decorator = file.parent(jit)
-    function = file.parent(decorator)
-    if isinstance(decorator, cst.Decorator) and isinstance(function, cst.FunctionDef):
-        return function, function.decorators[-1] is not decorator
-    return None, False
+def make_static(file: File, remedy: Remedy, _: Finding) -> Proposal:
+    """Unsafe, because another caller may pass an array, and each new value compiles again."""
+    jit, (name,) = _read_jit(file, file.node_at(remedy.target)), remedy.names
+    parameter = _parameter(file, jit, name)
+    if parameter and not meanings.owner_of(file.program, parameter):
+        given = origin_of(file.program, parameter).kind
+        if given & (Kind.ARRAY | Kind.IN_LIST) and not parameter.annotation:
+            raise NoFix("a caller passes what cannot be hashed")
+    changes = add_statics(file, jit, {name: remedy.position})
+    return Proposal(f"Make `{name}` static", tuple(changes))
 
 
-def _names_at(function: cst.FunctionDef, positions: cst.BaseExpression) -> list[str]:
-    parameters = [*function.params.posonly_params, *function.params.params]
-    numbers = [expect(item, cst.Integer).evaluated_value for item in _items(positions)]
-    return [
-        parameter.name.value
-        for number, parameter in enumerate(parameters)
-        if number in numbers and parameter in function.params.params
-    ]
+def make_traced(file: File, remedy: Remedy, _: Finding) -> Proposal:
+    """Unsafe, because JAX computes with the number in 32 bits, and a caller may pass no number."""
+    program, (name,) = file.program, remedy.names
+    jit = _read_jit(file, file.node_at(remedy.target))
+    parameter = _parameter(file, jit, name)
+    if parameter is None:
+        raise NoFix("the function is out of sight")
+    kind, need = origin_of(program, parameter).kind, need_of_parameter(program, parameter)
+    is_doubtful = Need.UNSEEN in need and Need.NUMERIC not in need and not file.may_guess
+    if need & (Need.CONCRETE | Need.HOST | Need.MEMBER) or is_doubtful:
+        raise NoFix("the function may need its value")
+    if kind & Kind.KNOWN & ~Kind.NUMBER:
+        raise NoFix("a caller passes something other than a number")
+
+    function = program.scope_of(parameter)
+    assert isinstance(function, Function)
+    positions = {each: index for index, each in enumerate(positional_of(function))}
+    listed = {jit.row.static_names: name, jit.row.static_positions: positions.get(parameter)}
+    return Proposal(f"Let `{name}` be traced", tuple(_unlist(file, jit, listed)))
 
 
-def _items(value: cst.BaseExpression) -> list[cst.BaseExpression]:
-    if isinstance(value, cst.Tuple | cst.List | cst.Set):
-        return [element.value for element in value.elements]
-    return [value]
+def _unlist(file: File, jit: Applied, items: Mapping[str | None, object]) -> list[Change]:
+    """Take an item out of each option, and drop the options that this leaves empty."""
+    call = expect(jit.written, ast.Call)
+    changes, emptied = list[Change](), list[ast.AST]()
+    for keyword in (each for each in call.keywords if each.arg in items):
+        listed = jit.listed(keyword.arg)
+        if listed is None:
+            raise NoFix("the option is not written out here")
+        elements = getattr(keyword.value, "elts", [keyword.value])
+        doomed = [e for e, item in zip(elements, listed, strict=True) if item == items[keyword.arg]]
+        kept = [each for each in elements if each not in doomed]
+        if doomed and not kept:
+            emptied.append(keyword)
+        elif doomed and len(kept) == 1 and isinstance(keyword.value, ast.Tuple):
+            changes.append(file.replace(keyword.value, f"({file.code(kept[0])},)"))
+        elif doomed:
+            changes += remove_items(file, elements, doomed)
+    if not (changes or emptied) or file.has_comments(call):
+        raise NoFix("the option cannot be rewritten")
+    if len(emptied) == len(call.keywords) and jit.function not in call.args:
+        return [file.replace(call, file.code(jit.callee))]
+    return [*changes, *remove_items(file, written_arguments(call), emptied)]
 
 
-def _preferred_quote(file: File, jit: cst.CSTNode) -> str:
-    code = file.code(jit)
-    sample = code if "'" in code or '"' in code else file.text.content.replace('"""', "")
-    return "'" if sample.count("'") > sample.count('"') else '"'
+def pass_as_array(file: File, remedy: Remedy, finding: Finding) -> Proposal:
+    """For a wrapper that traces only arrays. Unsafe, because the number gets 32 bits."""
+    program, value = file.program, expect(file.node_at(remedy.target), ast.expr)
+    call = meanings.call_taking(program, value)
+    core = unwrap(program, call.func, follow_names=True).core if call else None
+    bound = meanings.bind(program, call, core) if call and isinstance(core, Function) else None
+    parameter = next((each for each, given in (bound or {}).items() if given is value), None)
+    if parameter is None or origin_of(program, value).kind & (Kind.CONTAINER | Kind.HASHABLE):
+        raise NoFix("it is not plainly one number")
+    if need_of_parameter(program, parameter) & (Need.CONCRETE | Need.HOST | Need.MEMBER):
+        raise NoFix("the function may need its value")
+    asarray, imports = file.spell("jax.numpy.asarray", value)
+    start, end = file.bounds(value)
+    changes = *imports, insert(start, f"{asarray}("), insert(end, ")")
+    return Proposal(f"Pass `{parameter.arg}` as an array", changes)
 
 
-def _extend(file: File, value: cst.BaseExpression, item: str) -> list[Edit]:
-    if any(file.code(old).strip("'\"") == item.strip("'\"") for old in _items(value)):
-        raise NoFix("it is already listed")
-    match value:
-        case cst.Tuple(elements=[]):
-            return [file.edit(*file.outer_bounds(value), f"({item},)")]
-        case cst.Tuple() | cst.List() | cst.Set():
-            return _append(file, value, list(value.elements), item)
-        case cst.Integer() | cst.SimpleString() | cst.UnaryOperation(expression=cst.Integer()):
-            written = file.text.between(*file.bounds(value))
-            return [file.edit(*file.outer_bounds(value), f"({written}, {item})")]
-    raise NoFix("the option is not written out here")
-
-
-def _append(
-    file: File, brackets: cst.CSTNode, items: list[cst.Arg] | list[cst.BaseElement], code: str
-) -> list[Edit]:
-    """Add a last argument or element, on a line of its own if the one before it has that."""
-    closing = (
-        file.outer_bounds(brackets)[1] if isinstance(brackets, cst.Tuple) else file.end(brackets)
-    )
-    if not items:
-        return [file.insert(closing._replace(column=closing.column - 1), code)]
-    last = items[-1]
-    start, end = file.start(last), file.outer_bounds(last.value)[1]
-    indent = file.text.indentation(start.row)
-    has_comma = isinstance(last.comma, cst.Comma)
-    ends_its_line = file.text.line(end.row)[end.column - 1 :].lstrip().startswith(",")
-    if start.column == len(indent) + 1 and ends_its_line and closing.row > end.row:
-        return [file.insert(file.text.end_of_line(end.row), f"\n{indent}{code},")]
-    if has_comma and len(items) == 1 and isinstance(brackets, cst.Tuple) and ends_its_line:
-        comma = file.text.line(end.row).index(",", end.column - 1)
-        return [file.edit(end, end._replace(column=comma + 2), f", {code}")]
-    return [file.insert(end, f", {code}")]
-
-
-def rename(file: File, remedy: Remedy, _: Finding) -> Fix:
+def rename(file: File, remedy: Remedy, _: Finding) -> Proposal:
     """Unsafe, because the nearest name is a guess."""
-    string = expect(file.expression_at(remedy.target), cst.SimpleString)
-    (name,) = remedy.names
-    opening = string.value[: len(string.prefix) + len(string.quote)]
-    edit = file.replace(string, f"{opening}{name}{string.quote}")
-    return Fix(f"Replace `{string.raw_value}` with `{name}`", (edit,), safe=False)
+    string, (name,) = expect(file.node_at(remedy.target), ast.Constant), remedy.names
+    old, written = str(string.value), file.code(string)
+    opening, found, closing = written.rpartition(old) if old else ("", "", "")
+    if not found:
+        raise NoFix("the name is not written plainly")
+    change = file.replace(string, f"{opening}{name}{closing}")
+    return Proposal(f"Replace `{old}` with `{name}`", (change,))
 
 
-def swap_decorators(file: File, remedy: Remedy, finding: Finding) -> Fix:
-    upper = expect(file.parent(file.expression_at(remedy.target)), cst.Decorator)
-    decorators = list(expect(file.parent(upper), cst.FunctionDef).decorators)
-    if upper is decorators[-1]:
+def swap_decorators(file: File, remedy: Remedy, _: Finding) -> Proposal:
+    program, text, upper = file.program, file.text, file.node_at(remedy.target)
+    function = program.parent(upper)
+    decorators = function.decorator_list if isinstance(function, Def) else []
+    if upper not in decorators[:-1]:
         raise NoFix("no decorator lies below")
     lower = decorators[decorators.index(upper) + 1]
 
-    descriptor = file.scopes.dotted(lower.decorator)
-    extra: tuple[Edit, ...] = ()
+    descriptor = meanings.library_name(program, lower)
+    extra: list[Change] = []
     if descriptor == "builtins.classmethod":  # From now on the jit is handed the class.
         with suppress(NoFix):
-            extra = make_static(file, remedy._replace(names=("cls",), position=0), finding).edits
+            extra = add_statics(file, _read_jit(file, upper), {"cls": 0})
 
     # Whole lines change places, so that each keeps its comment.
     first, second = (
-        (file.start(d), file.text.end_of_line(file.end(d).row)) for d in (upper, lower)
+        (start, text.end_of_row(text.row_at(end)))
+        for start, end in map(file.outer_bounds, (upper, lower))
     )
-    edits = (
-        *(edit for edit in extra if edit.span.start < first[0]),
-        file.edit(*first, file.text.between(*second)),
-        file.edit(*second, file.text.part(*first, extra)),
+    changes = (
+        *(each for each in extra if each.start < first[0]),
+        Change(*first, text.part(*second)),
+        Change(*second, text.part(*first, extra)),
     )
-    message = f"Put `@{file.code(lower.decorator)}` above the jit"
-    return Fix(message, edits, safe=descriptor == "builtins.staticmethod")
+    jit = as_decorator(program, expect(upper, ast.expr), function)
+    is_plain = jit is not None and jit.name == "jax.jit" and len(decorators) == 2
+    safe = is_plain and descriptor == "builtins.staticmethod"
+    return Proposal(f"Put `@{file.code(lower)}` above the jit", changes, safe)

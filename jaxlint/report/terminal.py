@@ -6,7 +6,6 @@ from itertools import groupby
 
 from jaxlint.catalog import RULES
 from jaxlint.engine.anchors import Documents
-from jaxlint.engine.checker import may_have_fix
 from jaxlint.engine.spans import in_order
 from jaxlint.findings import Finding, Verification
 from jaxlint.report.evidence import VERDICT_STYLES, describe
@@ -128,7 +127,7 @@ def fixes(applied: Sequence[Finding], colour: bool) -> str:
     return "\n".join(lines) + "\n"
 
 
-def summary(findings: Sequence[Finding], fixed: int, baselined: int, offer_fixes: bool) -> str:
+def summary(findings: Sequence[Finding], fixed: int, baselined: int) -> str:
     verdicts = Counter(each.verification.verdict for each in findings if each.verification)
     details = [f"{verdicts[each]} {each}" for each in VERDICT_STYLES if each in verdicts]
     if fixed:
@@ -140,6 +139,11 @@ def summary(findings: Sequence[Finding], fixed: int, baselined: int, offer_fixes
         line = "All checks passed!"
     if baselined:
         line += f" The baseline hides {counted(baselined, 'known problem')}."
-    if offer_fixes and (fixable := sum(map(may_have_fix, findings))):
-        line += f"\n{fixable} may have a fix: `--diff --unsafe-fixes` shows what would change."
     return line + "\n"
+
+
+def offer(plain: int, unsafe: int) -> str:
+    """How many findings `--fix` would fix, and how many more need `--unsafe-fixes`."""
+    parts = [f"{plain} with `--fix`"] if plain else []
+    parts += [f"{plain + unsafe} with `--fix --unsafe-fixes`"] if unsafe else []
+    return f"Can fix {', or '.join(parts)}.\n" if parts else ""

@@ -24,10 +24,10 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             continue
         made, *repeated = repeat_notes(repeat)
         if event.flow.recompiles == "always":
-            cause, advice, cure = "wraps its function anew", "", None
+            cause, advice = "wraps its function anew", ""
         else:
             cause, advice = f"gets a new {kind_of(repeat.value)}", ", or define its function once"
-            cure, repeated = remedy("hoist", argument.place), [made, *repeated]
+            repeated = [made, *repeated]
         yield finding(
             "JIT303",
             place,
@@ -39,6 +39,6 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             certainty=certainty,
             claim=Recompiles("body"),
             site=Site(event.place.span, argument.written, callers=callers(event.region)),
-            remedy=cure,
+            remedy=remedy("stage-once", event.place),
             cause=event.place,
         )

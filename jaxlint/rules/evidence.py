@@ -9,8 +9,9 @@ from jaxlint.analysis.model.calls import Passed
 from jaxlint.analysis.model.events import Escaped, Event, WrapperCalled
 from jaxlint.analysis.model.layouts import function_in, layout_of
 from jaxlint.analysis.model.regions import Loop, Region
-from jaxlint.analysis.model.values import Array, Function, Object, Value, Wrapped
+from jaxlint.analysis.model.values import Array, Function, Object, Scalar, Value, Wrapped
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.queries.cache_keys import is_made_nearby
 from jaxlint.analysis.queries.repetition import Repeat
 from jaxlint.analysis.queries.staleness import Stale
 from jaxlint.analysis.syntax.fragments import Place
@@ -73,6 +74,21 @@ def make_static(jitted: Wrapped, name: str) -> Remedy | None:
     if signature is None or not signature.parameter(name) or not jitted.wrapper.static_names:
         return None
     return Remedy("make-static", jitted.place.span, (name,), signature.position(name))
+
+
+def make_traced(event: WrapperCalled, passed: Passed) -> Remedy | None:
+    if passed.role == "filtered":
+        return remedy("pass-as-array", passed.argument.place)
+    is_whole = passed.role == "static" and isinstance(passed.argument.value, Scalar)
+    return remedy("make-traced", event.wrapped.place, passed.name) if is_whole else None
+
+
+def build_once(event: WrapperCalled, fresh: Object, argument: Place) -> Remedy:
+    """`fresh` is the part of a static argument that is new each time."""
+    made = made_at(fresh)
+    origin = made.span if made and made.filename == argument.filename else None
+    target = origin if origin and is_made_nearby(fresh, event) else argument.span
+    return Remedy("build-once", target, (event.wrapped.name,), origin=origin)
 
 
 def made_at(value: Object) -> Place | None:

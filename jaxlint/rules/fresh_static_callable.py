@@ -11,7 +11,7 @@ from jaxlint.analysis.queries.repetition import repetition
 from jaxlint.analysis.silence.repeats import about_repetition
 from jaxlint.claims import Recompiles
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import call_site, finding, made_at, remedy, repeat_notes, static_note
+from jaxlint.rules.evidence import build_once, call_site, finding, repeat_notes, static_note
 from jaxlint.rules.judging import Weigh
 from jaxlint.rules.wording import callee, how_often, kind_of
 
@@ -39,8 +39,6 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             certainty=certainty,
             claim=Recompiles("object"),
             site=call_site(event, passed),
-            remedy=remedy(
-                "hoist", made_at(fresh) if cache_keys.is_made_nearby(fresh, event) else place
-            ),
+            remedy=build_once(event, fresh, place),
             cause=event.wrapped.place,
         )

@@ -11,7 +11,7 @@ from jaxlint.analysis.queries.repetition import repetition
 from jaxlint.analysis.silence.repeats import about_repetition
 from jaxlint.claims import Recompiles
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import call_site, finding, repeat_notes, static_note
+from jaxlint.rules.evidence import build_once, call_site, finding, repeat_notes, static_note
 from jaxlint.rules.judging import Weigh
 from jaxlint.rules.wording import callee, how_often, kind_of
 
@@ -40,5 +40,6 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             certainty=certainty,
             claim=Recompiles("object"),
             site=call_site(event, passed),
+            remedy=build_once(event, fresh, place) if isinstance(fresh, Instance) else None,
             cause=event.wrapped.place,
         )

@@ -28,6 +28,6 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             certainty=certainty,
             claim=Recompiles("function", needs_its_loop=True),
             site=rebuild_site(jitted, repeat),
-            remedy=remedy("hoist", rebuilding.movable(jitted, place)),
+            remedy=remedy("jit-once", rebuilding.movable(jitted, place)),
             cause=jitted.place,
         )

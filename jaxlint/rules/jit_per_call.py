@@ -27,7 +27,7 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
                 certainty=certainty,
                 claim=Recompiles("function"),
                 site=rebuild_site(jitted, repeat),
-                remedy=remedy("hoist", rebuilding.movable(jitted, place)),
+                remedy=remedy("jit-once", rebuilding.movable(jitted, place)),
                 cause=jitted.place,
             )
     for event, fresh in rebuilding.fresh_properties(analysis):
@@ -45,5 +45,5 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
                 certainty=certainty,
                 claim=Recompiles("function"),
                 site=call_site(call) if call else jit_site(jitted),
-                remedy=remedy("hoist", rebuilding.movable(jitted, jitted.place)),
+                remedy=remedy("jit-once", rebuilding.movable(jitted, jitted.place)),
             )

@@ -9,7 +9,7 @@ from jaxlint.analysis.queries.repetition import running_loop
 from jaxlint.analysis.silence.repeats import about_changing_number
 from jaxlint.claims import Recompiles
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import call_site, finding, loop_note, static_note
+from jaxlint.rules.evidence import call_site, finding, loop_note, make_traced, static_note
 from jaxlint.rules.judging import Weigh
 from jaxlint.rules.wording import callee
 
@@ -48,5 +48,6 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             certainty=certainty,
             claim=Recompiles("value", needs_its_loop=True),
             site=call_site(event, passed),
+            remedy=None if needed else make_traced(event, passed),
             cause=event.wrapped.place,
         )

@@ -1,0 +1,135 @@
+"""Where variables and attributes are assigned, or what they hold is changed in place."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+
+from jaxlint.analysis.index import imports
+from jaxlint.analysis.index.project import SourceFile
+from jaxlint.fixes.code import meanings
+from jaxlint.fixes.code.program import Function, Program, Variable, extent_of
+from jaxlint.fixes.evidence.kinds import Kind
+from jaxlint.fixes.evidence.origins import origin_of
+from jaxlint.knowledge.names import words
+
+_MUTATORS = words("append appendleft clear extend fill insert pop popleft remove setdefault")
+_FILLERS = words("copyto put putmask readinto shuffle")
+"""They change their first argument."""
+_MUTABLE = Kind.IN_LIST | Kind.NUMPY | Kind.UNHASHABLE | Kind.NNX | Kind.OBJECT | Kind.UNKNOWN
+_DEPTH = 3
+
+
+def is_stored(node: ast.AST) -> bool:
+    return isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
+
+
+def changes_in_place(program: Program, read: ast.expr, depth: int = _DEPTH) -> bool:
+    """Whether this use changes a container, or an object whose class is out of sight."""
+    use, parent = read, program.parent(read)
+    while isinstance(parent, ast.Subscript) and parent.value is use:
+        use, parent = parent, program.parent(parent)
+    if use is not read and is_stored(use):
+        return True
+    if isinstance(parent, ast.Attribute) and (call := meanings.call_of(program, parent)):
+        is_for_effect = isinstance(program.parent(call), ast.Expr)
+        if not (is_for_effect or parent.attr in _MUTATORS):
+            return False
+        origin = origin_of(program, use)
+        is_in_sight = any(meanings.methods(program, cls, parent.attr) for cls in origin.classes)
+        return not is_in_sight and parent.attr != "block_until_ready"
+    if isinstance(parent, ast.keyword) and parent.arg == "out":
+        return True
+    others = _other_names(program, use) if depth else []
+    call = meanings.call_taking(program, use)
+    if call and meanings.last_name(call.func) in _FILLERS:
+        return call.args[:1] == [use] and isinstance(program.parent(call), ast.Expr)
+    reads = (each for name in others for each in program.reads(program.variable(name)))
+    return any(changes_in_place(program, each, depth - 1) for each in reads)
+
+
+def _other_names(program: Program, use: ast.expr) -> list[ast.AST]:
+    """The variables and parameters that are given this very object."""
+    parent, call = program.parent(use), meanings.call_taking(program, use)
+    if not (call or isinstance(parent, ast.Assign)):
+        return []
+    if not origin_of(program, use).kind & _MUTABLE:
+        return []
+    if isinstance(parent, ast.Assign):
+        return [each for each in parent.targets if isinstance(each, ast.Name)]
+    assert call is not None
+    callee = origin_of(program, call.func)
+    functions = (each for each in callee.makers if isinstance(each, Function))
+    bound = (meanings.bind(program, call, each) or {} for each in sorted(functions, key=extent_of))
+    found = [parameter for each in bound for parameter, value in each.items() if value is use]
+    return [] if Kind.TRANSFORMED in callee.kind else [*found]
+
+
+def attributes_named(
+    program: Program, name: str, files: Iterable[SourceFile]
+) -> Iterator[ast.Attribute]:
+    """Every `x.name` in those of the files that may assign it, or change what it holds."""
+    written = re.compile(rf"\.\s*{re.escape(name)}\b(?!\s*[()])")
+    for file in files:
+        if written.search(file.text):
+            yield from attributes_in(program, program.module(file)).get(name, ())
+
+
+def attributes_in(program: Program, module: ast.Module) -> dict[str, list[ast.Attribute]]:
+    def find() -> dict[str, list[ast.Attribute]]:
+        found: dict[str, list[ast.Attribute]] = {}
+        for node in ast.walk(module):
+            if isinstance(node, ast.Attribute):
+                found.setdefault(node.attr, []).append(node)
+        return found
+
+    return program.remember((attributes_in, module), find)
+
+
+def dynamic_stores(program: Program, module: ast.Module) -> list[tuple[ast.AST, str | None]]:
+    """Each `setattr`, `vars` or `__dict__`, with the attribute's name where that is written out."""
+    found: list[tuple[ast.AST, str | None]] = []
+    for name in program.occurrences("setattr", module):
+        if (call := meanings.call_of(program, name)) and len(call.args) == 3:
+            found.append((call.args[0], getattr(call.args[1], "value", None)))
+    views = [(each, each.value) for each in attributes_in(program, module).get("__dict__", ())]
+    calls = (meanings.call_of(program, each) for each in program.occurrences("vars", module))
+    return found + [
+        (owner, None)
+        for view, owner in (*views, *((call, call.args[0]) for call in calls if call and call.args))
+        if changes_in_place(program, view)
+    ]
+
+
+def writes_its_globals(program: Program, module: ast.AST) -> bool:
+    """Whether a file may set its own variables in a way that no name shows."""
+    text = program.file_of(module).text
+    is_named = any(program.occurrences(name, module) for name in ("globals", "exec"))
+    return is_named or re.search(r"modules\s*\[|\bvars\(\)", text) is not None
+
+
+def set_from_outside(program: Program, variable: Variable, strictly: bool = False) -> bool:
+    """Whether `module.name = ...`, or a change through that, stands anywhere in the project.
+
+    `strictly`: also where the module may go by a name that does not show what it is.
+    """
+    project, name = program.project, re.escape(variable.name)
+    home = program.file_of(variable.scope)
+    assigned = re.compile(rf"(?<!\bself)\.\s*{name}\b[^\n(]*[^=!<>]=[^=]|\bdel\b.*\.{name}\b")
+    changed = re.compile(rf"\b{name}\b\s*(\[.*\]\s*\S?=[^=]|\.(update|{'|'.join(_MUTATORS)})\()")
+    for file in imports.files_with(project, variable.name, home.filename):
+        if not (assigned.search(file.text) or (file is not home and changed.search(file.text))):
+            continue
+        module = program.module(file)
+        imported = program.occurrences(variable.name, module) if file is not home else []
+        for node in (*attributes_in(program, module).get(variable.name, ()), *imported):
+            if not isinstance(node, ast.Attribute | ast.Name):
+                continue
+            is_set = isinstance(node, ast.Attribute) and is_stored(node)
+            if meanings.meaning(program, node) == variable:
+                if is_set or changes_in_place(program, node):
+                    return True
+            elif strictly and is_set and not origin_of(program, vars(node)["value"]).classes:
+                return True
+    return False

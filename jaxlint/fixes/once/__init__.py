@@ -1,0 +1,1 @@
+"""The cures for a callable that is made, and so compiled, again and again."""
