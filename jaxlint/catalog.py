@@ -49,9 +49,12 @@ _TABLE: tuple[tuple[str, str, Severity, str], ...] = (
     ("JIT601", "reused-key", "error", "A PRNG key is consumed twice"),
     ("JIT602", "unblocked-timing", "warning", "A timing misses work that is still running"),
     ("JIT901", "observed-recompile", "warning", "A call kept compiling while the program ran"),
+    ("JIT902", "drifting-state", "warning", "A value that is fed back changes type once"),
+    ("JIT903", "large-constant", "warning", "Large captured arrays are compiled in"),
 )
 
 RULES: dict[str, Rule] = {row[0]: Rule(*row) for row in _TABLE}
+ONLY_AT_RUN_TIME = frozenset(code for code in RULES if code.startswith("JIT9"))
 
 STATIC_CODES = tuple(code for code in RULES if code[3] not in "09")
 """The other codes come from reading files and comments, and from the verifier."""

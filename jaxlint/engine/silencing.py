@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from jaxlint.catalog import RULES
+from jaxlint.catalog import ONLY_AT_RUN_TIME, RULES
 from jaxlint.config.selection import codes_of, rule_suggestion
 from jaxlint.engine.faults import UNREADABLE
 from jaxlint.findings import Finding, Fix
@@ -10,7 +10,7 @@ from jaxlint.source import Document, Suppressions
 from jaxlint.source.suppression import Directive, Mistake
 
 UNUSED = "JIT002"
-_BEYOND_LINTING = {UNUSED, "JIT901"}  # Linting cannot tell that these would not be reported.
+_BEYOND_LINTING = {UNUSED, *ONLY_AT_RUN_TIME}  # Linting cannot tell that these are absent.
 _MISTAKES: dict[Mistake, tuple[str, str]] = {
     "after code": ("a range cannot start or end after code", "give the comment a line of its own"),
     "no rules": ("a range needs a list of rules", "list them, as in `disable[JIT101]`"),

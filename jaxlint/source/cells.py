@@ -7,7 +7,7 @@ from jaxlint.source.lines import Line
 from jaxlint.source.magics import TIMING_LOOP, replace_magics, timed_statement
 
 _PYTHON_CELL_MAGICS = frozenset(
-    {"capture", "debug", "ipytest", "prun", "python", "python3", "time", "timeit"}
+    {"capture", "debug", "ipytest", "jaxlint", "prun", "python", "python3", "time", "timeit"}
 )
 _CELL_MAGIC = re.compile(r"[ \t]*%%(\w+)")
 _FIRST_PROMPT = re.compile(r"(?m)^[ \t]*>>>")

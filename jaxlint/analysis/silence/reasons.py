@@ -24,7 +24,7 @@ class Reason(Enum):
     KEPT = "the jit is stored or returned, so it may be used again", None
     OTHER_FILES = "the function that is to blame is reported in its own file", None
     NO_OTHER_CALLERS = "every call of this jit is in sight, and none does so", None
-    UNDONE = "the same trace puts an untraced value back", None
+    UNDONE = "the same trace undoes the change", None
     STORES_NO_TRACER = "what it stores is no tracer, and does not build on the old value", None
     STATE_RETURNED = "the function may return the changed state", None
     MAY_REHASH = "the object may hash by value, so a change may give a new cache key", None
@@ -45,6 +45,7 @@ class Reason(Enum):
     OVERRIDDEN = "a subclass overrides the method in which it lies", "suspect"
     MAY_BE_TRACED = "nothing shows that it runs outside a trace", "suspect"
     UNKNOWN_CALLERS = "the code that calls it is out of sight", "suspect"
+    NAMED_FOR_ONE_RUN = "nothing calls it, and its name says that it runs once", "suspect"
     WRITTEN_FOR_A_TRACE = "the project also runs it under a trace, as it is meant to", "suspect"
     FAR_FROM_THE_LOOP = "many calls lie between it and what may repeat it", "suspect"
     ONE_RUN = "one compile serves a whole run, and no caller is seen to repeat that", "suspect"
