@@ -29,7 +29,9 @@ class WatchedRun(Run):
     def _is_chosen(self, finding: Finding) -> bool:
         return finding.certainty in self.configs.settings_for(finding.span.filename).certainties
 
-    def all_findings(self, files: Sequence[str] | None = None) -> list[Finding]:
+    def all_findings(
+        self, files: Sequence[str] | None = None, fixes: bool = False
+    ) -> list[Finding]:
         return list(filter(self._is_chosen, self._linted))
 
     def accepted(self, reported: Sequence[Finding]) -> list[Finding]:

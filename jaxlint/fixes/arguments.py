@@ -10,6 +10,7 @@ from jaxlint.fixes.code.program import Function, Program, expect, positional_of
 from jaxlint.fixes.code.text import Change, NoFix, Proposal, insert
 from jaxlint.fixes.code.wrappers import Applied
 from jaxlint.fixes.evidence.callees import sure_callee
+from jaxlint.fixes.evidence.origins import origin_of
 from jaxlint.fixes.evidence.purity import is_literal
 from jaxlint.fixes.evidence.stores import is_stored
 
@@ -22,6 +23,8 @@ def name_arguments(file: File, remedy: Remedy, finding: Finding) -> Proposal:
         raise NoFix("the positions of the arguments are not known")
     if any(each.arg in names for each in call.keywords):
         raise NoFix("the call already has that keyword")
+    if _could_be_another(file.program, call, names):
+        raise NoFix("the argument may be meant for any of several keyword-only parameters")
 
     named = dict(zip(names, call.args[-len(names) :], strict=True))
     changes: list[Change] = []
@@ -35,6 +38,18 @@ def name_arguments(file: File, remedy: Remedy, finding: Finding) -> Proposal:
             changes += insert(start, f"{name}=("), insert(end, ")")
     safe = _means_the_same(file.program, call, named, len(call.args) - len(names), finding)
     return Proposal(f"Pass {_listed(names)} by keyword", tuple(changes), safe)
+
+
+def _could_be_another(program: Program, call: ast.Call, names: tuple[str, ...]) -> bool:
+    """Whether an optional keyword-only parameter was picked from among others."""
+    given = {*names, *(each.arg for each in call.keywords)}
+    for function in origin_of(program, call.func).makers:
+        if isinstance(function, Function):
+            defaults = zip(function.args.kwonlyargs, function.args.kw_defaults, strict=True)
+            optional = {parameter.arg for parameter, default in defaults if default}
+            if optional & set(names) and optional - given:
+                return True
+    return False
 
 
 def pass_by_position(file: File, remedy: Remedy, finding: Finding) -> Proposal:

@@ -33,7 +33,7 @@ def reason(error: Exception) -> str:
 
 
 def write_atomically(filename: str, data: bytes) -> None:
-    """Write a file in one step, keeping its mode, its owner and the links to it by name."""
+    """Write a file whole or not at all, keeping its mode, its owner and the links to it."""
     target = os.path.realpath(filename)
     try:
         status = os.stat(target)
@@ -41,7 +41,29 @@ def write_atomically(filename: str, data: bytes) -> None:
         status = None
     if status and not (status.st_mode & 0o222 and os.access(target, os.W_OK)):
         raise PermissionError(errno.EACCES, "the file is read-only", filename)
-    replace_file(target, data, like=status)
+    if status and status.st_nlink > 1:
+        _overwrite(target, data, status)
+    else:
+        replace_file(target, data, like=status)
+
+
+def _overwrite(filename: str, data: bytes, status: os.stat_result) -> None:
+    """A new file would part from the other hard links. A copy of the old one outlives a crash."""
+    old, backup = read_bytes(filename), f"{filename}.{os.urandom(4).hex()}.orig"
+    replace_file(backup, old, like=status)
+    try:
+        _write_in_place(filename, data)
+    except BaseException:
+        _write_in_place(filename, old)
+        os.unlink(backup)
+        raise
+    os.unlink(backup)
+
+
+def _write_in_place(filename: str, data: bytes) -> None:
+    with open(filename, "r+b") as file:
+        file.write(data)
+        file.truncate()
 
 
 def replace_file(filename: str, data: bytes, like: os.stat_result | None = None) -> None:

@@ -9,7 +9,7 @@ FIXED = MIXED_STYLES.replace("(x, 3.0)", "(x, factor=3.0)")
 
 def test_unsafe_fixes_need_asking_for(jaxlint, write):
     folder = write({"safe.py": MIXED_STYLES, "unsafe.py": ASSIGNMENT})
-    assert "2 may have a fix" in jaxlint().stdout
+    assert "Can fix 1 with `--fix`, or 2 with `--fix --unsafe-fixes`." in jaxlint().stdout
     done = jaxlint("--fix")
     assert done.returncode == 1
     assert "Found 2 problems (1 fixed, 1 remaining)." in done.stdout

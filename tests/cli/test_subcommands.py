@@ -82,8 +82,8 @@ def test_an_old_version_is_named_before_a_setting_that_it_does_not_know(jaxlint,
 
 def test_show_fixes_and_fixable_through_the_cache(jaxlint, write):
     write({"a.py": MIXED_STYLES + "y = 1  # noqa: JIT101\n"})
-    assert "2 may have a fix" in jaxlint().stdout
-    assert "1 may have a fix" in jaxlint("--unfixable", "JIT2").stdout
+    assert "Can fix 2" in jaxlint().stdout
+    assert "Can fix 1" in jaxlint("--unfixable", "JIT2").stdout
     assert jaxlint("--fix", "--show-fixes").stdout.splitlines() == [
         "Fixed 2 problems:",
         "- a.py:",

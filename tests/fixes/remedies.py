@@ -2,8 +2,12 @@
 
 import textwrap
 
+from jaxlint.analysis.index.project import Project
+from jaxlint.config import Configs
+from jaxlint.engine.workspace import Workspace
 from jaxlint.findings import Finding, Remedy, Span
-from jaxlint.fixes import attach_fixes
+from jaxlint.fixes import remedies
+from jaxlint.fixes.code.text import Text
 from jaxlint.source import Document
 from jaxlint.source.positions import position_at
 
@@ -14,7 +18,7 @@ def tidy(snippet):
     return textwrap.dedent(snippet).removeprefix("\n")
 
 
-def propose(snippet, kind, *names, position=None, code="JIT301"):
+def marked(snippet, kind, *names, position=None, code="JIT301"):
     """The text without its marks, and a finding for each marked target."""
     text, findings = tidy(snippet), []
     while "«" in text:
@@ -26,17 +30,24 @@ def propose(snippet, kind, *names, position=None, code="JIT301"):
     return text, findings
 
 
+def opened(text):
+    workspace = Workspace(Configs())
+    workspace.overlays[FILENAME] = Document.from_text(FILENAME, text)
+    project = Project(workspace, {}, ())
+    project.begin(FILENAME, text)
+    return remedies.open_file(project, FILENAME)
+
+
 def fix_of(snippet, *remedy, **options):
-    (finding,) = attach_fixes(*propose(snippet, *remedy, **options))
-    return finding.fix
+    """The first proposal, or None."""
+    text, (finding,) = marked(snippet, *remedy, **options)
+    return next(iter(remedies.propose(opened(text), finding)), None)
 
 
 def fixed(snippet, *remedy, **options):
     """The snippet after its fix, or None if there is none."""
-    text, findings = propose(snippet, *remedy, **options)
-    (finding,) = attach_fixes(text, findings)
-    if finding.fix is None:
+    if (proposal := fix_of(snippet, *remedy, **options)) is None:
         return None
-    result = Document.from_text(FILENAME, text).edited(finding.fix.edits).text
+    result = Text(marked(snippet, *remedy, **options)[0]).changed(proposal.changes)
     compile(result, FILENAME, "exec")
     return result

@@ -19,7 +19,7 @@ def outcome(path):
         return type(error)
 
 
-def test_a_third_are_cured_and_none_is_made_worse(jaxlint, tmp_path, monkeypatch):
+def test_half_are_cured_and_none_is_made_worse(jaxlint, tmp_path, monkeypatch):
     copy = shutil.copytree(CASES, tmp_path / "cases", copy_function=shutil.copyfile)
     before = Counter(Path(finding["filename"]) for finding in jaxlint.json(copy))
     after = Counter(Path(f["filename"]) for f in jaxlint.json(copy, "--fix", "--unsafe-fixes"))
@@ -39,4 +39,4 @@ def test_a_third_are_cured_and_none_is_made_worse(jaxlint, tmp_path, monkeypatch
             for old_leaf, new_leaf in zip(old, new, strict=True):
                 np.testing.assert_allclose(new_leaf, old_leaf, rtol=1e-5, err_msg=str(path))
         cured += isinstance(new, list) and not after[path]
-    assert cured >= len(before) / 3
+    assert cured >= len(before) / 2

@@ -1,13 +1,14 @@
 """Which fixes go together in one pass."""
 
-import subprocess
-import sys
 from dataclasses import replace
 
 from jaxlint.findings import Edit, Fix
-from jaxlint.fixes import attach_fixes, choose_fixes
+from jaxlint.fixes.choice import choose_fixes
+from jaxlint.fixes.remedies import propose
 from jaxlint.source import Document
-from tests.fixes.remedies import FILENAME, propose
+from tests.fixes.remedies import FILENAME, marked, opened
+
+JIT = "from jax import jit\n"
 
 
 def one_pass(text, findings, unsafe=True):
@@ -16,8 +17,15 @@ def one_pass(text, findings, unsafe=True):
 
 
 def with_fixes(*arguments, **options):
-    text, findings = propose(*arguments, **options)
-    return text, attach_fixes(text, findings)
+    text, findings = marked(*arguments, **options)
+    file = opened(text)
+
+    def with_fix(finding):
+        message, changes, safe = propose(file, finding)[0]
+        edits = tuple(file.text.as_edit(FILENAME, each) for each in changes)
+        return replace(finding, fix=Fix(message, edits, safe))
+
+    return text, list(map(with_fix, findings))
 
 
 def rewriting(finding, content):
@@ -34,35 +42,30 @@ def test_two_fixes_share_one_import():
 
 
 def test_two_hoists_of_one_pass_get_different_names():
-    snippet = "def a():\n    return «jit(lambda: 1)»()\ndef b():\n    return «jit(lambda: 2)»()\n"
-    count, text = one_pass(*with_fixes(snippet, "hoist", code="JIT302"))
+    snippet = JIT + "def a():\n    return «jit(lambda: 1)»()\n"
+    snippet += "def b():\n    return «jit(lambda: 2)»()\n"
+    count, text = one_pass(*with_fixes(snippet, "jit-once", code="JIT302"))
     namespace = {"jit": lambda function: function}
-    exec(text, namespace)
+    exec(text.removeprefix(JIT), namespace)
     assert (count, namespace["a"](), namespace["b"]()) == (2, 1, 2)
 
 
 def test_any_number_of_hoists_to_one_place_take_one_pass():
-    snippet = "def total():\n    return 0" + "".join(f" + «jit(lambda: {n})»()" for n in range(30))
-    count, text = one_pass(*with_fixes(snippet, "hoist", code="JIT302"))
+    snippet = JIT + "def total():\n    return 0"
+    snippet += "".join(f" + «jit(lambda: {n})»()" for n in range(30))
+    count, text = one_pass(*with_fixes(snippet, "jit-once", code="JIT302"))
     namespace = {"jit": lambda function: function}
-    exec(text, namespace)
+    exec(text.removeprefix(JIT), namespace)
     assert (count, namespace["total"]()) == (30, sum(range(30)))
 
 
 def test_of_two_overlapping_fixes_the_second_waits():
-    text, (finding,) = propose("x = «1»", "rename")
+    text, (finding,) = marked("x = «1»", "rename")
     assert one_pass(text, [rewriting(finding, "2"), rewriting(finding, "3")]) == (1, "x = 2")
 
 
 def test_a_fix_that_breaks_the_syntax_is_dropped_alone():
     for head in ("", "type Newer[T = int] = list[T]\n"):
-        text, (first, second) = propose(head + "x = «1»\ny = «2»", "rename")
+        text, (first, second) = marked(head + "x = «1»\ny = «2»", "rename")
         findings = [rewriting(first, "("), rewriting(second, "3")]
         assert one_pass(text, findings) == (1, head + "x = 1\ny = 3")
-
-
-def test_libcst_is_not_loaded_without_a_remedy():
-    program = (
-        "import sys, jaxlint.fixes as f; f.attach_fixes('', []); exit('libcst' in sys.modules)"
-    )
-    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

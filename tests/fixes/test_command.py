@@ -1,9 +1,13 @@
 """`--fix`, `--unsafe-fixes` and `--diff` on files as people save them."""
 
 import json
+import os
 import stat
 import subprocess
 
+import pytest
+
+from jaxlint.source import files
 from tests.fixes.remedies import tidy
 
 BEFORE = tidy("""
@@ -80,6 +84,33 @@ def test_diff_writes_nothing_and_is_a_patch(jaxlint, write):
     assert path.read_text("utf-8") == SAFELY_FIXED
 
 
+def test_hard_links_survive(jaxlint, write):
+    folder = write({"train.py": BEFORE})
+    os.link(folder / "train.py", folder / "link")
+    jaxlint("--fix", "--no-cache")
+    assert (folder / "link").read_text("utf-8") == SAFELY_FIXED
+    assert sorted(os.listdir(folder)) == ["link", "train.py"]
+
+
+def test_a_linked_file_is_restored_when_the_write_fails(write, monkeypatch):
+    folder = write({"train.py": "old"})
+    os.link(folder / "train.py", folder / "link")
+    write_in_place = files._write_in_place
+
+    def run_out_of_room(filename, data):
+        write_in_place(filename, data[:3])
+        if data[3:]:
+            raise OSError("no space left")
+
+    monkeypatch.setattr(files, "_write_in_place", run_out_of_room)
+    with pytest.raises(OSError, match="no space"):
+        files.write_atomically(str(folder / "train.py"), b"new and longer")
+    assert {path.name: path.read_text() for path in folder.iterdir()} == {
+        "link": "old",
+        "train.py": "old",
+    }
+
+
 def test_an_ignored_finding_is_not_fixed(jaxlint, write):
     text = BEFORE.replace("  3)", "  3)  # jaxlint: ignore[JIT201]")
     path = write({"train.py": text}) / "train.py"
@@ -101,7 +132,7 @@ def test_a_notebook_keeps_its_magics_outputs_and_metadata(jaxlint, write, notebo
 
     before = study("import jax", "jax.jit", "for i in range(3):\n    jax.jit(lambda v: v)(1.0)")
     after = study(
-        "from functools import partial\nimport jax",
+        "from functools import partial\n\nimport jax",
         'partial(jax.jit, static_argnames="flip")',
         "jit_fn = jax.jit(lambda v: v)\nfor i in range(3):\n    jit_fn(1.0)",
     )

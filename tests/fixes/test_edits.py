@@ -2,6 +2,7 @@
 
 from operator import attrgetter
 
+import jax
 import jax.numpy as jnp
 import pytest
 
@@ -20,7 +21,9 @@ from tests.fixes.remedies import fix_of, fixed, tidy
         ("«f('😀', 3, **rest)»", ["n"], "f('😀', n=3, **rest)"),
         ("«f(*xs, 3)»", ["n"], None),
         ("«f(x, 3, n=4)»", ["n"], None),
-        ("\f«f(x, 3)»", ["n"], None),
+        ("def f(x, *, n=1, m=2): ...\n«f(x, 3)»", ["n"], None),
+        ("def f(*, n, m=2): ...\n«f(3)»", ["n"], "def f(*, n, m=2): ...\nf(n=3)"),
+        ("\f«f(x, 3)»", ["n"], "\ff(x, n=3)"),
     ],
 )
 def test_name_arguments(before, names, after):
@@ -32,13 +35,15 @@ def test_name_arguments(before, names, after):
     [
         ("«f(x, n=g(3))»", ["n"], "f(x, g(3))", True),
         ("«f(x, k = 1, n = (3))»", ["n"], "f(x, (3), k = 1)", True),
-        ("«f(b=2, a=1, **rest)»", ["a", "b"], "f(1, 2, **rest)", True),
-        ("«f(k=next(it), n=next(it))»", ["n"], "f(next(it), k=next(it))", False),
+        ("«f(b=2, a=1, **rest)»", ["a", "b"], "f(1, 2, **rest)", False),
+        ("«f(x, k=next(it), n=next(it))»", ["n"], "f(x, next(it), k=next(it))", False),
     ],
 )
 def test_pass_by_position(before, names, after, safe):
     assert fixed(before, "pass-by-position", *names) == after
-    assert fix_of(before, "pass-by-position", *names).safe is safe
+    assert not fix_of(before, "pass-by-position", *names).safe
+    in_sight = f"def f(x, n, k=0): ...\n{before}"
+    assert fix_of(in_sight, "pass-by-position", *names).safe is safe
 
 
 @pytest.mark.parametrize("call", ["«f(*xs, n=3)»", "«f(x, n=  # three\n    3)»", "«f(x, m=3)»"])
@@ -140,20 +145,20 @@ def test_make_static_keeps_what_jax_would_infer(before, name, position, after):
 @pytest.mark.parametrize(
     ("head", "after"),
     [
-        ("import jax", "from functools import partial\nimport jax\n@partial("),
+        ("import jax", "from functools import partial\n\nimport jax\n@partial("),
         ("import functools as ft, jax", "import functools as ft, jax\n@ft.partial("),
         (
             '"""Doc."""\nfrom __future__ import annotations\n\n# Ours\nimport jax',
             '"""Doc."""\nfrom __future__ import annotations\n\n'
-            "from functools import partial\n# Ours\nimport jax\n@partial(",
+            "from functools import partial\n\n# Ours\nimport jax\n@partial(",
         ),
         (
             "import jax\npartial = 0.5",
-            "from functools import partial as partial_2\nimport jax\npartial = 0.5\n@partial_2(",
+            "from functools import partial as partial_2\n\nimport jax\npartial = 0.5\n@partial_2(",
         ),
         (
             "import jax\nif TYPE_CHECKING:\n    import functools",
-            "from functools import partial\nimport jax\nif TYPE_CHECKING:\n    import functools\n"
+            "from functools import partial\n\nimport jax\nif TYPE_CHECKING:\n    import functools\n"
             "@partial(",
         ),
     ],
@@ -251,6 +256,26 @@ def test_an_update_is_never_dropped(snippet, is_fixed):
 
 
 @pytest.mark.parametrize(
+    "snippet",
+    [
+        "import jax\ndef f(v):\n    x = jax.new_ref(v)\n    «x[0] = 0»\n    return x",
+        "import jax\ndef f(x: jax.Ref):\n    «x[0] = 0»\n    return x",
+        "import jax\ndef f(x):\n    «x[0] = 0»\n    return x\nf(jax.new_ref(1))",
+        "from flax import nnx\ndef f(model):\n    «model.count[0] += 1»",
+    ],
+)
+def test_what_may_be_a_ref_or_a_variable_is_not_rebound(snippet):
+    assert fix_of(snippet, "functional-update") is None
+
+
+@pytest.mark.skipif(not hasattr(jax, "new_ref"), reason="this JAX has no refs")
+def test_a_ref_takes_an_assignment_under_jit():
+    ref = jax.new_ref(jnp.zeros(2))
+    jax.jit(lambda x: x.__setitem__(0, 7.0))(ref)
+    assert ref[...].tolist() == [7, 0]
+
+
+@pytest.mark.parametrize(
     ("before", "arguments"),
     [
         ("print(x)", '"{}", x'),
@@ -286,6 +311,8 @@ def test_rename_keeps_the_quotes():
 
 def test_decorators_keep_their_comments():
     before = """
+        from functools import partial
+        from jax import jit
         class A:
             @«partial(
                 jit, inline=True
@@ -294,6 +321,8 @@ def test_decorators_keep_their_comments():
             def f(): ...
         """
     assert fixed(before, "swap-decorators") == tidy("""
+        from functools import partial
+        from jax import jit
         class A:
             @staticmethod  # plain
             @partial(

@@ -6,11 +6,12 @@ import pytest
 
 from tests.fixes.remedies import fix_of, fixed, tidy
 
+STATIC = "@jax.jit(static_argnums=0)"
 HEAD = "import jax\nfrom functools import partial\n\n\n"
 
 
-def hoisted(snippet, **options):
-    result = fixed(HEAD + tidy(snippet), "hoist", **options)
+def hoisted(snippet, kind="jit-once", *names, **options):
+    result = fixed(HEAD + tidy(snippet), kind, *names, **options)
     return result and result.removeprefix(HEAD)
 
 
@@ -37,8 +38,8 @@ def test_it_stays_inside_a_loop_whose_variable_it_captures():
             ys = [«jax.jit(partial(f, k=k))»(x) for x in xs]
         """) == tidy("""
         for k in range(3):
-            jit_partial_f = jax.jit(partial(f, k=k))
-            ys = [jit_partial_f(x) for x in xs]
+            jit_f = jax.jit(partial(f, k=k))
+            ys = [jit_f(x) for x in xs]
         """)
 
 
@@ -66,20 +67,21 @@ def test_the_branches_of_a_cond_go_together():
     assert hoisted(
         """
         def flip(x):
-            return jax.lax.cond(x > 0, «lambda: 1», lambda: -1)
+            return «jax.lax.cond(x > 0, lambda: 1, lambda: -1)»
         """,
+        "stage-once",
         code="JIT303",
     ) == tidy("""
-        def _cond_fn():
+        def _if_true():
             return 1
 
 
-        def _cond_fn_2():
+        def _if_false():
             return -1
 
 
         def flip(x):
-            return jax.lax.cond(x > 0, _cond_fn, _cond_fn_2)
+            return jax.lax.cond(x > 0, _if_true, _if_false)
         """)
 
 
@@ -105,7 +107,7 @@ def test_a_def_moves_with_its_decorators_comments_and_helpers():
         ''',
         code="JIT302",
     ) == tidy('''
-        def loss(v):
+        def _loss(v):
             """Square,
             and sum."""
             note = """a
@@ -116,13 +118,13 @@ def test_a_def_moves_with_its_decorators_comments_and_helpers():
 
         # One step.
         @jax.jit
-        def step(v):
-            return v - jax.grad(loss)(v)
+        def _step(v):
+            return v - jax.grad(_loss)(v)
 
 
         class Model:
             def fit(self, x):
-                return step(x), loss(x)
+                return _step(x), _loss(x)
         ''')
 
 
@@ -180,6 +182,44 @@ def test_it_leaves_a_function_that_is_itself_called_in_a_loop():
         """)
 
 
+@pytest.mark.parametrize(
+    ("before", "made", "call"),
+    [
+        ("«jax.jit(lambda v: v * i)»(x)", "jax.jit(lambda v, i: v * i)", "jit_fn(x, i)"),
+        ("«jax.jit(lambda v, i=i: v * i)»(x)", "jax.jit(lambda v, i: v * i)", "jit_fn(x, i)"),
+        ("x = «jax.jit(lambda: x * 2)»()", "jax.jit(lambda x: x * 2)", "x = jit_fn(x)"),
+    ],
+)
+def test_what_changes_is_passed(before, made, call):
+    assert fixed(in_loop(before), "jit-once") == in_loop(call, f"pass\njit_fn = {made}")
+
+
+def test_a_jit_that_reads_its_object_is_kept_there():
+    result = hoisted(
+        """
+        class Model:
+            def predict(self, x):
+                return «jax.jit(self.forward)»(x)
+
+            def forward(self, x): ...
+        """,
+        code="JIT302",
+    )
+    assert result.endswith(
+        tidy("""
+        class Model:
+            @cached_property
+            def _jit_forward(self):
+                return jax.jit(self.forward)
+
+            def predict(self, x):
+                return self._jit_forward(x)
+
+            def forward(self, x): ...
+        """)
+    )
+
+
 def in_loop(body, setup="pass"):
     lines = [setup, "for i in range(3):", textwrap.indent(body, "    ")]
     return HEAD + "def main(x, model, log):\n" + textwrap.indent("\n".join(lines), "    ") + "\n"
@@ -188,17 +228,14 @@ def in_loop(body, setup="pass"):
 @pytest.mark.parametrize(
     "snippet",
     [
-        in_loop("«jax.jit(lambda v: v * i)»(x)"),
-        in_loop("«jax.jit(lambda v, i=i: v * i)»(x)"),
-        in_loop("x = «jax.jit(lambda: x * 2)»()"),
         in_loop("«jax.jit(lambda v: [x for x in x])»(x := 1)"),
         in_loop("«jax.jit(model.step)»(x)\nmodel.rate *= 0.9"),
         in_loop("«jax.jit(lambda: model['w'])»()\nmodel['w'], a = 1, 2"),
         in_loop("«jax.jit(lambda: sum(log))»()\nlog.append(1)"),
-        in_loop("«jax.jit(model.step)»(model.fit())") + "def fit(self):\n    self.w = 1\n",
         in_loop("k = i\n«jax.jit(jax.grad(f))»(x)", setup="def f(v): return v * k"),
         in_loop("«jax.jit(lambda: k)»(g())", setup="k = 0\ndef g():\n    nonlocal k\n    k += 1"),
-        in_loop("«jax.jit(lambda: f())»()") + "K = 0\ndef f(): return K\ndef g(): global K; K = 1",
+        in_loop("«jax.jit(lambda: f())»(g())")
+        + "K = 0\ndef f(): return K\ndef g(): global K; K = 1",
         in_loop("«jax.jit(lambda: np.random.rand())»()", setup="import numpy as np"),
         in_loop("«jax.jit(lambda: rng.normal())»()", setup="rng = make()"),
         in_loop("«jax.jit(partial(f, next(log)))»()"),
@@ -210,17 +247,13 @@ def in_loop(body, setup="pass"):
         in_loop("if i:\n    «jax.jit(jax.grad(f))»(x)") + "    def f(): ...\n",
         in_loop("match i:\n    case [*k]: «jax.jit(lambda: k)»()"),
         in_loop("with g() as (a, k):\n    «jax.jit(lambda: k)»()"),
-        HEAD + "def f(x, rate):\n    return «jax.jit(lambda v: v * rate)»(x)",
         HEAD + "def f(x):\n    import optax\n    return «jax.jit(lambda v: optax.l2(v))»(x)",
-        HEAD + "K = 1\ndef f(x):\n    return «jax.jit(lambda v: v * K)»(x)\nf(1)\nK = 2",
         HEAD + "K = {}\ndef f(x):\n    return «jax.jit(lambda: K[0])»()\nf(1)\nK[0] = 2",
         HEAD + "def f(x):\n    return «jax.jit(jax.grad(g))»(x)\nrun()\ndef g(): ...\nf(1)",
-        HEAD + "class A:\n    def f(self):\n        return «jax.jit(lambda v: v.__w)»(self)",
-        HEAD + "class A:\n    def f(self):\n        return «jax.jit(super().f)»()",
     ],
 )
 def test_it_declines_where_results_would_change(snippet):
-    assert fix_of(snippet, "hoist") is None
+    assert fix_of(snippet, "jit-once") is None
 
 
 @pytest.mark.parametrize(
@@ -239,10 +272,10 @@ def test_it_declines_where_results_would_change(snippet):
     ],
 )
 def test_it_is_safe_only_if_all_that_it_reaches_is_known(snippet, safe):
-    assert fix_of(snippet, "hoist").safe is safe
+    assert fix_of(snippet, "jit-once").safe is safe
 
 
 @pytest.mark.parametrize(("body", "safe"), [("fn(x)", True), ("print(fn(x))", False)])
 def test_a_static_callable_is_safe_only_if_the_function_that_takes_it_is(body, safe):
-    snippet = in_loop("apply(«lambda v: v», x)") + f"@jax.jit\ndef apply(fn, x): return {body}"
-    assert fix_of(snippet, "hoist", code="JIT101").safe is safe
+    snippet = in_loop("apply(«lambda v: v», x)") + f"{STATIC}\ndef apply(fn, x): return {body}"
+    assert fix_of(snippet, "build-once", "jax.jit", code="JIT101").safe is safe

@@ -168,8 +168,8 @@ class Purity:
                 and (name == PARTIAL or "is_leaf" not in meanings.arguments_of(call))
             )
         if flow := _FLOWS.get(name):
-            given = meanings.by_parameter(call, flow.parameters).items()
-            bodies = (value for name, value in given if name in flow.bodies)
+            slots = meanings.by_parameter(call, flow.parameters).items()
+            bodies = (value for slot, value in slots if slot in flow.bodies)
             return not meanings.is_open(call) and all(map(self._is_function, bodies))
         is_method = isinstance(call.func, ast.Attribute) and not meanings.meaning(
             program, call.func

@@ -42,8 +42,8 @@ class Staleness:
 
     def check(self, reach: Reach) -> None:
         """Raise `NoFix` if the source shows that tracing once would change a result."""
-        for variable in reach.variables:
-            if self.variable_changes(variable):
+        for variable, reads in reach.variables.items():
+            if self.variable_changes(variable) or self._changes_unseen_object(variable, reads):
                 raise NoFix(f"`{variable.name}` would be compiled in, and it changes")
         for name in reach.attributes:
             if self.attribute_changes(name, reach):
@@ -114,6 +114,26 @@ class Staleness:
         return isinstance(variable.scope, ast.Module) and (
             (Kind.FUNCTION not in kind and stores.writes_its_globals(program, variable.scope))
             or stores.set_from_outside(program, variable)
+        )
+
+    def _changes_unseen_object(self, variable: Variable, reads: list[ast.expr]) -> bool:
+        """Code that is out of sight may read any attribute of an object that it is given."""
+        program = self._program
+        if origin_of(program, reads[0]).classes or meanings.import_of(program, variable):
+            return False
+        uses = (program.parent(each) for each in reads)
+        if all(
+            isinstance(use, ast.Attribute)
+            and not (meanings.call_of(program, use) or meanings.call_taking(program, use))
+            for use in uses
+        ):
+            return False
+        members = (program.parent(each) for each in program.reads(variable))
+        return any(
+            isinstance(each, ast.Attribute)
+            and stores.is_stored(each)
+            and self._may_come_between(each)
+            for each in members
         )
 
     def _are_alternatives(self, bindings: list[ast.AST]) -> bool:

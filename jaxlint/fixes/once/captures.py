@@ -110,7 +110,11 @@ class Captures:
                     self._leave(name)
                 elif (definition := meanings.definition(program, variable)) in self.moving:
                     continue
+                elif meanings.import_of(program, variable):
+                    raise NoFix(f"`{name.id}` is imported only there")
                 elif definition and self._goes_along(definition):
+                    if extent_of(definition) > extent_of(name) and program.runs_at_once(name, node):
+                        raise NoFix(f"`{name.id}` is defined only later")
                     self.moving.append(definition)
                 else:
                     self._wanted.append(name)

@@ -25,6 +25,7 @@ from jaxlint.knowledge.higher_order import HIGHER_ORDER, OPERANDS, HigherOrder
 from jaxlint.knowledge.wrappers import WRAPPERS
 
 Attempt = Callable[[], Proposal]
+NOTHING_TO_PASS = "there is nothing to pass"
 _JIT = "jax.jit"
 
 
@@ -146,7 +147,7 @@ def _check_calls(captures: Captures, finding: Finding) -> None:
 def _lifted(file: File, root: ast.AST, place: Destination, wrapper: str) -> Proposal:
     captures = Captures(file, [root], place, file.program.project.wrappers[wrapper])
     if not captures.lifted:
-        raise NoFix("there is nothing to pass")
+        raise NoFix(NOTHING_TO_PASS)
     for use in lifting.outside_uses(captures, [root]):
         if call := meanings.call_of(file.program, use):
             captures.staleness.check_arguments(call)
@@ -167,7 +168,7 @@ def _outlined(file: File, root: ast.AST, value: ast.Call, place: Destination) ->
         raise NoFix("the jit is not outermost")
     captures = Captures(file, [root], place, jit.row if jit else WRAPPERS[_JIT])
     if not captures.lifted:
-        raise NoFix("there is nothing to pass")
+        raise NoFix(NOTHING_TO_PASS)
     return outlining.outline_jit(captures, value, jit)
 
 
@@ -217,7 +218,7 @@ def _with_operands(
         raise NoFix("nothing is made there")
     captures = Captures(file, roots, place, WRAPPERS[_JIT])
     if not captures.lifted:
-        raise NoFix("there is nothing to pass")
+        raise NoFix(NOTHING_TO_PASS)
     branches = [each for body in bodies for each in getattr(body, "elts", [body])]
     return hoist(captures, lifting.lift_into_operands(captures, call, branches))
 

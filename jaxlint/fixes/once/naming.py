@@ -80,6 +80,6 @@ def _by_use(program: Program, node: ast.AST) -> str:
     if slot in ("true_fun", "false_fun"):
         return f"if_{slot.removesuffix('_fun')}"
     role = _BODIES.get(slot, slot)
-    if is_listed and isinstance(parent, ast.List | ast.Tuple):
+    if isinstance(parent, ast.List | ast.Tuple) and isinstance(node, ast.expr):
         return f"{callee}_branch_{parent.elts.index(node)}"
     return callee if callee.endswith(role) else f"{callee}_{role}"
