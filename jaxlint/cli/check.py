@@ -7,7 +7,7 @@ from jaxlint.cli.commands import listing
 from jaxlint.cli.errors import FAILED, UsageError
 from jaxlint.cli.options import Parser, lint_parser
 from jaxlint.cli.output import Output, note
-from jaxlint.cli.rewriting import Rewriter
+from jaxlint.cli.rewriting import Rewriter, write_diff
 from jaxlint.cli.run import Run
 from jaxlint.engine.baseline import write_baselines
 from jaxlint.engine.faults import UNREADABLE, is_internal_error
@@ -120,17 +120,11 @@ def _add_noqa(run: Run) -> int:
 
 
 def _diff(run: Run) -> int:
-    from jaxlint.report.diff import for_display, patch
-
     rewriter = Rewriter(run, in_memory=True)
     findings = run.lint(fixes=True)
     rewriter.fix(findings)
     for filename, before in sorted(rewriter.originals.items()):
-        lines = patch(before, run.checker.document(filename))
-        if run.output.is_file():
-            run.output.write_bytes("".join(lines).encode("utf-8", "surrogateescape"))
-        else:
-            run.write("".join(for_display(line, run.colour) for line in lines))
+        write_diff(run, before, run.checker.document(filename))
     run.note(f"Would fix {counted(run.fixed, 'problem')}.")
     status = FAILED if rewriter.failed else _note_unchecked(run, findings)
     return max(status, bool(run.fixed) and not run.arguments.exit_zero)

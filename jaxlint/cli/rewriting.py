@@ -16,6 +16,16 @@ from jaxlint.source.files import read_bytes, reason
 _MAX_ROUNDS = 5
 
 
+def write_diff(run: Run, before: Document, after: Document) -> None:
+    from jaxlint.report.diff import for_display, patch
+
+    lines = patch(before, after)
+    if run.output.is_file():
+        run.output.write_bytes("".join(lines).encode("utf-8", "surrogateescape"))
+    else:
+        run.write("".join(for_display(line, run.colour) for line in lines))
+
+
 class Rewriter:
     def __init__(self, run: Run, in_memory: bool = False) -> None:
         self._run = run
@@ -51,6 +61,15 @@ class Rewriter:
             return len(applied)
         return 0
 
+    def save_together(self, documents: Sequence[tuple[Document, Document]]) -> None:
+        """Save files that were proven together. If one has changed meanwhile, none is saved."""
+        for before, _ in documents:
+            with self._attempt(before.filename):
+                _check_unchanged(before)
+        for before, after in () if self.failed else documents:
+            with self._attempt(before.filename):
+                self._save(before, after)
+
     def add_suppressions(self, findings: Sequence[Finding]) -> int:
         by_file: dict[str, list[Finding]] = {}
         for finding in findings:
@@ -82,9 +101,8 @@ class Rewriter:
             self._checker.overlay(after)
         elif filename == self._run.stdin_filename:
             self._checker.workspace.piped[filename] = after.encode()
-        elif read_bytes(filename) != before.encode():
-            raise Unreadable("it changed meanwhile, or its encoding does not give the same bytes")
         else:
+            _check_unchanged(before)
             write_atomically(filename, after.encode())
         self._checker.forget(filename)
         self.originals.setdefault(filename, before)
@@ -100,3 +118,8 @@ class Rewriter:
             cause = reason(error) if expected else f"internal error: {describe_exception(error)}"
             note(f"error: {shown_path(filename)} was left as it is: {cause}")
             self.failed.add(filename)
+
+
+def _check_unchanged(document: Document) -> None:
+    if read_bytes(document.filename) != document.encode():
+        raise Unreadable("it changed meanwhile, or its encoding does not give the same bytes")

@@ -37,8 +37,9 @@ _INTERRUPTED = 130
 _ERROR_LINES = 4
 _NEED_A_COMMAND = (
     *("stop_early", "show_output", "top", "compiles_json", "html", "max_compiles"),
-    "write_baseline",
+    *("write_baseline", "fix", "diff"),
 )
+_NOT_WITH_FIX = ("stop_early", "top", "compiles_json", "html", "max_compiles", "write_baseline")
 
 
 def make_parser() -> Parser:
@@ -68,6 +69,8 @@ def make_parser() -> Parser:
         action="store_true",
         help="kill the command once every finding is confirmed, even while it writes a checkpoint",
     )
+    add("--fix", action="store_true", help="write the fixes that runs of the command prove")
+    add("--diff", action="store_true", help="print those fixes as a diff, and change nothing")
     add("--show-output", action="store_true", help="pass the command's output on to stderr")
     rows = compiles.DEFAULT_ROWS
     add("--top", type=_count, metavar="N", help=f"rows of the compile table ({rows}; 0 for all)")
@@ -109,8 +112,10 @@ def _split(argv: list[str]) -> tuple[Namespace, list[str]]:
         raise UsageError("`--` has to be followed by a command, such as `-- python train.py`")
     for name in _NEED_A_COMMAND:
         is_given = getattr(arguments, name) is not None and getattr(arguments, name) is not False
+        flag = "--" + name.replace("_", "-")
+        if is_given and name in _NOT_WITH_FIX and (arguments.fix or arguments.diff):
+            raise UsageError(f"`{flag}` cannot be combined with `--fix` or `--diff`")
         if is_given and not command:
-            flag = "--" + name.replace("_", "-")
             raise UsageError(f"`{flag}` needs a command: `jaxlint verify {flag} ... -- COMMAND`")
     if arguments.no_baseline and arguments.write_baseline:
         raise UsageError("`--no-baseline` cannot be combined with `--write-baseline`")
@@ -133,6 +138,11 @@ def main(argv: list[str]) -> int:
     arguments, command = _split(argv)
     try:
         python = find_python(arguments.python)
+        if arguments.fix or arguments.diff:
+            from jaxlint.cli.curing import fix_by_running
+
+            _end_tidily_on_signals()
+            return fix_by_running(arguments, python, command)
         if command:
             return _watch(WatchedRun(arguments), python, command)
         return _probe(Run(arguments), python)

@@ -119,7 +119,15 @@ class Checker:
             else:
                 self.drop_overlay(filename)
 
-    def tidied(self, original: Document, fixed: Document) -> Document:
+    def why_no_fix(self, finding: Finding) -> str:
+        """For a finding of a plain file that has a remedy. Raises `Unreadable`."""
+        from jaxlint.engine.fixing import why_no_fix
+
+        document = self.workspace.parsable(finding.span.filename)
+        project = self._project(document.filename)
+        return on_big_stack(why_no_fix, project, document, finding, self.guesses_types)
+
+    def _tidied(self, original: Document, fixed: Document) -> Document:
         """`fixed`, without the imports that were last used by code that is gone."""
         from jaxlint.engine.fixing import without_idle_imports
 
@@ -153,7 +161,7 @@ class Checker:
             applied += map_spans(chosen, document.locate)
             document = document.edited(edits)
             self.overlay(document)
-        return Fixed(self.tidied(original, document) if applied else document, applied)
+        return Fixed(self._tidied(original, document) if applied else document, applied)
 
     def _flat_findings(self, document: Document, codes: Collection[str], fixes: bool) -> Checked:
         settings = self.configs.settings_for(document.filename)

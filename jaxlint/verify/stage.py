@@ -17,9 +17,9 @@ _SITECUSTOMIZE = f"""\
 import os, sys
 
 if sys.version_info >= (3, 10):
-    from {AGENT} import startup
+    from {AGENT} import startup, {{watcher}} as watcher
 
-    startup.watch()
+    watcher.watch()
     startup.run_other_sitecustomize(os.path.dirname(os.path.abspath(__file__)))
 """
 
@@ -53,8 +53,10 @@ class Stage:
             self.plan_file
         )
 
-    def start_with_every_python(self) -> None:
-        (self._library / "sitecustomize.py").write_text(_SITECUSTOMIZE, encoding="utf-8")
+    def start_with_every_python(self, watcher: str = "startup") -> None:
+        """`watcher` is the agent's module whose `watch` is called."""
+        text = _SITECUSTOMIZE.format(watcher=watcher)
+        (self._library / "sitecustomize.py").write_text(text, encoding="utf-8")
 
     def environment(self) -> dict[str, str]:
         path = filter(None, (str(self._library), os.environ.get("PYTHONPATH")))

@@ -124,7 +124,7 @@ def watch(findings: Sequence[Finding], documents: Documents, request: Watch) -> 
         notebooks = read_notebooks([*named, *request.checked], documents)
         stage.write_plan(targets, request.checked, *notebooks)
         stage.start_with_every_python()
-        child, started = _start(request, stage), time.monotonic()
+        child, started = start_command(request, stage), time.monotonic()
         try:
             ending, status = _follow(child, stage, evidence, request)
         except KeyboardInterrupt:
@@ -164,7 +164,7 @@ def _is_confirmed(finding: Finding) -> bool:
     return finding.verification is not None and finding.verification.verdict == "confirmed"
 
 
-def _start(request: Watch, stage: Stage) -> Child:
+def start_command(request: Watch, stage: Stage) -> Child:
     environment = stage.environment() | {PLAN_VARIABLE: stage.plan_file}
     path = os.path.dirname(request.python), environment.get("PATH", os.defpath)
     environment["PATH"] = os.pathsep.join(path)

@@ -30,7 +30,6 @@ loader: Loader
 
 
 def watch() -> None:
-    global loader
     try:
         plan = Plan.load(os.environ[PLAN_VARIABLE])
     except (KeyError, OSError):  # A process that has outlived the run, or left its environment.
@@ -38,13 +37,10 @@ def watch() -> None:
     journal = Journal(plan.journal)
     witnesses = [witness_for(target, journal) for target in plan.targets]
     files.texts.update(plan.sources)
-    loader = Loader(hook for witness in witnesses for hook in witness.hooks())
-    _relaunch_flagged_script()
     hooks = Hooks(witnesses)
     setattr(builtins, HOOKS, hooks)
     files.count_as_users(plan.checked)
-    loader.install()
-    loader.report_bypasses(lambda filename: journal.write("bypass", filename=filename))
+    load_through(Loader(hook for witness in witnesses for hook in witness.hooks()), journal)
     Notebooks(plan.cells, loader).install()
 
     def record(event: Event, build: Build, stack: Stack) -> None:
@@ -59,6 +55,14 @@ def watch() -> None:
     for witness in witnesses:
         atexit.register(witness.flush)
         os.register_at_fork(before=witness.flush)
+
+
+def load_through(ours: Loader, journal: Journal) -> None:
+    global loader
+    loader = ours
+    _relaunch_flagged_script()
+    loader.install()
+    loader.report_bypasses(lambda filename: journal.write("bypass", filename=filename))
 
 
 def attach(plan: Plan, journal: Journal, hooks: Hooks) -> None:
