@@ -71,7 +71,7 @@ def _cure(run: Run, python: str, command: Sequence[str]) -> Cured:
     wider.checker = Checker(configs_from(Namespace(**vars(arguments) | {"certainty": "suspect"})))
     findings = wider.lint()
     checker = Checker(wider.checker.configs)
-    checker.guesses_types = True
+    checker.may_guess = True
     filenames = sorted({each.span.filename for each in findings if each.remedy})
     echo = Output(stream=sys.stderr).write_bytes if arguments.show_output else None
     with Progress(arguments.quiet) as progress:

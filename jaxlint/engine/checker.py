@@ -47,8 +47,8 @@ class Checker:
     def __init__(self, configs: Configs | None = None) -> None:
         self.configs = configs or Configs()
         self.workspace = Workspace(self.configs)
-        self.guesses_types = False
-        """Whether to offer fixes that guess at a value's type, as a run is going to test them."""
+        self.may_guess = False
+        """Whether to offer fixes that rest on a guess, as a run is going to test them."""
         self._projects: dict[Hashable, Project] = {}
 
     def overlay(self, document: Document) -> None:
@@ -125,7 +125,7 @@ class Checker:
 
         document = self.workspace.parsable(finding.span.filename)
         project = self._project(document.filename)
-        return on_big_stack(why_no_fix, project, document, finding, self.guesses_types)
+        return on_big_stack(why_no_fix, project, document, finding, self.may_guess)
 
     def _tidied(self, original: Document, fixed: Document) -> Document:
         """`fixed`, without the imports that were last used by code that is gone."""
@@ -198,7 +198,7 @@ class Checker:
         if not any(each.remedy for each in findings):
             return checked._replace(findings=findings)
         project = self._project(document.filename)
-        findings, inputs = attach_fixes(project, document, findings, everything, self.guesses_types)
+        findings, inputs = attach_fixes(project, document, findings, everything, self.may_guess)
         paths, searches = _described(project, inputs)
         searches = tuple((dict(checked.searches) | dict(searches)).items())
         return Checked(findings, checked.dependencies | paths, searches, checked.is_complete)

@@ -28,7 +28,7 @@ class File:
         self.module = program.module(source)
         self.text = Text(source.text)
         self.may_guess = may_guess
-        """Whether a fix may rest on a guess at a value's type, as a run is going to test it."""
+        """Whether a fix may guess at types and at far-off state, as a run is going to test it."""
         self._claimed: dict[tuple[str, ast.AST], Hashable] = {}
 
     def node_at(self, span: Span) -> ast.AST:

@@ -43,8 +43,10 @@ class Reach:
         passed: Collection[ast.expr] = (),
         static: Iterable[ast.AST] = (),
         trusts_arguments: bool = True,
+        may_guess: bool = False,
     ) -> None:
         self._program = program
+        self._may_guess = may_guess
         self._roots = roots if trusts_arguments else ()
         self._passed = {node for each in passed for node in ast.walk(each)}
         self.code: dict[ast.AST, int] = {}
@@ -75,8 +77,11 @@ class Reach:
             if isinstance(variable := meanings.meaning(program, read), Variable):
                 self.variables.setdefault(variable, []).append(read)
                 self._add(origin_of(program, read), read, hops)
+        is_constructor = getattr(root, "name", "") in CONSTRUCTORS
         for node in ast.walk(root):
             if isinstance(node, ast.Attribute) and node not in self._passed:
+                if is_constructor and isinstance(node.ctx, ast.Store):
+                    continue
                 base = meanings.root_of(node)
                 if not (meanings.meaning(program, node) or self._is_traced(base, root)):
                     self.attributes.setdefault(node.attr, []).append(node)
@@ -123,6 +128,20 @@ class Reach:
             for cls, hops in self.classes.items()
             for member in cls.body
             if isinstance(member, Def)
-            and (member.name in self.attributes or is_special(member.name))
             and not any(outer in self.code for outer in self._program.lineage(member))
+            and (
+                is_special(member.name)
+                or any(self._may_mean(each, cls) for each in self.attributes.get(member.name, ()))
+            )
         ]
+
+    def _may_mean(self, read: ast.Attribute, cls: ast.ClassDef) -> bool:
+        """A guess is that an object of no known class is not of this one."""
+        program, receiver = self._program, read.value
+        callee = meanings.library_name(program, getattr(receiver, "func", receiver))
+        if callee == "builtins.super":
+            return not program.within(read, cls)
+        if not self._may_guess:
+            return True
+        classes = origin_of(program, receiver).classes
+        return any(cls in meanings.family(program, each) for each in classes)

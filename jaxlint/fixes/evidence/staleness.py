@@ -7,6 +7,7 @@ Made once, it is traced once, and keeps the first of all that is not passed to i
 from __future__ import annotations
 
 import ast
+from collections.abc import Sequence
 from functools import cached_property
 
 from jaxlint.analysis.index import imports, mutability
@@ -40,16 +41,27 @@ class Staleness:
         self._is_closed = is_loop and not waits
         """Whether only what the loop itself runs can come between two calls."""
 
-    def check(self, reach: Reach) -> None:
-        """Raise `NoFix` if the source shows that tracing once would change a result."""
+    def check(self, reach: Reach, may_guess: bool = False) -> None:
+        """Raise `NoFix` if the source shows that tracing once would change a result.
+
+        `may_guess` leaves it to a run whether what only other files read does change.
+        """
+        program = self._program
+        home = program.module_of(self._anchor)
+
+        def counts(reads: Sequence[ast.AST]) -> bool:
+            return not may_guess or any(program.module_of(each) is home for each in reads)
+
         for variable, reads in reach.variables.items():
+            if not counts(reads):
+                continue
             if self.variable_changes(variable) or self._changes_unseen_object(variable, reads):
                 raise NoFix(f"`{variable.name}` would be compiled in, and it changes")
-        for name in reach.attributes:
-            if self.attribute_changes(name, reach):
+        for name, members in reach.attributes.items():
+            if counts(members) and self.attribute_changes(name, reach):
                 raise NoFix(f"`.{name}` would be compiled in, and it changes")
         for node in reach.nodes():
-            if self._takes_from_host(node):
+            if self._takes_from_host(node) and counts([node]):
                 raise NoFix("it takes a new value from the host each time")
         if any(self._has_effect(node, reach) for node in reach.nodes(most_hops=0)):
             raise NoFix("it has an effect, which would happen only once")

@@ -66,7 +66,7 @@ class Captures:
         self.reach = self._lift()
         if self._want_changing_attributes():
             self.reach = self._lift()
-        self.staleness.check(self.reach)
+        self.staleness.check(self.reach, file.may_guess)
         self.staleness.check_settings(roots[0])
         self.moving.sort(key=extent_of)
 
@@ -173,7 +173,7 @@ class Captures:
         static: list[ast.AST] = [each.reads[0] for each in self.lifted if each.role == "static"]
         if self.destination.kind == "object":
             static += filter(None, [meanings.receiver_of(self.program, self.destination.anchor)])
-        return Reach(self.program, self.moving, passed, static)
+        return Reach(self.program, self.moving, passed, static, may_guess=self.file.may_guess)
 
     def _want_changing_attributes(self) -> bool:
         """`self.params` can be passed where the moving code itself reads it."""
