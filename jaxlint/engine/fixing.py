@@ -10,7 +10,6 @@ from jaxlint.catalog import STATIC_CODES
 from jaxlint.findings import Edit, Finding
 from jaxlint.fixes import imports
 from jaxlint.fixes.offers import with_fixes
-from jaxlint.fixes.once.cures import NOTHING_TO_PASS
 from jaxlint.fixes.remedies import open_file, propose
 from jaxlint.rules import lint
 from jaxlint.source import Document
@@ -44,13 +43,12 @@ def attach_fixes(
 
 
 def why_no_fix(project: Project, document: Document, finding: Finding, may_guess: bool) -> str:
-    """Why the last and widest cure was refused."""
+    """What stands in the way of each cure."""
     refusals: list[str] = []
     project.begin(document.filename, document.text)
     if propose(open_file(project, document.filename, may_guess), finding, refusals):
         return "each cure leaves the finding, or brings another"
-    telling = [each for each in refusals if each != NOTHING_TO_PASS]
-    return telling[-1] if telling else "no cure fits this code"
+    return "; ".join(dict.fromkeys(filter(None, refusals))) or "no cure fits this code"
 
 
 def fits(document: Document, edits: Sequence[Edit]) -> bool:

@@ -1,7 +1,6 @@
 """Which function carries out each kind of remedy."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import islice, pairwise
 
@@ -11,7 +10,7 @@ from jaxlint.fixes.arguments import name_arguments, pass_by_position, use_tuple
 from jaxlint.fixes.arrays import functional_update, use_jax_function
 from jaxlint.fixes.code.file import File
 from jaxlint.fixes.code.program import Program
-from jaxlint.fixes.code.text import NoFix, Proposal
+from jaxlint.fixes.code.text import NoFix, Proposal, Unsuited
 from jaxlint.fixes.debug_print import debug_print
 from jaxlint.fixes.jit_options import (
     make_static,
@@ -63,16 +62,20 @@ def _proposals(file: File, finding: Finding, refusals: list[str]) -> Iterator[Pr
     remedy, seen = finding.remedy, set()
     if remedy is None:
         return
-    with suppress(NoFix):
+    try:
         for attempt in _attempts(file, remedy, finding):
             try:
                 proposal = _in_order(attempt())
+            except Unsuited:
+                continue
             except NoFix as refusal:
                 refusals.append(str(refusal))
                 continue
             if proposal.changes not in seen:
                 seen.add(proposal.changes)
                 yield proposal
+    except NoFix as refusal:
+        refusals.append(str(refusal))
 
 
 def _attempts(file: File, remedy: Remedy, finding: Finding) -> Iterator[Attempt]:

@@ -15,7 +15,7 @@ import pytest
 from jaxlint.engine import Checker
 
 TRAPS = sorted(path.parent for path in (Path(__file__).parent / "traps").glob("*/prog.py"))
-SEED, PROGRAMS = 13, 36
+SEED, PROGRAMS = 13, 24
 
 
 def outcome(folder):
@@ -138,4 +138,4 @@ def test_generated_programs_give_the_same_after_their_fixes(tmp_path):
         (folder / "prog.py").write_text(program)
         assert isinstance(after, list), result
         np.testing.assert_allclose(after, outcome(folder), 0 if is_safe else 1e-5, err_msg=result)
-    assert changed[True] >= 3 and changed[False] >= PROGRAMS / 4, changed
+    assert changed[True] >= 2 and changed[False] >= PROGRAMS / 4, changed

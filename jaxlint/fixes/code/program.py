@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from jaxlint.analysis.index.facts import Block, CallSite, Extent
 from jaxlint.analysis.index.project import Project, SourceFile
 from jaxlint.analysis.syntax.parsing import parse
-from jaxlint.fixes.code.text import NoFix
+from jaxlint.fixes.code.text import Unsuited
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 Function = Def | ast.Lambda
@@ -30,7 +30,7 @@ class Variable(NamedTuple):
 
 def expect(node: object, kind: type[Node]) -> Node:
     if not isinstance(node, kind):
-        raise NoFix(f"expected {kind.__name__}, found {type(node).__name__}")
+        raise Unsuited
     return node
 
 

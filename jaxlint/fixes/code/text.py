@@ -14,7 +14,11 @@ _BETWEEN_TOKENS = " \t\f\n#\\"
 
 
 class NoFix(Exception):
-    """The remedy cannot be carried out here. The message says why, for those who debug."""
+    """The remedy cannot be carried out here. The message says why."""
+
+
+class Unsuited(NoFix):
+    """This cure is for another kind of code, which tells the user nothing."""
 
 
 class Change(NamedTuple):

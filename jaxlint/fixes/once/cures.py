@@ -11,7 +11,7 @@ from jaxlint.findings import Finding, Remedy
 from jaxlint.fixes.code import meanings
 from jaxlint.fixes.code.file import File
 from jaxlint.fixes.code.program import Def, Function, Program, expect
-from jaxlint.fixes.code.text import NoFix, Proposal
+from jaxlint.fixes.code.text import NoFix, Proposal, Unsuited
 from jaxlint.fixes.code.wrappers import unwrap
 from jaxlint.fixes.evidence.kinds import Kind
 from jaxlint.fixes.evidence.needs import Need, need_of
@@ -25,7 +25,6 @@ from jaxlint.knowledge.higher_order import HIGHER_ORDER, OPERANDS, HigherOrder
 from jaxlint.knowledge.wrappers import WRAPPERS
 
 Attempt = Callable[[], Proposal]
-NOTHING_TO_PASS = "there is nothing to pass"
 _JIT = "jax.jit"
 
 
@@ -124,7 +123,7 @@ def _module_level(places: Sequence[Destination]) -> Destination:
 
 def _moved(file: File, roots: Sequence[ast.AST], place: Destination, finding: Finding) -> Proposal:
     if not roots:
-        raise NoFix("nothing is made there")
+        raise Unsuited
     captures = Captures(file, roots, place, None)
     _check_calls(captures, finding)
     return hoist(captures, Passing(captures))._replace(safe=safety.is_safe(captures, finding))
@@ -147,7 +146,7 @@ def _check_calls(captures: Captures, finding: Finding) -> None:
 def _lifted(file: File, root: ast.AST, place: Destination, wrapper: str) -> Proposal:
     captures = Captures(file, [root], place, file.program.project.wrappers[wrapper])
     if not captures.lifted:
-        raise NoFix(NOTHING_TO_PASS)
+        raise Unsuited
     for use in lifting.outside_uses(captures, [root]):
         if call := meanings.call_of(file.program, use):
             captures.staleness.check_arguments(call)
@@ -168,7 +167,7 @@ def _outlined(file: File, root: ast.AST, value: ast.Call, place: Destination) ->
         raise NoFix("the jit is not outermost")
     captures = Captures(file, [root], place, jit.row if jit else WRAPPERS[_JIT])
     if not captures.lifted:
-        raise NoFix(NOTHING_TO_PASS)
+        raise Unsuited
     return outlining.outline_jit(captures, value, jit)
 
 
@@ -215,10 +214,10 @@ def _with_operands(
     file: File, call: ast.Call, bodies: list[ast.expr], roots: list[ast.AST], place: Destination
 ) -> Proposal:
     if not roots:
-        raise NoFix("nothing is made there")
+        raise Unsuited
     captures = Captures(file, roots, place, WRAPPERS[_JIT])
     if not captures.lifted:
-        raise NoFix(NOTHING_TO_PASS)
+        raise Unsuited
     branches = [each for body in bodies for each in getattr(body, "elts", [body])]
     return hoist(captures, lifting.lift_into_operands(captures, call, branches))
 

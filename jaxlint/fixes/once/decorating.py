@@ -10,7 +10,7 @@ from jaxlint.fixes.code.file import File
 from jaxlint.fixes.code.lists import as_tuple
 from jaxlint.fixes.code.program import Def, expect, parameters_of
 from jaxlint.fixes.code.statics import quoted, with_options
-from jaxlint.fixes.code.text import Change, NoFix, Proposal, insert
+from jaxlint.fixes.code.text import Change, NoFix, Proposal, Unsuited, insert
 from jaxlint.fixes.evidence.kinds import Kind
 from jaxlint.fixes.evidence.needs import need_of_parameter
 from jaxlint.fixes.evidence.origins import origin_of
@@ -38,7 +38,7 @@ def _plain_function(file: File, node: ast.AST | None) -> ast.FunctionDef:
     given = function.args
     is_ours = file.program.parent(function) is file.module
     if function.decorator_list or not is_ours or given.vararg or given.kwarg:
-        raise NoFix("it is more than a plain function of this module")
+        raise Unsuited
     return function
 
 
@@ -61,7 +61,7 @@ def jit_enclosing(file: File, call: ast.Call) -> Proposal:
     *steps, last = function.body[ast.get_docstring(function) is not None :]
     result = last.value if isinstance(last, ast.Return) else None
     if result is None or not all(isinstance(each, ast.Assign | ast.FunctionDef) for each in steps):
-        raise NoFix("it does more than compute its result")
+        raise Unsuited
     if origin_of(program, result).kind & ~(Kind.CONTAINER | Kind.MASK) is not Kind.ARRAY:
         raise NoFix("it may return something other than arrays")
     for node in ast.walk(function):
@@ -128,7 +128,7 @@ def cache_property(file: File, node: ast.AST) -> Proposal:
     )
     is_alone = len(meanings.methods(program, cls, method.name)) == 1
     if meanings.decorators_of(program, method) != ["builtins.property"] or not is_alone:
-        raise NoFix("it is no plain property")
+        raise Unsuited
     if receiver is None or not objects.can_keep_a_jit(program, method):
         raise NoFix("the object cannot keep it")
     if len(program.reads(program.variable(receiver))) == 0:

@@ -101,6 +101,8 @@ def _is_in_a_try(program: Program, node: ast.AST, destination: Destination) -> b
 def _check_shared(file: File, call: ast.Call, destination: Destination) -> None:
     program = file.program
     origin, name = origin_of(program, call), meanings.library_name(program, call.func)
+    if name == "builtins.super":  # It makes nothing.
+        return
     if origin.kind & (Kind.NNX | Kind.REF | Kind.UNHASHABLE) or any(
         objects.has_state(program, cls) for cls in origin.classes
     ):
@@ -108,7 +110,7 @@ def _check_shared(file: File, call: ast.Call, destination: Destination) -> None:
     if origin.kind & (Kind.ARRAY | Kind.EQUINOX) and destination.is_module_level:
         raise NoFix("importing the module would start JAX's backend")
     is_known = origin_of(program, call.func).makers or (name or "").split(".")[0] in _BUILD_NO_STATE
-    if Kind.UNKNOWN in origin.kind and not (is_known or file.may_guess or name == "builtins.super"):
+    if Kind.UNKNOWN in origin.kind and not (is_known or file.may_guess):
         raise NoFix("it calls code that is out of sight")
 
 

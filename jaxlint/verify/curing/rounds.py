@@ -79,7 +79,7 @@ def _obstacle(finding: Finding, sources: Collection[str], checker: Checker) -> s
     if finding.span.cell:
         return "a notebook cannot be run with a fix that is not saved"
     if finding.fix is None:
-        return f"it has no fix, because {checker.why_no_fix(finding)}"
+        return f"no fix can be made: {checker.why_no_fix(finding)}"
     if finding.span.filename not in sources:
         return "the file's syntax is newer than the Python that jaxlint runs on"
     return None

@@ -6,6 +6,7 @@ The fixes are tried together, and a group that fails is halved. Whatever is kept
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -18,6 +19,7 @@ from jaxlint.verify.curing.running import Outcome, Version, run
 from jaxlint.verify.curing.verdicts import Dropped, ErrorEnded, NoProof, Saving
 from jaxlint.verify.watching import Watch
 
+_ERROR = re.compile(r"[\w.]+(Error|Exception)\b")
 _PATIENCE = 5
 _GRACE_SECONDS = 30
 """A fix may make a loop endless, so a run gets some times as long as the first took, and this."""
@@ -94,7 +96,7 @@ class Trials:
             outcome = self._run([*ended])
         assert first.status
         if outcome.status != 0:
-            tried = ", and fails with the fixes for its errors too" if ended else ""
+            tried = ", even with the fixes for its errors" if ended else " where no fix helps"
             raise NoProof(describe_exit(first.status) + tried, outcome.last_lines)
         for point in (each for each in first.results if each.kind == "call"):
             before, after = first.results[point], outcome.results.get(point, [])
@@ -147,7 +149,8 @@ class Trials:
 
     def _harm(self, reference: Reference, outcome: Outcome) -> str | None:
         if outcome.status != 0:
-            last = f": {outcome.last_lines[-1]}" if outcome.status and outcome.last_lines else ""
+            lines = [*filter(_ERROR.match, outcome.last_lines)] or outcome.last_lines
+            last = f": {lines[-1]}" if outcome.status and lines else ""
             return f"with it the command {_ending(outcome)}{last}"
         compared = reference.compare(outcome, self._points)
         if changed := [point for point, each in compared.items() if each is Likeness.DIFFERENT]:
