@@ -50,6 +50,8 @@ def make_traced(file: File, remedy: Remedy, _: Finding) -> Proposal:
     """Unsafe, because JAX computes with the number in 32 bits, and a caller may pass no number."""
     program, (name,) = file.program, remedy.names
     jit = _read_jit(file, file.node_at(remedy.target))
+    if jit.row.axes:
+        raise NoFix("an argument that is not static would be mapped")
     parameter = _parameter(file, jit, name)
     if parameter is None:
         raise NoFix("the function is out of sight")

@@ -299,7 +299,7 @@ def test_full_folds_one_cause_into_one_entry_and_no_other_format_does():
         *("  a.py:1:1 (latent)", "  a.py:2:1 [refuted: compiled once]", "  c.py:6:1"),
         *("JIT303 m5", "  --> b.py:5:1"),
     ]
-    assert summary(findings, 0, 0, False).startswith("Found 6 problems")
+    assert summary(findings, 0, 0).startswith("Found 6 problems")
     for name in set(OUTPUT_FORMATS) - {"full"}:
         messages = dict.fromkeys(re.findall(r"\bm\d\b", shown(findings, name)))
         assert list(messages) == [f"m{row}" for row in range(1, 7)], name

@@ -27,8 +27,10 @@ from .stack import Stack
 POINTS_FILE = "points.json"
 """It lies beside the plan, and lists the `Hook`s. Their targets number the points."""
 
-_IN_FULL = 512
-"""After so many results of a point, every second one is recorded, then every fourth, and so on."""
+_LEAVES_PER_STRIDE = 8192
+"""After so many of a point, every second result is recorded, then every fourth, and so on."""
+_LEAST_LEAVES = 16
+"""What a small result counts as."""
 _MARK = "__jaxlint_error__"
 
 
@@ -43,6 +45,7 @@ class Recorder(Hooks):
         self._journal = journal
         self._open = _OpenCalls()
         self._results: Counter[int] = Counter()
+        self._leaves: Counter[int] = Counter()
         self._noted: set[tuple[str, int]] = set()
 
     def window(self, indices: tuple[int, ...], callee: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -71,8 +74,9 @@ class Recorder(Hooks):
         self._note("ran", point)
         number = self._results[point]
         self._results[point] += 1
-        is_due = number % (1 << (number // _IN_FULL).bit_length()) == 0
-        if is_due and (leaves := fingerprints(value)):
+        stride = 1 << self._leaves[point] // _LEAVES_PER_STRIDE
+        if number % stride == 0 and (leaves := fingerprints(value)):
+            self._leaves[point] += max(len(leaves), _LEAST_LEAVES)
             self._journal.write("result", point=point, leaves=leaves)
 
     def _note(self, kind: str, point: int) -> None:
