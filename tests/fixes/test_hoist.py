@@ -232,6 +232,7 @@ def in_loop(body, setup="pass"):
         in_loop("«jax.jit(model.step)»(x)\nmodel.rate *= 0.9"),
         in_loop("«jax.jit(lambda: model['w'])»()\nmodel['w'], a = 1, 2"),
         in_loop("«jax.jit(lambda: sum(log))»()\nlog.append(1)"),
+        in_loop("«jax.jit(lambda: sum(log))»()\nalias.append(1)", setup="alias = log"),
         in_loop("k = i\n«jax.jit(jax.grad(f))»(x)", setup="def f(v): return v * k"),
         in_loop("«jax.jit(lambda: k)»(g())", setup="k = 0\ndef g():\n    nonlocal k\n    k += 1"),
         in_loop("«jax.jit(lambda: f())»(g())")

@@ -7,7 +7,7 @@ Made once, it is traced once, and keeps the first of all that is not passed to i
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from jaxlint.analysis.index import imports, mutability
@@ -120,13 +120,21 @@ class Staleness:
         kind = origin_of(program, reads[0]).kind if reads else Kind.NOTHING
         if Kind.NNX in kind or any(
             self._may_come_between(each) and stores.changes_in_place(program, each)
-            for each in reads
+            for each in (*reads, *self._reads_of_aliases(reads))
         ):
             return True
         return isinstance(variable.scope, ast.Module) and (
             (Kind.FUNCTION not in kind and stores.writes_its_globals(program, variable.scope))
             or stores.set_from_outside(program, variable)
         )
+
+    def _reads_of_aliases(self, reads: list[ast.Name]) -> Iterator[ast.Name]:
+        program = self._program
+        for read in reads:
+            statement = program.parent(read)
+            alias = meanings.defined_name(statement)
+            if alias and meanings.assigned_value(statement) is read:
+                yield from program.reads(program.variable(alias))
 
     def _changes_unseen_object(self, variable: Variable, reads: list[ast.expr]) -> bool:
         """Code that is out of sight may read any attribute of an object that it is given."""
