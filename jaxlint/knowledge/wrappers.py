@@ -39,6 +39,8 @@ class Wrapper(NamedTuple):
     """Whether it writes new state back into the modules that it is given."""
     binds_keywords: bool = False
     """Whether it turns keywords into positions before it counts those."""
+    spares_keywords: bool = False
+    """Whether it traces only what goes by position."""
     compiles_eagerly: bool = False
     """Whether, outside jit, each call with a new function compiles, although it has no cache."""
     waits: bool = False
@@ -48,7 +50,9 @@ class Wrapper(NamedTuple):
     options_first: bool = False
     """Whether the first call takes only options, and returns the decorator."""
     members: tuple[tuple[str, int], ...] = ()
-    """For a result that is a record of functions: how many leading arguments each keeps back."""
+    """For a result that is a tuple of functions: how many leading arguments each keeps back."""
+    drops: tuple[str, ...] = ()
+    """It takes such a record, and these members then keep back one argument fewer."""
     skips: int = 0
     """How many leading arguments it keeps back from the function."""
     rules: tuple[tuple[str, Literal["paired", "plain"]], ...] = ()
@@ -113,7 +117,10 @@ _JAX = {
         _CUSTOM_VJP._replace(gives="unknown"),
     ),
     **dict.fromkeys(within("jax.custom_batching", "custom_vmap sequential_vmap"), Wrapper()),
-    "jax.experimental.sparse.sparsify": Wrapper(),
+    "jax.experimental.sparse.sparsify": Wrapper(spares_keywords=True),
+    "jax.make_jaxpr": _CHECKPOINT._replace(
+        infers=True, binds_keywords=True, positional_options=("static_argnums",), gives="unknown"
+    ),
     "jax.named_call": PASSES_THROUGH,
     "jax.profiler.annotate_function": PASSES_THROUGH,
     **dict.fromkeys(
@@ -123,6 +130,9 @@ _JAX = {
             transfer_guard""",
         ),
         _DECORATOR,
+    ),
+    "jax.numpy.frompyfunc": Wrapper(
+        cache="equality", compares_by_value=True, positional_options=("nin", "nout")
     ),
     "jax.numpy.vectorize": Wrapper(stages=False, static_positions="excluded"),
     "jax.experimental.checkify.checkify": _CHECKIFY._replace(positional_options=("errors",)),
@@ -155,6 +165,8 @@ _EQUINOX = {
     ),
     "equinox.filter_custom_vjp": _CUSTOM_VJP,
     "equinox.filter_checkpoint": Wrapper(arrays_only=True, compares_by_value=True),
+    "equinox.filter_make_jaxpr": Wrapper(arrays_only=True, compares_by_value=True, gives="unknown"),
+    "equinox.debug.assert_max_traces": PASSES_THROUGH,
 }
 
 _BINDING = {
@@ -181,11 +193,13 @@ _LINEN = {
     "scan": Wrapper(traces="mapped", axes="in_axes", compiles_eagerly=True),
     "vmap": _MAPPING,
     "map_variables": PASSES_THROUGH,
+    "fold_rngs": PASSES_THROUGH,
 }
 
 _OTHERS = {
-    "haiku.transform": PASSES_THROUGH._replace(members=(("apply", 2), ("init", 1))),
-    "haiku.without_apply_rng": PASSES_THROUGH._replace(members=(("apply", 1), ("init", 1))),
+    "haiku.transform": PASSES_THROUGH._replace(members=(("init", 1), ("apply", 2))),
+    "haiku.transform_with_state": PASSES_THROUGH._replace(members=(("init", 1), ("apply", 3))),
+    "haiku.without_apply_rng": PASSES_THROUGH._replace(drops=("apply",)),
     "haiku.grad": _GRAD,
     "haiku.value_and_grad": _VALUE_AND_GRAD,
     "haiku.vmap": _VMAP,
@@ -194,6 +208,10 @@ _OTHERS = {
     "chex.chexify": _CHECKIFY,
     "jaxtyping.jaxtyped": PASSES_THROUGH,
     "beartype.beartype": PASSES_THROUGH,
+    **dict.fromkeys(
+        within("numpyro.handlers", "block condition do mask reparam scale scope seed substitute"),
+        PASSES_THROUGH,
+    ),
 }
 
 WRAPPERS: dict[str, Wrapper] = {

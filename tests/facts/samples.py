@@ -18,7 +18,7 @@ SLOW = [pytest.mark.slow, pytest.mark.skipif(not ALL_FACTS, reason="slow: set AL
 
 EXTRA_LIBRARIES = (
     *("beartype", "blackjax", "cachetools", "diffrax", "haiku", "jaxopt", "lineax", "numpyro"),
-    *("optimistix", "tqdm"),
+    *("fire", "jsonargparse", "optimistix", "tqdm", "typer", "tyro"),
 )
 """Those of the extra `libraries`."""
 
@@ -108,6 +108,11 @@ _SPECIAL = {
     "key, (4,), n, n": "randint",
     "key, s": "generalized_normal",
     "key, s, v": "random.multinomial",
+    "key, 0.5, v": "haiku.dropout",
+    "key, v, 2": "haiku.multinomial",
+    "v, 'name'": "checkpoint_name",
+    "v, False, 'message'": "error_if",
+    "v, here()": "filter_shard with_sharding_constraint",
     "key, v, m": "random.multivariate_normal",
     "key, (4,)": "rademacher",
     "b, v": "compress extract",
@@ -159,7 +164,10 @@ def resolve(name):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)
         try:
-            return pkgutil.resolve_name(name)
+            found = pkgutil.resolve_name(name)
+            # A package may export a function under the name of the module that defines it.
+            owner, _, last = name.rpartition(".")
+            return getattr(sys.modules[owner], last) if inspect.ismodule(found) and owner else found
         except (AttributeError, ImportError):
             # The tables span many versions of JAX and Python, but only the newest of a library.
             if ALL_FACTS and name.partition(".")[0] not in {"jax", *sys.stdlib_module_names}:
@@ -187,7 +195,7 @@ def each(table, slow_names=()):
 
 def within_its_library(name, action):
     """Most of Haiku works only inside a transformed function."""
-    if not name.startswith("haiku.") or name.endswith(("transform", "without_apply_rng")):
+    if not name.startswith("haiku.") or "transform" in name or "_apply_rng" in name:
         return action()
     results = []
     resolve("haiku.transform_with_state")(lambda: results.append(action())).init(VALUES["key"])
@@ -215,9 +223,14 @@ def candidates(name):
     return USUAL_RANDOM if name.startswith("jax.random.") else USUAL
 
 
+def on_one_device():
+    return jax.sharding.SingleDeviceSharding(jax.devices()[0])
+
+
 def bind(arguments, values=VALUES):
     """Evaluate a row of arguments to `args, kwargs`."""
-    return eval(f"collect({arguments})", {"collect": lambda *a, **k: (a, k), **values})
+    names = {"collect": lambda *a, **k: (a, k), "here": on_one_device}
+    return eval(f"collect({arguments})", names | values)
 
 
 def used_values(arguments):
@@ -273,6 +286,10 @@ def is_tracer(value):
 
 def holds_tracer(value):
     return any(map(is_tracer, jax.tree_util.tree_leaves(value)))
+
+
+def arrays_in(tree):
+    return [leaf for leaf in jax.tree.leaves(tree) if hasattr(leaf, "shape")]
 
 
 def is_concrete(value):

@@ -48,11 +48,18 @@ def required_options(name):
         return {"mesh": one_device(), "in_specs": spec, "out_specs": spec}
     if name.startswith("flax.nnx.") and short == "scan":
         return {"in_axes": 0, "out_axes": 0}
+    if name == "equinox.debug.assert_max_traces":
+        return {"max_traces": 100}
     if name == "haiku.vmap":
         return {"split_rng": False}
     return {
         "assert_max_traces": {"n": 100},
         "chexify": {"async_check": False},
+        "condition": {"data": {}},
+        "reparam": {"config": {}},
+        "seed": {"rng_seed": 0},
+        "substitute": {"data": {}},
+        "frompyfunc": {"nin": 2, "nout": 1},
         "jaxtyped": {"typechecker": None},
         "pallas_call": {"out_shape": jax.ShapeDtypeStruct((), X.dtype), "interpret": True},
     }.get(short, {})
@@ -103,7 +110,9 @@ class Subject:
             return functools.partial(block.apply, {}, *[0.0] * self.has_carry)
         wrapped = self.apply(self.adapted(function), **options)
         if hasattr(wrapped, "apply"):
-            return functools.partial(wrapped.apply, *[{}, None][: dict(self.members())["apply"]])
+            if self.short == "transform_with_state":
+                return lambda *args, **kwargs: wrapped.apply({}, {}, None, *args, **kwargs)[0]
+            return functools.partial(wrapped.apply, *[{}, None][: self.kept_back(wrapped)["apply"]])
         self.add_rules(wrapped, function)
         return wrapped
 
@@ -345,16 +354,35 @@ class Subject:
         works(lambda: self.tool(lambda *_: ran.append(True))(X, X))
         return not ran
 
-    def members(self):
-        def kept_back(member):
-            for leading in ([None], [{}], [{}, None]):
+    def kept_back(self, made):
+        def count(member):
+            for leading in ([None], [{}], [{}, None], [{}, {}], [{}, {}, None]):
                 if works(lambda given=leading: member(*given, X, X)):
                     return len(leading)
             raise LookupError(f"no call fits {member}")
 
+        return {field: count(getattr(made, field)) for field in getattr(made, "_fields", ())}
+
+    def members(self):
         made = self.apply(self.as_module(total) if self.is_linen else total)
-        fields = sorted(getattr(made, "_fields", ()))
-        return tuple((field, kept_back(getattr(made, field))) for field in fields)
+        return () if self.drops() else tuple(self.kept_back(made).items())
+
+    def drops(self):
+        if self.name != "haiku.without_apply_rng":
+            return ()
+        record = resolve("haiku.transform_with_state")(total)
+        before, after = self.kept_back(record), self.kept_back(self.tool(record))
+        return tuple(field for field in before if after[field] == before[field] - 1)
+
+    def spares_keywords(self):
+        seen = []
+
+        def function(x, y):
+            seen.append(tuple(isinstance(each, jax.core.Tracer) for each in (x, y)))
+            return total(x, y)
+
+        works(lambda: self.wrap(function)(X, y=X))
+        return self.traces() != "none" and seen[:1] == [(True, False)]
 
     def skips(self):
         return 0  # `wrap` has passed on every argument.
