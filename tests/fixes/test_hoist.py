@@ -4,6 +4,7 @@ import textwrap
 
 import pytest
 
+from jaxlint.engine import Checker
 from tests.fixes.remedies import fix_of, fixed, tidy
 
 STATIC = "@jax.jit(static_argnums=0)"
@@ -280,3 +281,36 @@ def test_it_is_safe_only_if_all_that_it_reaches_is_known(snippet, safe):
 def test_a_static_callable_is_safe_only_if_the_function_that_takes_it_is(body, safe):
     snippet = in_loop("apply(«lambda v: v», x)") + f"{STATIC}\ndef apply(fn, x): return {body}"
     assert fix_of(snippet, "build-once", "jax.jit", code="JIT101").safe is safe
+
+
+def test_state_that_only_another_file_reads_is_left_to_a_run(write):
+    folder = write(
+        {
+            "base.py": """
+                HANDLERS = []
+
+                def push(handler):
+                    HANDLERS.append(handler)
+
+                class Base:
+                    def update(self, x):
+                        return x * len(HANDLERS)
+                """,
+            "model.py": """
+                import jax
+                from base import Base
+
+                class Model(Base):
+                    def update(self, x):
+                        self.x = jax.jit(super().update)(x)
+                        return self.x
+                """,
+        }
+    )
+    checker, filename = Checker(), str(folder / "model.py")
+    (finding,) = checker.check(filename, fixes=True).findings
+    assert finding.fix is None
+    assert "`HANDLERS` would be compiled in" in checker.why_no_fix(finding)
+    checker.may_guess = True
+    (finding,) = checker.check(filename, fixes=True).findings
+    assert finding.fix.message == "Make `_jit_update` once, on the object"
