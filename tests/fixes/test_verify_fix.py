@@ -1,5 +1,6 @@
 """`verify --fix`: what a command proves is written, and nothing else."""
 
+import itertools
 import signal
 import subprocess
 import sys
@@ -11,12 +12,17 @@ import numpy as np
 import pytest
 
 from jaxlint.cli import curing
-from jaxlint.cli.verify import make_parser
+from jaxlint.cli.errors import UsageError
+from jaxlint.cli.verify import main, make_parser
+from jaxlint.engine import Checker
 from jaxlint.source import Document
 from jaxlint.verify.agent.fingerprints import fingerprints
+from jaxlint.verify.curing import trials
 from jaxlint.verify.curing.comparison import Likeness, Reference, likeness
+from jaxlint.verify.curing.rounds import cure
 from jaxlint.verify.curing.running import Outcome
-from jaxlint.verify.curing.verdicts import Cured
+from jaxlint.verify.curing.verdicts import Cured, NoProof
+from jaxlint.verify.watching import Watch
 from tests.fixes.remedies import tidy
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="`verify` needs POSIX")
@@ -58,11 +64,10 @@ RUN = tidy("""
     model.clear(numpy.ones(2))
     """)
 JIT_IN_LOOP = tidy("""
-    import os
     import jax
 
     for _ in range(3):
-        y = jax.jit(lambda v: v * 2)({})
+        y = jax.jit(lambda v: v * 2)(1)
     """)
 
 
@@ -114,26 +119,28 @@ def test_nothing_is_written_if_a_file_has_changed_meanwhile(proven, capfd):
     assert [(proven / name).read_text() for name in ("a.py", "b.py")] == ["a = 1\n", "b = 3\n"]
 
 
-@pytest.mark.parametrize(
-    ("argument", "command", "message"),
-    [
-        (
-            "os.getpid()",
-            ["run.py"],
-            "is not deterministic: two runs gave other results at run.py:5",
-        ),
-        ("1", ["-c", "exit(3)"], "exited with status 3 where no fix helps"),
-    ],
-)
-def test_a_command_that_proves_nothing_writes_nothing(jaxlint, write, argument, command, message):
-    path = write({"run.py": JIT_IN_LOOP.format(argument)}) / "run.py"
-    done = jaxlint("verify", "--fix", "--", "python", *command)
-    assert f"{message}, so nothing was written" in done.stderr
-    assert (done.returncode, path.read_text()) == (2, JIT_IN_LOOP.format(argument))
+def test_a_failing_command_writes_nothing(jaxlint, write):
+    path = write({"run.py": JIT_IN_LOOP}) / "run.py"
+    done = jaxlint("verify", "--fix", "--", "python", "-c", "exit(3)")
+    assert "exited with status 3 where no fix helps, so nothing was written" in done.stderr
+    assert (done.returncode, path.read_text()) == (2, JIT_IN_LOOP)
+
+
+def test_results_that_vary_from_run_to_run_prove_nothing(write, monkeypatch):
+    draws = itertools.count()
+
+    def run(request, versions, points):
+        results = {point: [fingerprints(next(draws))] for point in points}
+        return Outcome(set(points), status=0, has_jax=True, ran=set(points), results=results)
+
+    monkeypatch.setattr(trials, "run", run)
+    path = write({"run.py": JIT_IN_LOOP}) / "run.py"
+    with pytest.raises(NoProof, match=r"not deterministic: .* at run.py:4"):
+        cure([str(path)], Checker(), Watch(["python", "run.py"], sys.executable))
 
 
 def test_an_interrupt_leaves_the_files_as_they_were(jaxlint, write):
-    folder = write({"run.py": JIT_IN_LOOP.format(1)})
+    folder = write({"run.py": JIT_IN_LOOP})
     wait = "import time; open('started', 'w'); time.sleep(300)"
     command = [jaxlint.path, "verify", "--fix", "--", "python", "-c", wait]
     with subprocess.Popen(command, cwd=folder, env=jaxlint.env, stderr=subprocess.PIPE) as process:
@@ -141,16 +148,16 @@ def test_an_interrupt_leaves_the_files_as_they_were(jaxlint, write):
             time.sleep(0.05)
         process.send_signal(signal.SIGTERM)
         assert b"interrupted, so nothing was written" in process.communicate()[1]
-    assert (process.returncode, (folder / "run.py").read_text()) == (130, JIT_IN_LOOP.format(1))
+    assert (process.returncode, (folder / "run.py").read_text()) == (130, JIT_IN_LOOP)
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [(["--fix"], "needs a command"), (["--diff", "--top=3", "--", "true"], "cannot be combined")],
 )
-def test_misuse_is_explained(jaxlint, arguments, message):
-    done = jaxlint("verify", *arguments)
-    assert (done.returncode, message in done.stderr) == (2, True)
+def test_misuse_is_explained(arguments, message):
+    with pytest.raises(UsageError, match=message):
+        main(arguments)
 
 
 LONG = np.linspace(1, 2, 1000, dtype="float32")
