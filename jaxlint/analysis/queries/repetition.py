@@ -11,7 +11,7 @@ import libcst as cst
 from jaxlint.analysis.index.contexts import Path, repeating_loop
 from jaxlint.analysis.index.dataflow import counts_passes
 from jaxlint.analysis.model.classes import Instance
-from jaxlint.analysis.model.events import Event, WrapperCalled
+from jaxlint.analysis.model.events import Escaped, Event, WrapperCalled
 from jaxlint.analysis.model.regions import Loop, Region
 from jaxlint.analysis.model.values import Object
 from jaxlint.analysis.queries.analysis import Analysis
@@ -48,6 +48,8 @@ class Repeat:
         return (
             self.passes_a_sweep
             or is_ahead_of_time
+            or any(_steps(each.loop) for each in self.use.region.outward(self.owner) if each.loop)
+            or isinstance(self.use, Escaped)  # The unknown code may be a record that keeps it.
             or any(each is not own for region in around for each in drivers.get(region, ()))
             or isinstance(self.value, Instance)
             or any(each and each.definition.name in CONSTRUCTORS for each in makers)
@@ -74,6 +76,12 @@ class Repeat:
             untraced, key=lambda p: (p.frequency != "repeated", p.mode != "eager", p.is_obscured)
         )
         return next((p for p in ranked if p.frequency in ("repeated", "public")), None)
+
+
+def _steps(loop: Loop) -> bool:
+    """Whether it is written to count steps, as training is, and not to go through its input."""
+    node = loop.place.node
+    return isinstance(node, cst.While) or (loop.is_counted and not isinstance(node, cst.Call))
 
 
 def repetition(analysis: Analysis, value: Object, use: Event) -> Repeat | None:
