@@ -88,6 +88,11 @@ SITUATIONS = {
     "handed to a record of an unknown kind": (HANDED, {}, "suspect"),
     "control flow that nothing calls": (FLOW, {}, "suspect"),
     "control flow in an eager loop": (FLOW, {"pkg/run.py": LOOP}, "proven"),
+    "control flow in a loop that only a test runs": (
+        FLOW + "\n    def sweep(x, n):\n        return [scale(x, 2) for _ in range(n)]\n",
+        {"test_it.py": "from pkg.core import sweep\ndef test_it():\n    sweep(1, 9)\n"},
+        "suspect",
+    ),
     "control flow under a trace": (FLOW, {"pkg/run.py": TRACED}, None),
     "through an unknown wrapper": (WRAPPED, {"pkg/run.py": LOOP}, "proven"),
     "through a table of its own": (FILED, {"pkg/run.py": LOOP}, "suspect"),

@@ -21,6 +21,7 @@ from jaxlint.analysis.index.facts import (
 )
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import library_names, resolve
+from jaxlint.analysis.index.uses import uses_in
 from jaxlint.knowledge import python
 from jaxlint.knowledge.arrays import ARRAY_METADATA
 from jaxlint.knowledge.keys import SELECTORS
@@ -139,6 +140,14 @@ def counts_passes(project: Project, iterable: Term, block: Block) -> bool:
     if names & PROGRESS_BARS and not names & RANGES:
         return any(counts_passes(project, each, block) for each in iterable.positional if each)
     return bool(names & RANGES)
+
+
+def item_taken(project: Project, site: CallSite) -> int | None:
+    """The `1` of `f(x)[1]`."""
+    outer = (use.parent for use in uses_in(project, site.block).get(site, ()))
+    item = next((use.term for use in outer if use and isinstance(use.term, Item)), None)
+    is_whole_result = item is not None and len(uses_in(project, site.block)[site]) == 1
+    return item.key if item and is_whole_result and isinstance(item.key, int) else None
 
 
 def meet_in_selection(project: Project, first: CallSite, second: CallSite) -> bool:

@@ -93,7 +93,10 @@ def _run_body(frame: Frame, routine: Routine, path: str, body: Value, call: Call
     def one_pass() -> Value:
         region = frame.region
         if row.runs in ("staged", "mapped"):
-            region = region.begin(Trace(routine.name, call.place, body, call, row.runs == "staged"))
+            trace = Trace(routine.name, call.place, body, call, row.runs == "staged")
+            compiles = row.jit or row.jits_anew or row.recompiles != "never"
+            trace.is_run = bool(compiles or not trace.stages)
+            region = region.begin(trace)
         with frame.inside(region):
             start = host.read_clock(frame, call.place) if row.is_timer else None
             operands = _operands(frame, routine, row.bodies[path], call, carried)

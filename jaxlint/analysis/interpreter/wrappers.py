@@ -163,6 +163,7 @@ def _trace_or_reuse(frame: Frame, event: WrapperCalled) -> Value:
     jitted = wrapped if row.cache else None
     trace = Trace(wrapped.name, wrapped.place, wrapped.function, call, row.stages, jitted)
     trace.passed = event.passed
+    trace.is_run = event.stage == "run" and bool(row.cache or row.gives != "unknown")
     with frame.inside(outer.begin(trace)):
         entering = {p.slot: _enter(frame, event, p) for p in event.passed}
         shape = tuple((slot, fingerprint(argument.value)) for slot, argument in entering.items())

@@ -64,6 +64,8 @@ class Trace:
     passed: list[Passed] = field(default_factory=list)
     is_supposed: bool = False
     """Whether no trace is in sight, and only the index or a library's contract tells of one."""
+    is_run: bool = True
+    """False where only a program, or its shapes, are asked for."""
     is_seeded: bool = False
     """Whether the body seeds the host's random numbers, and so means them to be fixed."""
     captures: dict[object, Capture] = field(default_factory=dict)

@@ -18,6 +18,8 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
         yield Reason.IN_A_TEST
     if any(region.is_speculative for region in (*first.regions, *second.regions)):
         yield Reason.UNTAKEN_BRANCH
+    if not all(each.trace.is_run for each in (*first.regions, *second.regions) if each.trace):
+        yield Reason.SHAPES_ONLY
     if loop:
         yield from _about_key_in_loop(analysis, reuse, loop)
         return
@@ -30,6 +32,10 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
     if first.branches and (second.branches or has_left):
         yield Reason.EXCLUSIVE
     sites = analysis.site_at(first.place), analysis.site_at(second.place)
+    if kinds == {"split"} and first.is_direct and second.is_direct:
+        parts = {dataflow.item_taken(analysis.project, site) if site else None for site in sites}
+        if None not in parts and len(parts) == 2:
+            yield Reason.OTHER_PARTS
     is_same_call = first.place.code == second.place.code and not second.is_given_the_key
     if first.event.place == second.event.place and not is_same_call:
         yield Reason.COMPARED

@@ -16,7 +16,7 @@ class Reason(Enum):
     JIT_OFF = "jit is switched off here", None
     COMPILE_TIME = "it is evaluated at compile time", None
     IN_A_TEST = "it lies in a test, which may well mean it", None
-    SHAPES_ONLY = "the trace only asks for shapes", None
+    SHAPES_ONLY = "the trace only asks for shapes, or for a program", None
     MEMOISED = "it runs only to fill a cache, or on one pass", None
     UNDER_A_TRACE = "it runs only while a program is traced, so once for each compile", None
     RUNS_ONCE = "every caller runs it once", None
@@ -36,6 +36,7 @@ class Reason(Enum):
     PAIRED = "one key keeps two reorderings paired", None
     SEPARATE_STREAMS = "the library folds a name into the key, so the draws differ", None
     COMPARED = "one function gets the key twice, as when results are compared", None
+    OTHER_PARTS = "the key is split twice, but another part is taken each time", None
     SELECTED = "the two draws are arms of one selection", None
     NOT_FED_BACK = "no result feeds the next pass, as with fixed noise for evaluation", None
     TIMED_AGAIN = "the same start is timed again after a wait", None

@@ -96,7 +96,8 @@ def _about_visible_loop(analysis: Analysis, repeat: Repeat) -> Reasons:
         yield Reason.FAR_FROM_THE_LOOP
     # A jit marks where its author leaves eager code. Control flow is mostly written for a trace.
     if isinstance(repeat.use, FlowCalled):
-        eager = [path for path in analysis.paths(use) if path.mode == "eager"]
+        paths = [p for p in analysis.paths(use) if p.frequency != "tested" or analysis.is_in_tests]
+        eager = [path for path in paths if path.mode == "eager"]
         is_plain = repeat.is_shown_eager or any(p.is_exact and p.distance <= 2 for p in eager)
         if not (eager or repeat.is_shown_eager):
             yield Reason.MAY_BE_TRACED
