@@ -7,7 +7,7 @@ from jaxlint.cli.commands import listing
 from jaxlint.cli.errors import FAILED, UsageError
 from jaxlint.cli.options import Parser, lint_parser
 from jaxlint.cli.output import Output, note
-from jaxlint.cli.rewriting import Rewriter
+from jaxlint.cli.rewriting import Rewriter, write_diff
 from jaxlint.cli.run import Run
 from jaxlint.engine.baseline import write_baselines
 from jaxlint.engine.faults import UNREADABLE, is_internal_error
@@ -89,7 +89,8 @@ def _act(run: Run) -> int:
         return _diff(run)
     if run.configs.for_run.fix:
         return _fix(run)
-    return run.report(run.lint(), offer_fixes=not arguments.statistics)
+    has_summary = run.output_format in FOR_PEOPLE and not (arguments.statistics or arguments.quiet)
+    return run.report(run.lint(fixes=has_summary), offer_fixes=has_summary)
 
 
 def _show_settings(run: Run) -> int:
@@ -119,17 +120,11 @@ def _add_noqa(run: Run) -> int:
 
 
 def _diff(run: Run) -> int:
-    from jaxlint.report.diff import for_display, patch
-
     rewriter = Rewriter(run, in_memory=True)
-    findings = run.lint()
+    findings = run.lint(fixes=True)
     rewriter.fix(findings)
     for filename, before in sorted(rewriter.originals.items()):
-        lines = patch(before, run.checker.document(filename))
-        if run.output.is_file():
-            run.output.write_bytes("".join(lines).encode("utf-8", "surrogateescape"))
-        else:
-            run.write("".join(for_display(line, run.colour) for line in lines))
+        write_diff(run, before, run.checker.document(filename))
     run.note(f"Would fix {counted(run.fixed, 'problem')}.")
     status = FAILED if rewriter.failed else _note_unchecked(run, findings)
     return max(status, bool(run.fixed) and not run.arguments.exit_zero)
@@ -137,7 +132,7 @@ def _diff(run: Run) -> int:
 
 def _fix(run: Run) -> int:
     rewriter, settings = Rewriter(run), run.configs.for_run
-    findings = rewriter.fix(run.lint())
+    findings = rewriter.fix(run.lint(fixes=True))
     if _echo_stdin(run):
         run.output = Output(run.arguments.output_file, sys.stderr)
     listed = fixes(rewriter.applied, run.colour) if settings.show_fixes else ""
@@ -148,7 +143,7 @@ def _fix(run: Run) -> int:
             run.show(listed or ("" if run.arguments.quiet else closing))
     else:
         status = run.report(findings, postscript=listed)
-    if withheld := rewriter.count_unsafe(findings):
+    if withheld := run.count_fixes(findings)[1]:
         run.note(f"`--unsafe-fixes` would fix {withheld} more.")
     if rewriter.failed:
         return FAILED

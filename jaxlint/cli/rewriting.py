@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from jaxlint.cli.output import note
 from jaxlint.cli.run import Run
 from jaxlint.config import ConfigError
-from jaxlint.engine import apply_baseline
-from jaxlint.engine.checker import may_have_fix
 from jaxlint.engine.faults import UNREADABLE, describe_exception
 from jaxlint.engine.silencing import UNUSED
 from jaxlint.findings import Finding
@@ -16,6 +14,16 @@ from jaxlint.source import Document, Suppressions, Unreadable, write_atomically
 from jaxlint.source.files import read_bytes, reason
 
 _MAX_ROUNDS = 5
+
+
+def write_diff(run: Run, before: Document, after: Document) -> None:
+    from jaxlint.report.diff import for_display, patch
+
+    lines = patch(before, after)
+    if run.output.is_file():
+        run.output.write_bytes("".join(lines).encode("utf-8", "surrogateescape"))
+    else:
+        run.write("".join(for_display(line, run.colour) for line in lines))
 
 
 class Rewriter:
@@ -35,22 +43,12 @@ class Rewriter:
             if not fixed:
                 break
             self._run.fixed += fixed
-            findings = self._run.lint(files if self._in_memory else None)
+            findings = self._run.lint(files if self._in_memory else None, fixes=True)
         return findings
 
-    def count_unsafe(self, findings: Sequence[Finding]) -> int:
-        """How many of the findings that remain have a fix that was withheld."""
-        withheld = [
-            finding
-            for filename in self._fixable(findings)
-            if not self._run.configs.settings_for(filename).unsafe_fixes
-            for finding in self._checker.check(filename, fixes=True).findings
-        ]
-        new = apply_baseline(withheld, self._checker)
-        return sum(1 for each in new if each.fix and not each.fix.safe)
-
     def _fixable(self, findings: Sequence[Finding]) -> list[str]:
-        return sorted({each.span.filename for each in findings if may_have_fix(each)} - self.failed)
+        chosen = (each for each in findings if self._run.count_fixes([each])[0])
+        return sorted({each.span.filename for each in chosen} - self.failed)
 
     def _fix_file(self, filename: str) -> int:
         with self._attempt(filename):
@@ -62,6 +60,15 @@ class Rewriter:
                 self.applied += applied
             return len(applied)
         return 0
+
+    def save_together(self, documents: Sequence[tuple[Document, Document]]) -> None:
+        """Save files that were proven together. If one has changed meanwhile, none is saved."""
+        for before, _ in documents:
+            with self._attempt(before.filename):
+                _check_unchanged(before)
+        for before, after in () if self.failed else documents:
+            with self._attempt(before.filename):
+                self._save(before, after)
 
     def add_suppressions(self, findings: Sequence[Finding]) -> int:
         by_file: dict[str, list[Finding]] = {}
@@ -94,9 +101,8 @@ class Rewriter:
             self._checker.overlay(after)
         elif filename == self._run.stdin_filename:
             self._checker.workspace.piped[filename] = after.encode()
-        elif read_bytes(filename) != before.encode():
-            raise Unreadable("it changed meanwhile, or its encoding does not give the same bytes")
         else:
+            _check_unchanged(before)
             write_atomically(filename, after.encode())
         self._checker.forget(filename)
         self.originals.setdefault(filename, before)
@@ -112,3 +118,8 @@ class Rewriter:
             cause = reason(error) if expected else f"internal error: {describe_exception(error)}"
             note(f"error: {shown_path(filename)} was left as it is: {cause}")
             self.failed.add(filename)
+
+
+def _check_unchanged(document: Document) -> None:
+    if read_bytes(document.filename) != document.encode():
+        raise Unreadable("it changed meanwhile, or its encoding does not give the same bytes")
