@@ -89,6 +89,11 @@ def long_function(size: int) -> Files:
     return {"a.py": f"{HEADER}def f(v0, v1, flag):\n{body}    return jax.jit(jnp.sin)(v2)"}
 
 
+def chain_of_branches(size: int) -> Files:
+    branches = lines("    elif n == {i}: y = x + {i}", 5 * size)
+    return {"a.py": f"{HEADER}@jax.jit\ndef f(x, n):\n    if n: y = x\n{branches}    return y"}
+
+
 def many_findings(size: int) -> Files:
     template = "def f{i}(x):\n    def step(y): return y\n    for _ in x: jax.jit(lambda: x)()"
     return {"a.py": HEADER + lines(template, 3 * size)}
@@ -104,7 +109,7 @@ SHAPES: dict[str, Callable[[int], Files]] = {
     for shape in (
         *(jits_that_call_each_other, helpers_under_one_jit, calls_across_files),
         *(one_helper_with_many_callers, class_tree, class_chain, star_import_web),
-        *(doubling_values, long_function, many_findings, many_keys),
+        *(doubling_values, long_function, chain_of_branches, many_findings, many_keys),
     )
 }
 

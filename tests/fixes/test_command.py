@@ -139,3 +139,14 @@ def test_a_notebook_keeps_its_magics_outputs_and_metadata(jaxlint, write, notebo
     path = write({"study.ipynb": before}) / "study.ipynb"
     assert jaxlint("--fix", "--unsafe-fixes").returncode == 0
     assert path.read_text("utf-8") == after
+
+
+def test_star_imports_in_a_ring_do_not_stop_the_fixes(jaxlint, write):
+    ring = {
+        "pkg/__init__.py": "from pkg.a import *\n",
+        "pkg/a.py": "from pkg import helper\n",
+        "run.py": "import jax\nfrom pkg import *\n\ndef main(x):\n    for _ in range(9):\n"
+        "        x = jax.jit(lambda v: helper(v))(x)\n",
+    }
+    write(ring)
+    assert [each["code"] for each in jaxlint.json("run.py")] == ["JIT301"]

@@ -9,6 +9,7 @@ from jaxlint.analysis.index.facts import LoopFacts, Setting
 
 _ADDING = frozenset({"add", "append", "setdefault", "update"})
 _FEW_PASSES = 9
+_DEEPEST = 8  # Each `elif` is nested in the last, and a long chain would be read once for each.
 
 
 def fills_cache(node: ast.If, arm: Sequence[ast.stmt]) -> bool:
@@ -82,7 +83,7 @@ def _tested(test: ast.expr) -> set[str]:
     return {name} if (name := _path(test)) else set()
 
 
-def _changed(statements: Iterable[ast.AST]) -> Iterator[str | None]:
+def _changed(statements: Iterable[ast.AST], depth: int = _DEEPEST) -> Iterator[str | None]:
     for node in statements:
         match node:
             case ast.Assign(targets=targets):
@@ -91,8 +92,8 @@ def _changed(statements: Iterable[ast.AST]) -> Iterator[str | None]:
                 yield from map(_path, _flattened([target]))
             case ast.Expr(value=ast.Call(func=ast.Attribute(value=owner, attr=method))):
                 yield _path(owner) if method in _ADDING else None
-            case ast.If() | ast.With() | ast.Try() | ast.For() | ast.While():
-                yield from _changed([*node.body, *getattr(node, "orelse", ())])
+            case ast.If() | ast.With() | ast.Try() | ast.For() | ast.While() if depth:
+                yield from _changed([*node.body, *getattr(node, "orelse", ())], depth - 1)
 
 
 def _flattened(targets: Iterable[ast.expr]) -> Iterator[ast.expr]:

@@ -152,8 +152,13 @@ def _options(wrapped: Wrapped, call: Call, passed: list[Passed]) -> dict[int | s
         for item in passed
         if item.parameter
         and item.role == "traced"
-        and (item.misses_spec or (wrapped.wrapper.cache and item.parameter.default))
+        and (item.misses_spec or (wrapped.wrapper.cache and _is_setting(item.parameter.default)))
     }
+
+
+def _is_setting(default: cst.BaseExpression | None) -> bool:
+    """A default such as `()` stands for a pytree, whose length and truth a trace still knows."""
+    return default is not None and not isinstance(default, cst.Tuple | cst.List | cst.Dict)
 
 
 def _trace_or_reuse(frame: Frame, event: WrapperCalled) -> Value:

@@ -64,7 +64,7 @@ def _imported(program: Program, binding: ast.AST) -> Import | None:
 
 
 def _of_variable(program: Program, variable: Variable, depth: int) -> Meaning:
-    if not depth:
+    if depth <= 0:
         return None
     file = program.file_of(variable.scope)
     if not program.bindings(variable):  # A builtin, or what `import *` brought.
