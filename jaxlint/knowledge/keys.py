@@ -7,6 +7,7 @@ from jaxlint.knowledge.names import within
 Consumption = Literal[
     "split",
     "draw",
+    "weights",  # Models are often built from one key, so that they start alike.
     "reorder",  # Two of these with one key keep two arrays paired, which is often the point.
     "stream",  # A library folds a path into the key, so only the very same call repeats itself.
 ]

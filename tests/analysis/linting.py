@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from jaxlint.analysis.index.project import Project
 from jaxlint.catalog import STATIC_CODES
@@ -71,3 +71,20 @@ def assert_marks_are_met(sources, jit_wrappers=None):
         if filename.endswith(".py"):
             found = {(f.span.start.row, f.code) for f in findings_in(files, filename, project)}
             assert found == marks_in(text), filename
+
+
+def with_its_neighbours(files, filename):
+    """A program, and the files in its folder that it imports or that import it."""
+
+    def imports(one, other):
+        return re.search(rf"^\s*(from|import) .*\b{PurePosixPath(other).stem}\b", files[one], re.M)
+
+    path = PurePosixPath(filename)
+    is_a_project = len(path.parts) > 4
+    folder = str(PurePosixPath(*path.parts[:4]) if is_a_project else path.parent)
+    beside = (name for name in files if name.startswith(f"{folder}/"))
+    return {
+        name: files[name]
+        for name in beside
+        if is_a_project or name == filename or imports(name, filename) or imports(filename, name)
+    }

@@ -4,14 +4,20 @@ import functools
 
 import pytest
 
-from tests.analysis.linting import case_files, findings_in, marks_in, project_of
+from tests.analysis.linting import (
+    case_files,
+    findings_in,
+    marks_in,
+    project_of,
+    with_its_neighbours,
+)
 
 FILES = case_files()
 
 
 @functools.cache
 def alone(filename):
-    return findings_in(FILES, filename)
+    return findings_in(with_its_neighbours(FILES, filename), filename)
 
 
 def kind(code):

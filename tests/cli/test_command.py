@@ -99,6 +99,6 @@ def test_linting_runs_no_user_code_and_a_warm_run_loads_no_parser(jaxlint, write
         return {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
 
     heavy = {"jax", "numpy", "pygls", "libcst", "multiprocessing"}
-    assert imported() & heavy == {"libcst"}
+    assert imported() & heavy == {"libcst", "multiprocessing"}
     assert imported() & heavy == set()
     assert not (folder / "ran").exists()

@@ -58,7 +58,8 @@ def test_a_broken_notebook_names_the_cause(jaxlint, write, notebook):
         "older than version 4": '{"worksheets": []}',
         "has no `cell_type`": '{"cells": [3]}',
         "neither a string": '{"cells": [{"cell_type": "code", "source": [1]}]}',
-        "nested too deeply": "[" * 100_000,
+        "Expecting value": "[" * 100_000,
+        "vast number": "9" * 10_000,
         "UTF-16": notebook("1").encode("utf-16"),
         "is not a character": '{"cells": [{"cell_type": "code", "source": "\\ud800"}]}',
     }

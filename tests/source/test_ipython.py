@@ -126,10 +126,16 @@ def test_what_ipython_runs_is_checked_in_its_place_and_nothing_else(
         line = cell.split("\n")[start["row"] - 1]
         return line[start["column"] - 1 : end["column"] - 1].strip('"') or finding["message"]
 
+    def one_for_each_line(cell, marks):
+        """A line never gets the same finding twice."""
+        lines = ([m for m in re.findall(r"m\d+", line) if m in marks] for line in cell.split("\n"))
+        return sorted(line[0] for line in lines if line)
+
     wrong = {
         cell: (marks, seen)
         for number, (cell, marks) in enumerate(running)
-        if marks != (seen := sorted(underlined(cell, f) for f in found.get(f"{number}.ipynb", [])))
+        if one_for_each_line(cell, marks)
+        != (seen := sorted(underlined(cell, f) for f in found.get(f"{number}.ipynb", [])))
     }
     assert wrong == {}
 

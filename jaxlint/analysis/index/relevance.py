@@ -77,7 +77,7 @@ class Chosen(NamedTuple):
 
 def choose(project: Project, file: SourceFile) -> Chosen | None:
     """None: nothing in the file can have to do with JAX."""
-    if project.is_thorough or file.outline.is_one_piece:
+    if file.outline.is_one_piece:
         return Chosen(None)
     rows, pending = [], list(file.module.body.children)
     while pending:
@@ -93,7 +93,8 @@ def choose(project: Project, file: SourceFile) -> Chosen | None:
             )
         if is_chosen:
             rows.append(block.extent.row)
-    return Chosen(sorted(rows)) if rows or _matters(project, file.module) else None
+    is_worth_it = rows or project.is_thorough or _matters(project, file.module)
+    return Chosen(sorted(rows)) if is_worth_it else None
 
 
 def _is_decorated(project: Project, block: Block) -> bool:

@@ -47,7 +47,14 @@ def interpret(
             module.waiting[section.defines] = index
         else:
             run_section(session, module, index)
-    _Entries(session, chosen).run()
+    entries = _Entries(session, chosen)
+    entries.run()
+    if project.is_thorough:  # Last, so that what these do to the module's state hides nothing.
+        while module.waiting:
+            run_section(session, module, module.waiting.pop(next(iter(module.waiting))))
+        entries.chosen = relevance.Chosen(None)
+        session.functions += entries.passed_over
+        entries.run()
     return session
 
 
@@ -57,6 +64,7 @@ class _Entries:
         self.entered: set[Definition] = set()
         self.traced: set[object] = set()
         self.plain: list[Function] = []
+        self.passed_over: list[Function] = []
         self.has_run_clients = session.is_in_tests
 
     def run(self) -> None:
@@ -140,6 +148,7 @@ class _Entries:
         if definition in self.entered or (is_nested and definition in self.session.called):
             return
         if rows and not self.chosen.covers(rows.first, rows.last):
+            self.passed_over.append(function)
             return
         self.entered.add(definition)
         stack = layers(decorated)

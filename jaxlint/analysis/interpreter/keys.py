@@ -16,7 +16,7 @@ def consume(frame: Frame, name: str, call: Call) -> None:
 
 
 def consume_for_weights(frame: Frame, argument: Argument, call: Call) -> None:
-    _record(frame, argument.value, argument, "draw", call)
+    _record(frame, argument.value, argument, "weights", call)
 
 
 def consume_streams(frame: Frame, argument: Argument, call: Call) -> None:

@@ -56,7 +56,8 @@ def _about_key_in_loop(analysis: Analysis, reuse: Reuse, loop: Loop) -> Reasons:
     found = sweeps.facts_of(analysis, loop)
     if second.event.how == "reorder" and not (found and loop.is_counted):
         yield Reason.PAIRED
-    is_plain = (second.is_direct and second.event.how != "stream") or reuse.is_captured
+    is_draw = second.event.how not in ("stream", "weights")
+    is_plain = (second.is_direct and is_draw) or reuse.is_captured
     if found and not is_plain:
         site = analysis.site_at(second.place)
         if site is None or not (

@@ -74,8 +74,8 @@ def about_repetition(analysis: Analysis, repeat: Repeat) -> Reasons:
     below = [region for region in use.outward(owner) if region.kind == "branch"]
     # Whoever makes a jit means it to run, but a function may be given for a branch never taken.
     is_meant = not is_flow and repeat.value.born.activation is owner.activation
-    if not is_meant and any(region.activation is not owner.activation for region in below):
-        yield Reason.UNTAKEN_BRANCH
+    if any(region.activation is not owner.activation for region in below):
+        yield Reason.UP_TO_CALLERS if is_meant else Reason.UNTAKEN_BRANCH
     yield from about_eager_cost(analysis, repeat.use, is_for_users=is_meant)
     if repeat.loop:
         yield from _about_visible_loop(analysis, repeat)
