@@ -84,6 +84,11 @@ SITUATIONS = {
         {"pkg/run.py": TWO_AWAY.format("runs")},
         "suspect",
     ),
+    "reused, two calls from a loop over indices": (
+        REUSED,
+        {"pkg/run.py": TWO_AWAY.format("range(len(runs))")},
+        "suspect",
+    ),
     "reused for a count of steps": (REUSED.replace("in xs", "in range(xs)"), {}, "suspect"),
     "handed to a record of an unknown kind": (HANDED, {}, "suspect"),
     "control flow that nothing calls": (FLOW, {}, "suspect"),

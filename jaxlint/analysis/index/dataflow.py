@@ -133,13 +133,14 @@ def runs_over_settings(project: Project, iterable: Term, block: Block, depth: in
 
 
 def counts_passes(project: Project, iterable: Term, block: Block) -> bool:
-    """Whether a loop is a `while`, or runs over a range."""
+    """Whether a loop is a `while`, or runs over a range that is not a list's indices."""
     if not isinstance(iterable, CallSite):
         return iterable is None
     names = set(library_names(resolve(project, iterable.callee, block)))
     if names & PROGRESS_BARS and not names & RANGES:
         return any(counts_passes(project, each, block) for each in iterable.positional if each)
-    return bool(names & RANGES)
+    bounds = (each for each in iterable.positional if isinstance(each, CallSite))
+    return bool(names & RANGES) and not any(each.callee == "len" for each in bounds)
 
 
 def item_taken(project: Project, site: CallSite) -> int | None:

@@ -55,8 +55,8 @@ def note_mutation(
     frame.session.tally.effects += not born.is_within(frame.scope.born)
     if is_outside(region.staged, born):
         frame.record(Mutated(statement, target, traced_among([value]), accumulates))
-    elif is_outside(region.traced, born) and (leaked := traced_among([value])):
-        frame.record(Mutated(statement, target, leaked, accumulates=False))
+    elif is_outside(region.traced, born):  # With no tracer, it may still undo a leak.
+        frame.record(Mutated(statement, target, traced_among([value]), accumulates=False))
 
 
 def note_variable_change(
