@@ -82,12 +82,13 @@ class Resolver:
     def __init__(self, project: Project) -> None:
         self.project = project
         self._variables: dict[tuple[Block, str], Symbols] = {}
+        self._links: dict[CallSite, Symbols] = {}
 
     def resolve(self, term: Term, block: Block) -> Symbols:
         if type(term) is str:
             return self._variable(block, term)
         if type(term) is Attribute:
-            owners = self.resolve(term.owner, block)
+            owners = self.owners(term.owner, block)
             if len(owners) == 1:
                 return member(self.project, owners[0], term.name)
             return united(member(self.project, owner, term.name) for owner in owners)
@@ -98,6 +99,14 @@ class Resolver:
         if type(term) is Group and term.kind != "computed":
             return united(self.resolve(part, block) for part in term.parts)
         return (term,) if type(term) is Block else ()
+
+    def owners(self, owner: Term, block: Block) -> Symbols:
+        """In `a.b().c().d()`, each call would otherwise resolve all those before it."""
+        if type(owner) is not CallSite:
+            return self.resolve(owner, block)
+        if owner not in self._links:
+            self._links[owner] = self.resolve(owner, block)
+        return self._links[owner]
 
     def declared(self, annotation: Term, block: Block) -> Symbols:
         """What a value with this annotation is."""
