@@ -6,12 +6,20 @@ from collections.abc import Iterator, Mapping
 from jaxlint.findings import Finding, Remedy
 from jaxlint.fixes.code import meanings
 from jaxlint.fixes.code.file import File
-from jaxlint.fixes.code.program import Function, Program, expect, positional_of
+from jaxlint.fixes.code.program import (
+    Function,
+    Program,
+    defaults_of,
+    expect,
+    parameters_of,
+    positional_of,
+)
 from jaxlint.fixes.code.text import Change, NoFix, Proposal, insert
-from jaxlint.fixes.code.wrappers import Applied
+from jaxlint.fixes.code.wrappers import Applied, Stack
+from jaxlint.fixes.evidence import constancy
 from jaxlint.fixes.evidence.callees import sure_callee
 from jaxlint.fixes.evidence.origins import origin_of
-from jaxlint.fixes.evidence.purity import is_literal
+from jaxlint.fixes.evidence.purity import Purity, is_literal
 from jaxlint.fixes.evidence.stores import is_stored
 
 _DIFFERENTIATING = ("jax.grad", "jax.value_and_grad")
@@ -95,6 +103,8 @@ def _means_the_same(
         return False
     function = stack.core
     assert isinstance(function, Function)
+    if not (raises or (_traces_alike(program, function) and _has_plain_key(program, call, stack))):
+        return False
     first += bool(meanings.receiver_of(program, function))
     parameters = positional_of(function)
     if first >= len(parameters):
@@ -110,6 +120,31 @@ def _means_the_same(
         for layer in stack.layers
         for position, (name, value) in enumerate(values.items(), first)
     )
+
+
+def _traces_alike(program: Program, function: Function) -> bool:
+    """The call will share another's trace, so two traces of the function must not differ."""
+    purity = Purity(program)
+    return purity.holds_for([function]) and all(
+        constancy.is_constant(program, each) for each in purity.data
+    )
+
+
+def _has_plain_key(program: Program, call: ast.Call, stack: Stack) -> bool:
+    """A static object may have changed since the other trace, and `(1, 2)` equals `(1.0, 2.0)`."""
+    function = stack.core
+    assert isinstance(function, Function)
+    keys = {
+        key
+        for layer in stack.layers
+        for option in (layer.row.static_names, layer.row.static_positions)
+        for key in layer.listed(option) or ()
+    }
+    positions = {each: n for n, each in enumerate(positional_of(function))}
+    bound = meanings.bind(program, call, function) or {}
+    static = (p for p in parameters_of(function) if keys & {p.arg, positions.get(p, "")})
+    defaults = defaults_of(function)
+    return all(isinstance(bound.get(p) or defaults.get(p), ast.Constant) for p in static)
 
 
 def _is_treated_alike(

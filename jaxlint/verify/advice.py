@@ -29,7 +29,7 @@ _CURES: dict[ChangeKind, str] = {
     "unknown": "check `__eq__` of what is static, or turn on `jax_explain_cache_misses`",
 }
 _DRIFT_CURES: dict[ChangeKind, str] = {
-    "weak-type": "start {} with the dtype that it keeps, as in `jnp.asarray(0.0, jnp.float32)`",
+    "weak-type": "start {} with the dtype that it keeps, as in `jnp.asarray(0, dtype)`",
     "dtype": "start {} with the dtype that it keeps, or cast the result back with `astype`",
     "shape": "start {} with the shape that it keeps, as in `jnp.zeros(shape)`",
     "sharding": "before the first call, `jax.device_put` {} with the sharding that it keeps",

@@ -15,8 +15,11 @@ BEFORE = tidy("""
 
     @jax.jit
     def power(x, exponent=2):  # é
-        print(x)
         return x**exponent
+
+    @jax.jit
+    def show(x):
+        print(x)
 
     def main(x):
         for _ in range(3):
@@ -28,8 +31,11 @@ SAFELY_FIXED = tidy("""
 
     @jax.jit
     def power(x, exponent=2):  # é
-        print(x)
         return x**exponent
+
+    @jax.jit
+    def show(x):
+        print(x)
 
     def main(x):
         jit_fn = jax.jit(lambda v: v * 2)

@@ -175,6 +175,8 @@ LONG = np.linspace(1, 2, 1000, dtype="float32")
         ),
         (np.float32([np.inf, 1]), np.float32([5, 1]), Likeness.DIFFERENT),
         (LONG, LONG * np.float32(1.001), Likeness.DIFFERENT),
+        (np.float32([-1e9, 4, 8]), np.float32([-1e9, 1, 2]), Likeness.DIFFERENT),
+        (np.float32([-1e9, 4] * 32), np.float32([-1e9, 1] * 32), Likeness.DIFFERENT),
         (LONG, LONG[::-1], Likeness.DIFFERENT),
         (LONG, LONG.astype("float64"), Likeness.DIFFERENT),
         (np.complex64(1 + 1j), np.complex64(1 - 1j), Likeness.DIFFERENT),

@@ -143,6 +143,17 @@ def counts_passes(project: Project, iterable: Term, block: Block) -> bool:
     return bool(names & RANGES) and not any(each.callee == "len" for each in bounds)
 
 
+def is_discarded(site: CallSite) -> bool:
+    """`f(x)` or `f(x).g()`, as a whole statement."""
+    for statement in site.block.body.statements:
+        term = statement.value if statement.kind == "evaluate" else None
+        while isinstance(term, CallSite) and term is not site:
+            term = term.callee.owner if isinstance(term.callee, Attribute) else None
+        if term is site:
+            return True
+    return False
+
+
 def item_taken(project: Project, site: CallSite) -> int | None:
     """The `1` of `f(x)[1]`."""
     outer = (use.parent for use in uses_in(project, site.block).get(site, ()))

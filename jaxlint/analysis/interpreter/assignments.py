@@ -94,6 +94,7 @@ def assign(frame: Frame, target: cst.CSTNode, value: Value, statement: Place) ->
             effects.note_mutation(frame, outer.born, statement, place, value, updates)
         variables.bind(frame, target.value, value, frame.at(target))
     elif type(target) is cst.Attribute:
+        frame.session.stores[target.attr.value] += not frame.scope.has_paths
         _hold_path(frame, target, value)
         owner = variables.peek(frame, target.value)
         attributes.store(frame, owner, target.attr.value, value, frame.at(target), statement)

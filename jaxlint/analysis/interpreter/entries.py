@@ -19,14 +19,17 @@ from jaxlint.analysis.model.regions import Region, Trace
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     Descriptor,
+    Dict,
     Function,
     LibraryObject,
+    Sequence,
     Step,
     Unknown,
     Value,
     Wrapped,
 )
 from jaxlint.analysis.syntax.fragments import Definition, Parameter, Place
+from jaxlint.analysis.syntax.names import is_only_tested
 from jaxlint.knowledge.python import CONSTRUCTORS
 
 _MOST_ANCESTORS = 8
@@ -123,12 +126,20 @@ class _Entries:
         self.session.frame_at(function.definition.place, region).call(jitted, call)
 
     def _like_real_calls(self, jitted: Wrapped, parameter: Parameter) -> Value:
-        """A parameter that is seen to get a mutable array is not supposed to get a plain one."""
+        """A parameter that is seen to get a mutable array, or a container, gets no plain array."""
+        function = function_in(jitted)
         for event in self.session.calls.get(jitted, ()):
             for passed in event.passed:
                 value = passed.argument.value
                 is_mutable = isinstance(value, LibraryObject) and value.kind in ("ref", "variable")
                 if is_mutable and passed.parameter == parameter:
+                    return value
+                is_tested = isinstance(value, Sequence | Dict) and passed.parameter == parameter
+                if (
+                    is_tested
+                    and function
+                    and is_only_tested(function.definition.node, parameter.name)
+                ):
                     return value
         return Unknown()
 

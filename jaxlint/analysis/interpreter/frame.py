@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -90,6 +91,8 @@ class Session:
     traced: set[Definition] = field(default_factory=set)
     """The functions, of any file, that have been run under a trace."""
     active: list[Function] = field(default_factory=list)
+    stores: Counter[str] = field(default_factory=Counter)
+    """How often an attribute of each name was assigned out of a donating function's sight."""
     visits: set[Hashable] = field(default_factory=set)
     results: dict[Hashable, Any] = field(default_factory=dict)
     parts: dict[tuple[Value, Hashable], Value] = field(default_factory=dict)

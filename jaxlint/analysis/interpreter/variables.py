@@ -6,8 +6,9 @@ import libcst as cst
 
 from jaxlint.analysis.interpreter import effects, escapes, modules
 from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call
-from jaxlint.analysis.model.classes import Class
+from jaxlint.analysis.model.classes import Class, Instance
 from jaxlint.analysis.model.events import DonatedUsed
 from jaxlint.analysis.model.lattice import join, named
 from jaxlint.analysis.model.scopes import Scope
@@ -18,6 +19,7 @@ from jaxlint.analysis.model.values import (
     UNKNOWN,
     Array,
     Deferred,
+    Descriptor,
     Donated,
     Function,
     Imported,
@@ -90,7 +92,10 @@ def donated_at(frame: Frame, node: cst.CSTNode) -> Donated | None:
 
 
 def use_donated(frame: Frame, node: cst.CSTNode, donated: Donated) -> Value:
-    if donated.region.root is frame.region.root:
+    is_rebound = isinstance(node, cst.Attribute) and (
+        frame.session.stores[node.attr.value] > donated.stores
+    )
+    if donated.region.root is frame.region.root and not is_rebound:
         frame.record(DonatedUsed(frame.at(node), donated))
     return donated.value
 
@@ -104,6 +109,13 @@ def donate_argument(frame: Frame, call: Call, argument: Argument, donated: Donat
         return
     if isinstance(value, Array) and value.library != "jax":
         return
+    if isinstance(expression, cst.Attribute):
+        owner, attribute = peek(frame, expression.value), expression.attr.value
+        if isinstance(owner, Instance) and isinstance(
+            traits.member(owner.cls, attribute), Descriptor
+        ):
+            return  # A property may give another value next time.
+        donated.stores = frame.session.stores[attribute]
     frame.session.has_donated = True
     variables = frame.scope.variables
     aliases = [other for other, held in variables.items() if held is value and held is not UNKNOWN]

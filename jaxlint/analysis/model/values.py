@@ -180,6 +180,8 @@ class Donated(Value):
     call: Call
     jitted: Wrapped
     region: Region
+    stores: int = 0
+    """For an attribute, how often others had assigned one of its name by then."""
 
 
 @dataclass(eq=False, slots=True)

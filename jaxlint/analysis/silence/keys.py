@@ -56,6 +56,9 @@ def _about_key_in_loop(analysis: Analysis, reuse: Reuse, loop: Loop) -> Reasons:
     found = sweeps.facts_of(analysis, loop)
     if second.event.how == "reorder" and not (found and loop.is_counted):
         yield Reason.PAIRED
+    drawn = analysis.site_at(second.place) if second.is_direct else None
+    if drawn and dataflow.is_discarded(drawn):
+        yield Reason.DISCARDED
     is_draw = second.event.how not in ("stream", "weights")
     is_plain = (second.is_direct and is_draw) or reuse.is_captured
     if found and not is_plain:

@@ -37,9 +37,11 @@ class Reason(Enum):
     SEPARATE_STREAMS = "the library folds a name into the key, so the draws differ", None
     COMPARED = "one function gets the key twice, as when results are compared", None
     OTHER_PARTS = "the key is split twice, but another part is taken each time", None
+    DISCARDED = "the numbers are thrown away, as in a benchmark", None
     SELECTED = "the two draws are arms of one selection", None
     NOT_FED_BACK = "no result feeds the next pass, as with fixed noise for evaluation", None
     TIMED_AGAIN = "the same start is timed again after a wait", None
+    ONLY_A_DEADLINE = "the time only decides a branch, as when a checkpoint is due", None
     WARM_UP = "it times the first call, and so the compile", None
 
     UNTAKEN_BRANCH = "it lies in a branch that no caller is seen to take", "suspect"

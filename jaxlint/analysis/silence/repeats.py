@@ -167,7 +167,8 @@ def about_rebuilt_jit(analysis: Analysis, jitted: Wrapped, repeat: Repeat) -> Re
                 yield Reason.KEPT
         elif escape.way != "handed" and is_lasting:
             # One attribute that is always overwritten keeps nothing for the next time.
-            if escape.way == "item" or escape.region.may_be_skipped(owner):
+            is_lazy = any(each.may_be_skipped(owner) for each in (escape.region, jitted.born))
+            if escape.way == "item" or is_lazy:
                 yield Reason.KEPT
             is_stored = True
     for reason in about_repetition(analysis, repeat):

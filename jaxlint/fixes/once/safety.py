@@ -18,6 +18,7 @@ from jaxlint.fixes.once.captures import Captures
 from jaxlint.knowledge.higher_order import HIGHER_ORDER
 from jaxlint.source.document import names_notebook
 
+_LASTING_TYPES = ("jax.Array", "jax.numpy", "jax.numpy.ndarray", "numpy.ndarray")
 _GUARDS = (ast.With, ast.AsyncWith)
 _PLAIN = Kind.ARRAY | Kind.NUMBER | Kind.CONTAINER | Kind.NUMPY | Kind.MASK | Kind.VARYING
 
@@ -26,6 +27,8 @@ def is_safe(captures: Captures, finding: Finding) -> bool:
     if captures.destination.kind == "object" or _crosses_a_guard(captures):
         return False
     if _names_can_be_seen(captures) or finding.code == "JIT103":
+        return False
+    if _is_shown_as_text(captures) or _has_risky_annotation(captures):
         return False
     calls = _calls(captures)
     if not calls:
@@ -57,6 +60,24 @@ def _crosses_a_guard(captures: Captures) -> bool:
         program.is_conditional(node, anchor)
         or any(isinstance(e, _GUARDS) and program.within(e, anchor) for e in program.lineage(node))
         for node in captures.moving
+    )
+
+
+def _is_shown_as_text(captures: Captures) -> bool:
+    """`f"{x=}"` prints the code itself."""
+    around = (each for node in captures.moving for each in captures.program.lineage(node))
+    return any(isinstance(each, ast.JoinedStr) for each in around)
+
+
+def _has_risky_annotation(captures: Captures) -> bool:
+    """It will be evaluated even if the old place never ran, and may name what no longer exists."""
+    nodes = (each for node in captures.moving for each in ast.walk(node))
+    written = (getattr(each, "annotation", getattr(each, "returns", None)) for each in nodes)
+    parts = (part for each in filter(None, written) for part in ast.walk(each))
+    return any(
+        isinstance(part, ast.Attribute)
+        and meanings.library_name(captures.program, part) not in _LASTING_TYPES
+        for part in parts
     )
 
 

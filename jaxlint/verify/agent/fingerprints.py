@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from . import internals
 
 _MOST_NUMBERS = 32
+_HUGE = 1e4
+"""From here on a logarithm stands in, or a mask of -1e9 would drown the numbers beside it."""
 _PLAIN = (bool, int, str, bytes)
 
 
@@ -58,6 +60,7 @@ def _sums(flat: Any) -> tuple[list[float], list[float]]:
     with np.errstate(all="ignore"):
         parts = np.concatenate([flat.real, flat.imag]) if np.iscomplexobj(flat) else flat
         parts = parts.astype(np.float64)
+        parts = np.where(np.abs(parts) < _HUGE, parts, np.sign(parts) * np.log(np.abs(parts)))
         if parts.size <= _MOST_NUMBERS:
             return parts.tolist(), np.abs(parts).tolist()
         starts = np.linspace(0, parts.size, _MOST_NUMBERS, endpoint=False).astype(int)
