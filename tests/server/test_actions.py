@@ -65,12 +65,13 @@ async def test_a_fix_and_an_ignore_each_clear_the_finding(editor, tmp_path):
 
 
 async def test_fix_all_makes_only_the_safe_fixes(editor, tmp_path):
-    text = POSITIONAL.replace("    return", "    print(x)\n    return") + "power(2.0, 4)"
+    text = POSITIONAL + "power(2.0, 4)\n@jax.jit\ndef show(x):\n    print(x)"
     uri = await opened(editor, tmp_path / "train.py", text)
     (fix_all,) = (await editor.actions(uri, 0, only=["source.fixAll"])).values()
     expected = text.replace(" 3)", " exponent=3)").replace(" 4)", " exponent=4)")
     assert editor.edited(fix_all) == {uri: expected}
-    assert not (await editor.actions(uri, 5))["JIT501: Use `jax.debug.print` (unsafe)"].is_preferred
+    on_the_print = await editor.actions(uri, text.count("\n"))
+    assert not on_the_print["JIT501: Use `jax.debug.print` (unsafe)"].is_preferred
 
 
 async def test_verify_probes_the_saved_code(editor, write):
