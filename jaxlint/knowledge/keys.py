@@ -52,3 +52,11 @@ DISTRIBUTIONS = within(
     Laplace LogNormal MultivariateNormal Normal Poisson StudentT Uniform""",
 )
 """Their `sample` draws from the key that it is given first."""
+
+SEEDED_DISTRIBUTIONS = within(
+    "distrax",
+    """Bernoulli Beta Categorical Dirichlet EpsilonGreedy Gamma Gumbel Independent Laplace
+    Logistic LogStddevNormal MultivariateNormalDiag MultivariateNormalFullCovariance
+    MultivariateNormalTri Normal OneHotCategorical Softmax Transformed Uniform""",
+)
+"""Their `sample` and `sample_and_log_prob` draw from the key that they are given as `seed`."""

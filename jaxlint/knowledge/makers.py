@@ -17,6 +17,7 @@ ObjectKind = Literal[
     "namespace",  # Neither hashable nor a pytree.
     "parser",  # Its `parse_args` returns a namespace.
     "generator",  # It draws random numbers on the host.
+    "sentinel",  # It is only there to be compared with.
     "logger",
     "field",
     "other",
@@ -42,7 +43,8 @@ class Maker(NamedTuple):
     draws: tuple[str, ...] = ()
     """Those of them that return one array."""
     samplers: tuple[str, ...] = ()
-    """The methods that draw from the key which they are given first."""
+    """The methods that draw from the key which they are given first, or as `sampler_key`."""
+    sampler_key: str = "key"
     copies: tuple[str, ...] = ()
     """The methods that return one like it, with the parts that their keywords name replaced."""
     traces: tuple[str, ...] = ()

@@ -1,6 +1,6 @@
 """Objects that libraries make, and functions that care only for a value's structure."""
 
-from jaxlint.knowledge.keys import DISTRIBUTIONS
+from jaxlint.knowledge.keys import DISTRIBUTIONS, SEEDED_DISTRIBUTIONS
 from jaxlint.knowledge.layers import LAYERS
 from jaxlint.knowledge.makers import Maker as Maker
 from jaxlint.knowledge.makers import ObjectKind as ObjectKind
@@ -41,6 +41,10 @@ MAKERS: dict[str, Maker] = {
     **dict.fromkeys(CALLABLE_FACTORIES, Maker("callable")),
     **dict.fromkeys(RANDOM_INITIALIZERS, Maker("callable", samplers=("__call__",))),
     **dict.fromkeys(DISTRIBUTIONS, Maker("other", samplers=("sample",))),
+    **dict.fromkeys(
+        SEEDED_DISTRIBUTIONS,
+        Maker("other", samplers=("sample", "sample_and_log_prob"), sampler_key="seed"),
+    ),
     **dict.fromkeys(TRANSFORMATION_FACTORIES, Maker("transformation")),
     "optax.MultiSteps": Maker("other", ("opt",)),
     **dict.fromkeys(within("jax jax.ref", "new_ref"), Maker("ref")),
@@ -52,6 +56,7 @@ MAKERS: dict[str, Maker] = {
     "equinox.Partial": Maker("pytree", ("func",), leaves=("func",)),
     **dict.fromkeys(words("argparse.Namespace types.SimpleNamespace"), Maker("namespace")),
     "argparse.ArgumentParser": Maker("parser"),
+    "builtins.object": Maker("sentinel"),
     "logging.getLogger": Maker("logger"),
 }
 

@@ -208,6 +208,7 @@ _OTHERS = {
     "chex.chexify": _CHECKIFY,
     "jaxtyping.jaxtyped": PASSES_THROUGH,
     "beartype.beartype": PASSES_THROUGH,
+    "typeguard.typechecked": PASSES_THROUGH,
     **dict.fromkeys(
         within("numpyro.handlers", "block condition do mask reparam scale scope seed substitute"),
         PASSES_THROUGH,

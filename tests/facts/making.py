@@ -37,6 +37,8 @@ def sgd():
 BY_PARAMETER = {
     "activation": lambda: jnp.tanh,
     "algorithm": lambda: resolve("blackjax.hmc"),
+    "bijector": lambda: resolve("distrax.Tanh")(),
+    "distribution": lambda: make("distrax.Normal"),
     "cond_fn": lambda: decay,
     "control": lambda: resolve("diffrax.LinearInterpolation")(jnp.arange(2.0), jnp.arange(2.0)),
     "create_offset": lambda: True,
@@ -100,6 +102,13 @@ BY_NAME = {
     "Bernoulli": lambda: {"probs": 0.5},
     "Categorical": lambda: {"probs": jnp.full(2, 0.5)},
     "Dirichlet": lambda: {"concentration": jnp.ones(2)},
+    "EpsilonGreedy": lambda: {"preferences": jnp.ones(2)},
+    "Softmax": lambda: {"logits": jnp.ones(2)},
+    "OneHotCategorical": lambda: {"probs": jnp.full(2, 0.5)},
+    **dict.fromkeys(
+        ["MultivariateNormalDiag", "MultivariateNormalFullCovariance", "MultivariateNormalTri"],
+        lambda: {"loc": jnp.zeros(2)},
+    ),
     "MultivariateNormal": lambda: {"covariance_matrix": jnp.eye(2)},
     "Rngs": lambda: {"default": 0},
     "MultiMetric": lambda: {"loss": resolve("flax.nnx.metrics.Average")()},

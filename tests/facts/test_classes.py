@@ -102,8 +102,8 @@ def test_the_fields_that_a_base_brings(name):
         own = (*row.record.static, *row.record.arrays) if row.record else ()
         assert required_fields(cls).keys() == set(own)
         assert row.record is MAKERS.get(f"{name}.create")
-    else:
-        assert row.record is MAKERS.get(name)
+    else:  # Only a bare `object` is a sentinel.
+        assert row.record is (None if name == "builtins.object" else MAKERS.get(name))
 
 
 @measures("is_tuple", where=lambda row: row.has_fields)

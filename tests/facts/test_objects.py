@@ -34,7 +34,7 @@ from tests.facts.samples import (
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
-MEASURED, KINDS = {"holds_function", "is_leaf"}, set()
+MEASURED, KINDS = {"holds_function", "is_leaf", "sampler_key"}, set()
 SLOW_NAMES = ("equinox.nn.", "flax.linen.", "flax.nnx.")
 
 
@@ -252,11 +252,24 @@ def test_a_draw_gives_one_array(name):
 
 
 @measures("samplers")
-def test_a_sampler_draws_from_the_key_that_it_is_given_first(name):
-    for method in MAKERS[name].samplers:
-        shape = (3, 2, 2) if "delta" in name else (2, 2)
+def test_a_sampler_draws_from_the_key_that_it_is_given(name):
+    maker, shape = MAKERS[name], (3, 2, 2) if "delta" in name else (2, 2)
+    for method in maker.samplers:
         sample = getattr(make(name), method)
-        assert use_of_key(lambda key, sample=sample, shape=shape: sample(key, shape)) == "draw"
+
+        def draw(key, sample=sample):
+            if maker.sampler_key == "key":
+                return sample(key, shape)
+            return sample(**{maker.sampler_key: key})
+
+        assert use_of_key(draw) == "draw"
+
+
+@of_kind("sentinel")
+def test_a_sentinel_is_only_itself(name):
+    sentinel = make(name, {})
+    assert sentinel != make(name, {})
+    assert jax.tree.map(lambda leaf: leaf, [sentinel])[0] is sentinel
 
 
 @measures("copies")

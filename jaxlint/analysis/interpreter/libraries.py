@@ -75,8 +75,8 @@ def call_method(frame: Frame, owner: LibraryObject, name: str, call: Call) -> Va
         return higher_order.call_library(frame, f"{owner.name}.{name}", row, owner, call)
     if name in STEPPING_METHODS:
         optimizers.step(frame, owner, call)
-    if name in owner.maker.samplers:
-        keys.consume(frame, "draw", call)
+    if name in owner.maker.samplers and (key := call.argument(0, owner.maker.sampler_key)):
+        keys.consume_argument(frame, key, "draw", call)
     if name in owner.maker.copies and not call.is_open:
         escapes.call_unknown(frame, call)
         if owner.traced and not all(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeGuard
 
 import libcst as cst
 
@@ -25,6 +25,7 @@ from jaxlint.analysis.model.values import (
     Array,
     Dict,
     Imported,
+    LibraryObject,
     Marker,
     Object,
     Scalar,
@@ -296,6 +297,9 @@ def _is_identical(left: Value, right: Value) -> bool | None:
     if isinstance(left, Imported) and isinstance(right, Imported):
         are_libraries = {left.name.dotted, right.name.dotted} <= {"numpy", "jax.numpy"}
         return left.name.dotted == right.name.dotted if are_libraries else None
+    is_supposed = is_traced(left) and left.option is not None and left.option.argument is None
+    if _is_a_sentinel(right) and isinstance(left, Object | Array | Scalar) and not is_supposed:
+        return isinstance(left, LibraryObject) and left.place == right.place
     singleton = constant_of(right)
     if singleton is not None and not isinstance(singleton, bool):
         return None
@@ -304,7 +308,15 @@ def _is_identical(left: Value, right: Value) -> bool | None:
             return left.constant is singleton
         return False if left.kind and singleton is None else None
     if is_traced(left):
-        is_supposed = left.option is not None and left.option.argument is None
         return False if left.is_single and not is_supposed else None
     is_object = isinstance(left, Object) and not (isinstance(left, Instance) and left.is_stand_in)
     return False if is_object or is_concrete_array(left) else None
+
+
+def _is_a_sentinel(value: Value) -> TypeGuard[LibraryObject]:
+    """`UNSET = object()`, which is made only once."""
+    return (
+        isinstance(value, LibraryObject)
+        and value.kind == "sentinel"
+        and value.born.kind == "module"
+    )
