@@ -52,6 +52,14 @@ class Path(NamedTuple):
         return all(each.match == "exact" for each in self.calls)
 
     @property
+    def is_sure(self) -> bool:
+        """Whether each call on it is always made, and is known by more than a method's name."""
+        return all(
+            each.match != "by-name" and each.how != "handed" and not each.setting.is_conditional
+            for each in self.calls
+        )
+
+    @property
     def distance(self) -> int:
         """How many outermost functions it leaves before it is repeated, or else before it ends."""
         calls = self.calls[: self.calls.index(self.repeater) + 1] if self.repeater else self.calls
@@ -80,18 +88,26 @@ def contexts(project: Project, function: Block) -> tuple[Path, ...]:
 
 
 def unseen_trace(project: Project, function: Block) -> Path | None:
-    """A way to a trace that is always taken, and that running the callers would not show."""
-    for path in contexts(project, function):
-        if path.mode == "traced" and path.frequency != "tested":
-            is_sure = all(
-                each.match != "by-name" and each.how != "handed" and not each.setting.is_conditional
-                for each in path.calls
-            )
-            is_dynamic = any(each.match == "dispatched" for each in path.calls)
-            is_by_contract = not path.calls or path.calls[-1].how != "traced"
-            if is_sure and (is_dynamic or is_by_contract):
-                return path
-    return None
+    """A way to a trace that running the callers may not show. One that is sure comes first."""
+    found = [
+        path
+        for path in contexts(project, function)
+        if path.mode == "traced" and path.frequency != "tested" and _is_out_of_sight(path)
+    ]
+    return max(found, key=lambda path: path.is_sure, default=None)
+
+
+def _is_out_of_sight(path: Path) -> bool:
+    is_by_contract = not path.calls or path.calls[-1].how != "traced"
+    return is_by_contract or not path.is_exact
+
+
+def is_mapped(project: Project, path: Path) -> bool:
+    """Whether a call on it goes through `vmap`, or the like."""
+    sites = (each.site for each in path.calls if each.site)
+    callees = (each for site in sites for each in resolve(project, site.callee, site.block))
+    rows = (project.wrappers.get(each.maker) for each in callees if isinstance(each, Made))
+    return any(row and row.traces == "mapped" for row in rows)
 
 
 def _is_eager(project: Project, block: Block) -> bool:

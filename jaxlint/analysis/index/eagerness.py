@@ -84,6 +84,11 @@ def _is_stream(project: Project, symbol: Symbol) -> bool:
     return method is not None and method.body.is_generator
 
 
+def reads_values(project: Project, function: Block) -> bool:
+    """Whether it does, anywhere, what takes an array to the host."""
+    return any(read.kind == "value" for read in _host_reads(project, function))
+
+
 @remembered(False)
 def reads_arrays(project: Project, function: Block) -> bool:
     """Whether it may need the value of an array, and so would fail under a trace."""
@@ -120,4 +125,17 @@ def _host_reads(project: Project, block: Block) -> list[_Read]:
                 found.append(_Read("value", site.positional[0], site.extent))
             elif "builtins.int" in names:
                 found.append(_Read("integer", site.positional[0], site.extent))
+            else:
+                found += [_Read("integer", t, site.extent) for n in names for t in _sizes(n, site)]
     return found
+
+
+def _sizes(name: str, site: CallSite) -> list[Term]:
+    """The arguments whose values a library's function needs."""
+    positions = dict(arrays.CONCRETE_PARAMETERS.get(name, {}))
+    if row := arrays.SIZING_ARGUMENTS.get(name):
+        positions[row[1]] = row[0]
+    if name in arrays.SIZED_FUNCTIONS and len(site.arguments) == 1:
+        positions[""] = 0
+    given = (site.argument(position, keyword) for keyword, position in positions.items())
+    return [each for each in given if each is not None and not isinstance(each, int)]

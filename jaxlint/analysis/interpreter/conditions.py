@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 
 import libcst as cst
 
@@ -29,6 +29,7 @@ from jaxlint.analysis.model.values import (
     Unknown,
     Value,
     Wrapped,
+    constant_of,
     is_traced,
     is_unknown,
 )
@@ -107,7 +108,7 @@ def _forget_checked_arrays(frame: Frame, check: cst.Call) -> None:
 
 
 def fork(
-    frame: Frame, place: Place, arms: Iterable[Callable[[], bool]], speculative: int | None = None
+    frame: Frame, place: Place, arms: Iterable[Callable[[], bool]], speculative: Container[int] = ()
 ) -> bool:
     """Run each arm from the same state. Say whether any of them reaches its end."""
     scope, region, tally = frame.scope, frame.region, frame.session.tally
@@ -117,7 +118,7 @@ def fork(
     for index, arm in enumerate(arms):
         tally.traced_operations = start
         scope.variables = dict(before)
-        frame.region = branch = region.branch(place, index, index == speculative)
+        frame.region = branch = region.branch(place, index, index in speculative)
         if arm():
             survivors.append(scope.variables)
             operations.append(tally.traced_operations)
@@ -127,7 +128,7 @@ def fork(
     tally.traced_operations = min(operations, default=start)  # Count what every path does.
     # What follows an early `return` or `continue` is as conditional as an `else` would be.
     has_departed = len(frame.returns) + len(frame.continues) > departures
-    is_speculative = len(survivors) == 1 and last == speculative
+    is_speculative = len(survivors) == 1 and last in speculative
     frame.region = region.branch(place, last, is_speculative) if has_departed else region
     if survivors:
         scope.variables = merge(survivors)
@@ -151,7 +152,7 @@ def execute_if(frame: Frame, node: cst.If) -> bool:
     if known is not None:
         return frame.execute(node.body) if known else otherwise()
     arms = (lambda: frame.execute(node.body), otherwise)
-    return fork(frame, frame.at(node), arms, _arm_for_none(frame, node.test))
+    return fork(frame, frame.at(node), arms, _speculative_arms(frame, node.test))
 
 
 def _declares_modules(frame: Frame, node: cst.If) -> bool:
@@ -162,23 +163,34 @@ def _declares_modules(frame: Frame, node: cst.If) -> bool:
     return isinstance(flag, Imported) and flag.name.dotted == "typing.TYPE_CHECKING"
 
 
-def _arm_for_none(frame: Frame, node: cst.BaseExpression) -> int | None:
-    """The arm that is taken if a value is None, unless callers may leave it at that default."""
+def _speculative_arms(frame: Frame, node: cst.BaseExpression) -> set[int]:
+    """Those that need a value to be None, or to differ from its default, with no sign of it."""
+    if type(node) is cst.UnaryOperation and type(node.operator) is cst.Not:
+        return {1 - arm for arm in _speculative_arms(frame, node.expression)}
+    if type(node) is cst.Name:
+        default = _default_of(variables.look_up(frame, node))
+        return set() if default is UNSET else {int(bool(default))}
     if type(node) is not cst.Comparison or dotted(node.comparisons[0].comparator) != "None":
-        return None
-    value = variables.look_up(frame, node.left) if type(node.left) is cst.Name else None
+        return set()
+    value = variables.look_up(frame, node.left) if type(node.left) is cst.Name else UNKNOWN
     if isinstance(value, Array) and value.option and value.option.argument is None:
-        return None
-    return int(type(node.comparisons[0].operator) in (cst.IsNot, cst.NotEqual))
+        return set()  # Callers may leave it at its default.
+    if _default_of(value) is None:
+        return {0, 1}
+    return {int(type(node.comparisons[0].operator) in (cst.IsNot, cst.NotEqual))}
+
+
+def _default_of(value: Value) -> object:
+    return constant_of(value.default) if is_unknown(value) else UNSET
 
 
 def evaluate_if(frame: Frame, node: cst.IfExp) -> Value:
     known = test(frame, node.test, "if")
     if known is not None:
         return frame.evaluate(node.body if known else node.orelse)
-    values, speculative = [], _arm_for_none(frame, node.test)
+    values, speculative = [], _speculative_arms(frame, node.test)
     for arm, part in enumerate((node.body, node.orelse)):
-        with frame.inside(frame.region.branch(frame.at(node), arm, arm == speculative)):
+        with frame.inside(frame.region.branch(frame.at(node), arm, arm in speculative)):
             values.append(frame.evaluate(part))
     return join(values[0], values[1])
 

@@ -208,6 +208,7 @@ class _Entries:
         trace = Trace("", definition.place, function, call, stages=True, is_supposed=True)
         frame = session.frame_at(definition.place, _entry(function).begin(trace))
         frame.is_muted = path is None
+        frame.region.is_speculative = path is not None and not path.is_sure
         required = [p for p in definition.signature.positional if p.default is None]
         call.positional += [Argument(UNKNOWN) for _ in required]
         if required and function.owner:

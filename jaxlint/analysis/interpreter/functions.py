@@ -187,9 +187,9 @@ def _bind_parameters(frame: Frame, function: Function, call: Call) -> None:
         if argument:
             value = _received(frame, argument, parameter)
         elif parameter.default and not (call.more_keywords or (is_positional and call.is_open)):
-            at_definition = frame.child(frame.fragment, function.closure, function.born)
-            at_definition.is_muted = True
-            value = at_definition.evaluate(parameter.default)
+            value = _default(frame, function, parameter.default)
+        elif type(parameter.default) is cst.Name and not call.is_supposed:
+            value = Unknown(default=_default(frame, function, parameter.default))
         else:
             value = UNKNOWN
         if value is UNKNOWN:
@@ -209,6 +209,12 @@ def _bind_parameters(frame: Frame, function: Function, call: Call) -> None:
         entries = None if call.more_keywords else {k: a.value for k, a in keywords.items()}
         arguments = None if call.more_keywords else list(keywords.values())
         bound[signature.keywords] = Dict(None, frame.region, entries, arguments=arguments)
+
+
+def _default(frame: Frame, function: Function, node: cst.BaseExpression) -> Value:
+    at_definition = frame.child(frame.fragment, function.closure, function.born)
+    at_definition.is_muted = True
+    return at_definition.evaluate(node)
 
 
 def _received(frame: Frame, argument: Argument, parameter: Parameter) -> Value:

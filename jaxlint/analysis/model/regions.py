@@ -107,7 +107,7 @@ class Region:
         self.has_left = False
         """For a branch: whether it ends in `return`, `raise`, `break` or `continue`."""
         self.is_speculative = False
-        """For a branch: whether nothing shows that any caller takes it."""
+        """For a branch, or a supposed trace: whether nothing shows that any caller takes it."""
         self.root: Region = parent.root if parent else self
         self.traced: Region | None = parent.traced if parent else None
         """The innermost trace."""

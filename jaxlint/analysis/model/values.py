@@ -38,6 +38,8 @@ class Unknown(Value):
     """The callable that an unknown library function made it from, as a decorator would."""
     first_seen: Region | None = None
     """Set if it turned up inside a trace, which may well have made it."""
+    default: Value | None = None
+    """What it is unless it comes in with a `*` or `**` of unknown content."""
 
 
 UNKNOWN = Unknown()
