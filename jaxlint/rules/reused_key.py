@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.queries import key_reuse
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.queries.key_lineage import lineage
 from jaxlint.analysis.silence.keys import about_key_reuse
 from jaxlint.claims import Misbehaves
 from jaxlint.findings import Finding
@@ -36,8 +37,9 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             notes = [(second.event.place, "consumed here"), loop_note(loop)]
             advice = "split it each time, or `jax.random.fold_in` a counter"
             advice = "pass a new key as an argument" if reuse.is_captured else advice
-        if draws := key_reuse.draws_by_split(analysis).get(second.event.result):
-            notes.append((draws[0].place, "a part of it is drawn from here"))
+        notes += _draw_notes(analysis, reuse)
+        if sibling := key_reuse.idle_sibling(analysis, reuse):
+            notes.append((sibling[1], f"`{sibling[0]}` is split off here, and never used"))
         site = trace_site(second.event.region, second.event.place, second.event.subject.code)
         yield finding(
             "JIT601",
@@ -51,3 +53,18 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             claim=Misbehaves("reuses-key"),
             site=site._replace(other_calls=(first.event.place.span,)),
         )
+
+
+def _draw_notes(analysis: Analysis, reuse: key_reuse.Reuse) -> list[Note]:
+    """Where the parts of a split end up."""
+    first, second, keys = reuse.first.event, reuse.second.event, lineage(analysis)
+    if second.how != "split":
+        return []
+    met = keys.collision(first, second) if first.how == "split" else []
+    if met and met[0].place != met[1].place:
+        return [
+            (met[0].place, "a part is drawn from here"),
+            (met[1].place, "and the same one here"),
+        ]
+    drawn = met or keys.draws_from_parts(second)
+    return [(each.place, "a part of it is drawn from here") for each in drawn[:1]]

@@ -21,14 +21,11 @@ from jaxlint.analysis.index.facts import (
 )
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import library_names, resolve
-from jaxlint.analysis.index.uses import uses_in
 from jaxlint.knowledge import python
-from jaxlint.knowledge.arrays import ARRAY_METADATA, CONCRETE_PARAMETERS
-from jaxlint.knowledge.keys import FOLDERS, KEY_CONSUMERS, SELECTORS
+from jaxlint.knowledge.arrays import ARRAY_METADATA
 from jaxlint.knowledge.libraries import PROGRESS_BARS, RANGES
 
 FEW_PASSES = 3
-_MOST_SELECTIONS = 30
 _FILLING = frozenset({"add", "append", "extend", "insert", "update"})
 
 
@@ -165,60 +162,9 @@ def is_only_an_output(site: CallSite) -> bool:
     )
 
 
-def item_taken(project: Project, site: CallSite) -> int | None:
-    """The `1` of `f(x)[1]`."""
-    outer = (use.parent for use in uses_in(project, site.block).get(site, ()))
-    item = next((use.term for use in outer if use and isinstance(use.term, Item)), None)
-    is_whole_result = item is not None and len(uses_in(project, site.block)[site]) == 1
-    return item.key if item and is_whole_result and isinstance(item.key, int) else None
-
-
-def _is_set_once(block: Block, term: Term) -> bool:
-    bindings = [each for each in block.body.statements if each.target == term]
-    is_given = any(each.name == term for each in block.parameters)
-    return isinstance(term, str) and len(bindings) + is_given <= 1
-
-
-def meet_in_selection(project: Project, first: CallSite, second: CallSite) -> bool:
-    """Whether the results of two calls go into different arms of `where`s with one condition."""
-    reached: dict[Term, tuple[set[int], set[int]]] = {}
-    for site in _selections(project, first.block):
-        is_named = bool(site.arguments) and _is_set_once(first.block, site.arguments[0])
-        arms = reached.setdefault(site.arguments[0] if is_named else site, (set(), set()))
-        for found, call in zip(arms, (first, second), strict=True):
-            results = _computed_from(project, first.block, call)
-            found.update(at for at, arm in enumerate(site.arguments[1:]) if results.covers(arm))
-    return any(one and other and one != other for one, other in reached.values())
-
-
 @remembered(None)
-def _computed_from(project: Project, block: Block, site: CallSite) -> Derived:
-    return Derived(block.body.statements, partial(is_, site))
-
-
-@remembered([])
-def _selections(project: Project, block: Block) -> list[CallSite]:
-    found = [site for site in block.body.calls if _applies(project, site, SELECTORS)]
-    return found[:_MOST_SELECTIONS]
-
-
-def _applies(project: Project, site: CallSite, names: frozenset[str]) -> bool:
-    """Whether it calls one of the functions, or maps it, or maps a lambda that calls it."""
-    mapper = site.callee if isinstance(site.callee, CallSite) else site
-    function = mapper.positional[0] if mapper.positional else None
-    inner = function.body.calls if isinstance(function, Block) else []
-    terms = [(each.callee, each.block) for each in (site, *inner)]
-    if mapper is not site:  # Any other first argument is data, and costly to follow back.
-        terms.append((function, site.block))
-    return any(names.intersection(library_names(resolve(project, *each))) for each in terms)
-
-
-def is_folded_later(project: Project, site: CallSite) -> bool:
-    """Whether its function goes on to fold a number into the keys that a call gives."""
-    results = _computed_from(project, site.block, site)
-    later = (each for each in site.block.body.calls if each.extent[2:] > site.extent[2:])
-    takers = (each for each in later if any(map(results.covers, each.arguments)))
-    return any(_applies(project, each, FOLDERS) for each in takers)
+def computed_from(project: Project, site: CallSite) -> Derived:
+    return Derived(site.block.body.statements, partial(is_, site))
 
 
 def is_returned_or_printed(site: CallSite) -> bool:
@@ -256,13 +202,3 @@ def replaces_its_argument(site: CallSite) -> bool:
         for each in site.block.body.statements
         if each.extent.covers(site.extent)
     )
-
-
-def shapes_a_draw(project: Project, sites: list[CallSite], is_size: Callable[[Term], bool]) -> bool:
-    """Whether one of the calls draws an array whose shape holds two different ones of the sizes."""
-    for site in sites:
-        for name in KEY_CONSUMERS.keys() & library_names(resolve(project, site.callee, site.block)):
-            shape = site.argument(CONCRETE_PARAMETERS.get(name, {}).get("shape"), "shape")
-            if isinstance(shape, Group) and len(set(filter(is_size, shape.parts))) > 1:
-                return True
-    return False

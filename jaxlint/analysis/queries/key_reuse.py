@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
+from jaxlint.analysis.index import draws
 from jaxlint.analysis.model.events import KeyConsumed
 from jaxlint.analysis.model.lattice import leaves
 from jaxlint.analysis.model.regions import Loop, Region
 from jaxlint.analysis.model.values import Value, identity_of
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.queries.key_lineage import lineage
 from jaxlint.analysis.syntax.fragments import Place
 
 _MOST_EARLIER = 6
@@ -72,16 +73,12 @@ def reuses(analysis: Analysis) -> Iterator[Reuse]:
         others.append(event)
 
 
-@lru_cache(maxsize=1)
-def draws_by_split(analysis: Analysis) -> dict[Value | None, list[KeyConsumed]]:
-    """By what a split gave: where those keys are drawn from, in order."""
-    taken = analysis.session.parts.items()
-    owners = {part: owner for owner, parts in taken for part in parts.values()}
-    found: dict[Value | None, list[KeyConsumed]] = {}
-    for event in analysis.events(KeyConsumed):
-        if event.how != "split" and event.key in owners:
-            found.setdefault(owners[event.key], []).append(event)
-    return found
+def idle_sibling(analysis: Analysis, reuse: Reuse) -> tuple[str, Place] | None:
+    """A key that was split off together with the reused one and is never read, and that split."""
+    split = lineage(analysis).maker_of(reuse.second.event.key)
+    site = analysis.site_at(split.place) if split else None
+    name = draws.unread_part(analysis.project, site) if site else None
+    return (name, split.place) if name and split else None
 
 
 def _pair(analysis: Analysis, first: KeyConsumed, second: KeyConsumed) -> Reuse | None:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import libcst as cst
 
-from jaxlint.analysis.index import dataflow, waiting
+from jaxlint.analysis.index import dataflow, draws, waiting
 from jaxlint.analysis.index.facts import CallSite, LoopFacts
 from jaxlint.analysis.index.symbols import argument_for
-from jaxlint.analysis.model.events import KeyConsumed, WrapperCalled
+from jaxlint.analysis.model.events import WrapperCalled
 from jaxlint.analysis.model.regions import Loop, Region
 from jaxlint.analysis.model.values import identity_of, is_unknown
 from jaxlint.analysis.queries import sweeps
 from jaxlint.analysis.queries.analysis import Analysis
-from jaxlint.analysis.queries.key_reuse import Reuse, Way, draws_by_split
+from jaxlint.analysis.queries.key_lineage import lineage
+from jaxlint.analysis.queries.key_reuse import Reuse, Way, idle_sibling
 from jaxlint.analysis.queries.repetition import any_happens_once
 from jaxlint.analysis.silence.reasons import Reason, Reasons
 from jaxlint.knowledge.keys import Consumption
@@ -31,6 +32,8 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
         yield Reason.SHAPES_ONLY
     if _is_benchmarked(analysis, second):
         yield Reason.DISCARDED
+    if kinds == {"split"} and not _may_collide(analysis, reuse):
+        yield Reason.NO_DRAWS_MEET
     if loop:
         yield from _about_key_in_loop(analysis, reuse, loop)
         return
@@ -55,7 +58,7 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
         yield Reason.EXCLUSIVE
     sites = analysis.site_at(first.place), analysis.site_at(second.place)
     if kinds == {"split"} and first.is_direct and second.is_direct:
-        parts = {dataflow.item_taken(analysis.project, site) if site else None for site in sites}
+        parts = {draws.item_taken(analysis.project, site) if site else None for site in sites}
         if None not in parts and len(parts) == 2:
             yield Reason.OTHER_PARTS
     is_advanced = first.event.how != "split" and second.event.how == "split" and second.is_direct
@@ -65,23 +68,54 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
         second.is_given_the_key or first.place.code != second.place.code
     ):
         yield Reason.COMPARED
-    if sites[0] and sites[1] and dataflow.meet_in_selection(analysis.project, sites[0], sites[1]):
+    if sites[0] and sites[1] and draws.meet_in_selection(analysis.project, sites[0], sites[1]):
         yield Reason.SELECTED
+    if sites[0] and sites[1] and draws.stay_apart(analysis.project, sites[0], sites[1]):
+        yield Reason.NEVER_TOGETHER
     if first.branches or second.branches:
         is_in_sight = "split" not in kinds or (first.is_direct and second.is_direct)
         yield Reason.UP_TO_CALLERS if is_in_sight else Reason.OPTIONAL_SPLIT
 
 
+def _may_collide(analysis: Analysis, reuse: Reuse) -> bool:
+    """Whether two splits are seen to lead to one draw twice, or look like a slip in any case."""
+    first, second, _, loop = reuse
+    if lineage(analysis).collision(first.event, second.event) or idle_sibling(analysis, reuse):
+        return True
+    if loop:  # Training, or a loop that makes the very same keys before one's eyes.
+        found, site = sweeps.facts_of(analysis, loop), analysis.site_at(second.place)
+        is_fed_back = bool(found and site and dataflow.is_fed_back(site, found[1]))
+        is_in_sight = second.is_direct or is_fed_back
+        return loop.counts_steps and is_in_sight and not _is_folded_later(analysis, second)
+    if first.is_direct != second.is_direct:  # It splits its caller's key, and also hands it on.
+        return _is_an_argument(first)
+    # One function makes two sets of keys, which are the same wherever they go.
+    sites = (analysis.site_at(way.place) if way.is_direct else None for way in (first, second))
+    return all(site and not dataflow.replaces_its_argument(site) for site in sites)
+
+
+def _is_folded_later(analysis: Analysis, way: Way) -> bool:
+    places = (way.event.place, *(r.place for r in way.regions if r.kind == "call" and r.place))
+    sites = filter(None, map(analysis.site_at, places))
+    return any(draws.is_folded_later(analysis.project, site) for site in sites)
+
+
 def _purposes(analysis: Analysis, way: Way) -> set[Consumption]:
     """For a split, what its parts are seen to be used for."""
-    return {each.how for each in draws_by_split(analysis).get(way.event.result, [way.event])}
+    drawn = lineage(analysis).draws_from_parts(way.event) if way.event.how == "split" else []
+    return {each.how for each in drawn or [way.event]}
 
 
 def _builds_whole_models(first: Way, second: Way) -> bool:
     """Whether two builders get the key, from code that was not given it to build one model."""
-    call, key = _parting(first).activation.call, first.event.key
+    return not (first.is_direct or second.is_direct or _is_an_argument(first))
+
+
+def _is_an_argument(way: Way) -> bool:
+    """Whether the key comes from the caller of the function in which the two uses part."""
+    call, key = _parting(way).activation.call, way.event.key
     given = (identity_of(each.value) for each in call.arguments) if call else ()
-    return not (first.is_direct or second.is_direct or is_unknown(key) or key in given)
+    return is_unknown(key) or key in given
 
 
 def _parting(way: Way) -> Region:
@@ -117,15 +151,14 @@ def _about_key_in_loop(analysis: Analysis, reuse: Reuse, loop: Loop) -> Reasons:
         yield Reason.SOME_PASSES
     if any_happens_once(analysis, first.regions):
         yield Reason.MEMOISED
-    if _purposes(analysis, second) == {"reorder"} and not loop.counts_steps:
+    purposes = _purposes(analysis, second)
+    if purposes == {"reorder"} and not loop.counts_steps:
         yield Reason.PAIRED
     drawn = analysis.site_at(second.place) if second.is_direct else None
     if drawn and dataflow.is_discarded(drawn):
         yield Reason.DISCARDED
     if loop.is_in_library and _is_fixed_noise(analysis, second):
         yield Reason.FIXED_SEED
-    if _purposes(analysis, second) == {"split"} and _is_folded_later(analysis, second):
-        yield Reason.FOLDED_LATER
     is_draw = second.event.how not in ("stream", "weights")
     is_plain = (second.is_direct and is_draw) or reuse.is_captured or builds_layers
     if found and not is_plain:
@@ -134,12 +167,6 @@ def _about_key_in_loop(analysis: Analysis, reuse: Reuse, loop: Loop) -> Reasons:
             dataflow.is_fed_back(site, found[1]) or dataflow.collects_one_result(site, found[1])
         ):
             yield Reason.NOT_FED_BACK
-
-
-def _is_folded_later(analysis: Analysis, way: Way) -> bool:
-    places = (way.event.place, *(r.place for r in way.regions if r.kind == "call" and r.place))
-    sites = filter(None, map(analysis.site_at, places))
-    return any(dataflow.is_folded_later(analysis.project, site) for site in sites)
 
 
 def _is_fixed_noise(analysis: Analysis, way: Way) -> bool:
@@ -158,17 +185,17 @@ def _builds_layers(analysis: Analysis, way: Way, loop: LoopFacts) -> bool:
         return False
     varies = dataflow.varying_with(site.block, loop).covers
     if way.is_direct:
-        return dataflow.shapes_a_draw(analysis.project, [site], varies)
+        return draws.shapes_a_draw(analysis.project, [site], varies)
     helper = analysis.block_of(next((r.function for r in way.regions if r.function), None))
     if helper is None:
         return False
     sizes = [p.name for p in helper.parameters if varies(argument_for(helper, p.name, site))]
-    return dataflow.shapes_a_draw(analysis.project, helper.body.calls, sizes.__contains__)
+    return draws.shapes_a_draw(analysis.project, helper.body.calls, sizes.__contains__)
 
 
 def _is_in_one_arm_only(analysis: Analysis, way: Way, loop: Loop) -> bool:
     """Of a `cond`, with no jit between that and the loop."""
-    uses = (each for each in analysis.events(KeyConsumed) if each.key is way.event.key)
+    uses = lineage(analysis).uses[way.event.key]
     for branch in way.branches:
         current = branch.pass_of(loop)
         is_a_cond = branch.place is not None and isinstance(branch.place.node, cst.Call)

@@ -1,0 +1,168 @@
+"""What a function does with the random numbers, and the keys, that its calls give it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from jaxlint.analysis.index.dataflow import computed_from
+from jaxlint.analysis.index.facts import (
+    Block,
+    CallSite,
+    Group,
+    Item,
+    Statement,
+    Term,
+    root_name,
+)
+from jaxlint.analysis.index.project import Project, remembered
+from jaxlint.analysis.index.symbols import library_names, resolve
+from jaxlint.analysis.index.uses import Use, of_variable, uses_in
+from jaxlint.knowledge.arrays import CONCRETE_PARAMETERS
+from jaxlint.knowledge.keys import FOLDERS, KEY_CONSUMERS, SELECTORS
+
+_MOST_SELECTIONS = 30
+_MOST_STATEMENTS = 1000
+
+
+def stay_apart(project: Project, first: CallSite, second: CallSite) -> bool:
+    """Whether a function puts the results of two calls to separate uses, and one ends there."""
+    block = first.block
+    if second.block is not block or len(block.body.statements) > _MOST_STATEMENTS:
+        return False
+    ours, theirs = (_reached_by(project, site) for site in (first, second))
+    return ours.isdisjoint(theirs) and (_is_spent(project, first) or _is_spent(project, second))
+
+
+@remembered(frozenset())
+def _reached_by(project: Project, site: CallSite) -> frozenset[int]:
+    """The positions of the statements that read what a call gives."""
+    results, statements = computed_from(project, site), site.block.body.statements
+    return frozenset(
+        at
+        for at, each in enumerate(statements)
+        if results.covers(each.value)
+        or (type(each.target) is Item and results.covers(each.target.key))
+    )
+
+
+def _is_spent(project: Project, site: CallSite) -> bool:
+    """Whether its result is given to other code to show or to save, and goes no further."""
+    block = site.block
+    reached = [block.body.statements[at] for at in _reached_by(project, site)]
+    if any(_may_pass_on(each, block) for each in reached):
+        return False
+    results = computed_from(project, site)
+    takers = (each for each in block.body.calls if each is not site and each.callee != "print")
+    return any(results.covers(argument) for each in takers for argument in each.arguments)
+
+
+def _may_pass_on(statement: Statement, block: Block) -> bool:
+    if statement.kind == "evaluate":
+        return isinstance(statement.value, CallSite) and _may_fill(statement.value)
+    if statement.kind != "assign":
+        return True
+    name = statement.target
+    return not isinstance(name, str) or name in block.body.outer_names
+
+
+def _may_fill(call: CallSite) -> bool:
+    """Whether a call that is made for its effect gets something that came from outside."""
+    given = {each.name for block in call.block.outward() for each in block.parameters}
+    return any(root_name(each) in given for each in (call.callee, *call.arguments))
+
+
+def item_taken(project: Project, site: CallSite) -> int | None:
+    """The `1` of `f(x)[1]`."""
+    outer = (use.parent for use in uses_in(project, site.block).get(site, ()))
+    item = next((use.term for use in outer if use and isinstance(use.term, Item)), None)
+    is_whole_result = item is not None and len(uses_in(project, site.block)[site]) == 1
+    return item.key if item and is_whole_result and isinstance(item.key, int) else None
+
+
+def meet_in_selection(project: Project, first: CallSite, second: CallSite) -> bool:
+    """Whether the results of two calls go into different arms of `where`s with one condition."""
+    reached: dict[Term, tuple[set[int], set[int]]] = {}
+    for site in _selections(project, first.block):
+        is_named = bool(site.arguments) and _is_set_once(first.block, site.arguments[0])
+        arms = reached.setdefault(site.arguments[0] if is_named else site, (set(), set()))
+        for found, call in zip(arms, (first, second), strict=True):
+            results = computed_from(project, call)
+            found.update(at for at, arm in enumerate(site.arguments[1:]) if results.covers(arm))
+    return any(one and other and one != other for one, other in reached.values())
+
+
+def _is_set_once(block: Block, term: Term) -> bool:
+    bindings = [each for each in block.body.statements if each.target == term]
+    is_given = any(each.name == term for each in block.parameters)
+    return isinstance(term, str) and len(bindings) + is_given <= 1
+
+
+@remembered([])
+def _selections(project: Project, block: Block) -> list[CallSite]:
+    found = [site for site in block.body.calls if _applies(project, site, SELECTORS)]
+    return found[:_MOST_SELECTIONS]
+
+
+def _applies(project: Project, site: CallSite, names: frozenset[str]) -> bool:
+    """Whether it calls one of the functions, or maps it, or maps a lambda that calls it."""
+    mapper = site.callee if isinstance(site.callee, CallSite) else site
+    function = mapper.positional[0] if mapper.positional else None
+    inner = function.body.calls if isinstance(function, Block) else []
+    terms = [(each.callee, each.block) for each in (site, *inner)]
+    if mapper is not site:  # Any other first argument is data, and costly to follow back.
+        terms.append((function, site.block))
+    return any(names.intersection(library_names(resolve(project, *each))) for each in terms)
+
+
+def is_folded_later(project: Project, site: CallSite) -> bool:
+    """Whether its function goes on to fold a number into the keys that a call gives."""
+    results = computed_from(project, site)
+    later = (each for each in site.block.body.calls if each.extent[2:] > site.extent[2:])
+    takers = (each for each in later if any(map(results.covers, each.arguments)))
+    return any(_applies(project, each, FOLDERS) for each in takers)
+
+
+@remembered(None)
+def unread_part(project: Project, site: CallSite) -> str | None:
+    """The `b` of `a, b = f(x)`, if it is overwritten or forgotten before anything reads it."""
+    block = site.block
+    for use in uses_in(project, block).get(site, ()):
+        name, bound = use.statement.target, use.statement
+        is_a_part = isinstance(bound.value, Item) and bound.value.owner is site
+        if is_a_part and isinstance(name, str) and name != "_" and not _is_read(project, name, use):
+            return name
+    return None
+
+
+def _is_read(project: Project, name: str, binding: Use) -> bool:
+    block, bound = binding.block, binding.statement
+    if block.binder(name) is not block or block.kind == "class":
+        return True
+    after = (each for each in _stores(project, block)[name] if each.extent[:2] > bound.extent[2:])
+    again = next((each for each in after if each.setting == bound.setting), None)
+    loops = set(bound.setting.loops())
+    for read in of_variable(project, block, name):
+        at = read.statement.extent
+        is_later = at[:2] > bound.extent[2:] and (again is None or at[:2] <= again.extent[:2])
+        is_on_the_next_pass = again is None and not loops.isdisjoint(read.statement.setting.loops())
+        if read.block is not block or is_later or is_on_the_next_pass:
+            return True
+    return False
+
+
+@remembered({})
+def _stores(project: Project, block: Block) -> dict[Term, list[Statement]]:
+    found: dict[Term, list[Statement]] = {}
+    for statement in block.body.statements:
+        found.setdefault(statement.target, []).append(statement)
+    return found
+
+
+def shapes_a_draw(project: Project, sites: list[CallSite], is_size: Callable[[Term], bool]) -> bool:
+    """Whether one of the calls draws an array whose shape holds two different ones of the sizes."""
+    for site in sites:
+        for name in KEY_CONSUMERS.keys() & library_names(resolve(project, site.callee, site.block)):
+            shape = site.argument(CONCRETE_PARAMETERS.get(name, {}).get("shape"), "shape")
+            if isinstance(shape, Group) and len(set(filter(is_size, shape.parts))) > 1:
+                return True
+    return False
