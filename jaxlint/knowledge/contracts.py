@@ -52,6 +52,10 @@ STREAM_TYPES = within("collections.abc typing", "Generator Iterator") | {
 WAITING_METHODS = words("block_until_ready item tolist")
 WAITING_FUNCTIONS = words("jax.block_until_ready jax.device_get jax.effects_barrier")
 """They return once the array has been computed."""
+HOST_CALLBACKS = within("jax.debug", "callback print") | words(
+    "equinox.error_if jax.experimental.io_callback jax.pure_callback"
+)
+"""On the CPU backend, a jitted function that calls one returns only once its work is done."""
 
 
 def is_test_file(filename: str, names: Iterable[str]) -> bool:

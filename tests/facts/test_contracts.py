@@ -179,6 +179,22 @@ def test_a_function_waits(name):
     assert result.is_ready()
 
 
+@each(contracts.HOST_CALLBACKS)
+def test_a_jit_that_calls_the_host_returns_once_it_is_done(name):
+    def work(x):
+        total = long_work().func(x)
+        arguments = {
+            "callback": (abs, total),
+            "error_if": (total, jnp.isnan(total), "lost"),
+            "print": ("{}", total),
+        }.get(name.rpartition(".")[2], (abs, total, total))
+        result = resolve(name)(*arguments)
+        return total if result is None else result
+
+    jitted = jax.jit(work)
+    assert all(jitted(*long_work().args).is_ready() for _ in range(3))
+
+
 def test_the_barrier_waits_for_work_that_has_an_effect():
     heard = []
     jax.jit(lambda: jax.debug.callback(heard.append, long_work()()))()

@@ -57,6 +57,7 @@ from jaxlint.analysis.model.values import (
     is_unknown,
 )
 from jaxlint.knowledge.arrays import ARRAY_METHODS
+from jaxlint.knowledge.contracts import HOST_CALLBACKS
 from jaxlint.knowledge.higher_order import DECORATING_FLOW, HIGHER_ORDER
 from jaxlint.knowledge.objects import READS_ONLY_STRUCTURE
 from jaxlint.knowledge.python import COMMON_METHODS
@@ -225,6 +226,8 @@ def _call_imported(frame: Frame, callee: Imported, call: Call) -> Value:
         return wrappers.make_wrapper(frame, callee, call)
     if handler := HANDLERS.get(name):
         return handler(frame, callee, call)
+    if name in HOST_CALLBACKS:
+        host.note_callback(frame)
     if row := HIGHER_ORDER.get(name):
         arrays.check_concrete_parameters(frame, name, call)
         return higher_order.call_library(frame, name, row, None, call)

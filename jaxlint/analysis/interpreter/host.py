@@ -78,6 +78,13 @@ def note_waiting_method(frame: Frame, owner: Value, name: str, call: Call) -> No
             frame.record(Waited(call.place))
 
 
+def note_callback(frame: Frame) -> None:
+    for region in frame.region.outward() if frame.region.compiled else ():
+        if region.trace and region.trace.jitted:
+            region.trace.jitted.calls_back = True
+            frame.session.tally.effects += 1
+
+
 def is_input_of_pending(frame: Frame, array: Array) -> bool:
     """Waiting for what a jitted call was given does not wait for the call."""
     pending = frame.session.pending

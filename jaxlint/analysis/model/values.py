@@ -325,6 +325,8 @@ class Wrapped(Object):
     """The derivative rules that were registered on it."""
     traces: dict[object, CachedTrace] = field(default_factory=dict)
     """For each kind of call so far, what came of it: a model of JAX's cache."""
+    calls_back: bool = False
+    """Whether its program has been seen to call the host."""
 
 
 class CachedTrace(NamedTuple):

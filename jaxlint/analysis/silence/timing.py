@@ -12,6 +12,8 @@ from jaxlint.analysis.silence.repeats import about_eager_cost
 
 
 def about_timing(analysis: Analysis, event: Timed, dispatch: WrapperCalled) -> Reasons:
+    if analysis.is_in_tests:
+        yield Reason.IN_A_TEST
     if any(each.start is event.start and not each.end.pending for each in analysis.events(Timed)):
         yield Reason.TIMED_AGAIN
     here = (each for each in analysis.events(Timed) if each.place == event.place)
@@ -44,4 +46,6 @@ def about_timing(analysis: Analysis, event: Timed, dispatch: WrapperCalled) -> R
         event.end.waits > event.start.waits + 1 or not all(loop.is_counted for loop in between)
     ):
         yield Reason.MOSTLY_WAITED
+    if dispatch.wrapped.calls_back:
+        yield Reason.CALLS_BACK
     yield from about_eager_cost(analysis, event)
