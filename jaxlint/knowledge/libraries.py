@@ -1,5 +1,7 @@
 """Which names the knowledge tables speak for, so that their source need not be read."""
 
+import sys
+
 from jaxlint.knowledge import arrays, classes, contracts, higher_order, keys, objects, wrappers
 from jaxlint.knowledge.names import within
 
@@ -26,6 +28,11 @@ KNOWN_NAMES = (
     | arrays.ARRAY_SEQUENCE_FUNCTIONS
     | arrays.METADATA_FUNCTIONS
 )
+
+KNOWN_LIBRARIES = sys.stdlib_module_names | {
+    name.partition(".")[0] for name in KNOWN_NAMES | contracts.LAUNCHERS | contracts.MEMOISERS
+}
+"""Python's own, and those that have rows. A decorator from any other may be a jit."""
 
 NUMERIC_CONSTANTS = within("jax.numpy math numpy", "e inf pi")
 NUMBER_RANGES = within("numpy", "arange geomspace linspace logspace")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from jaxlint.analysis.model.events import FlowCalled
 from jaxlint.analysis.queries import rebuilding
 from jaxlint.analysis.queries.analysis import Analysis
-from jaxlint.analysis.silence.repeats import about_repetition
+from jaxlint.analysis.silence.repeats import about_control_flow
 from jaxlint.claims import Recompiles
 from jaxlint.findings import Finding, Site
 from jaxlint.rules.evidence import callers, finding, remedy, repeat_notes
@@ -22,7 +22,7 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
         if place is None or found is None:
             continue
         argument, repeat = found
-        if not (certainty := weigh(place, about_repetition(analysis, repeat))):
+        if not (certainty := weigh(place, about_control_flow(analysis, event, repeat))):
             continue
         made, *repeated = repeat_notes(repeat)
         if event.flow.recompiles == "always":

@@ -27,6 +27,27 @@ FLOW = """
 USE = "import jax\nfrom pkg.core import scale\n"
 ONCE = USE + "def main():\n    scale(1, 2)\nmain()\n"
 LOOP = USE + "def main(n):\n    for i in range(n):\n        scale(i, 2)\nmain(9)\n"
+READING_LOOP = USE + (
+    "import elsewhere\n@elsewhere.configurable\n"
+    "def main(n):\n    for i in range(n):\n        x = float(scale(i, 2))\n    return x\nmain(9)\n"
+)
+READ = """
+    import jax.numpy as jnp
+
+    class Scorer:
+        def score(self, x):
+            return float(jnp.sum(x))
+"""
+LAYER = """
+    import flax.linen as nn
+    from pkg.core import Scorer
+
+    class Head(nn.Module):
+        scorer: Scorer
+
+        def __call__(self, x):
+            return self.scorer.score(x)
+"""
 TABLE = USE + "JOBS = {1: scale, 2: pow}\nfor name in input():\n    JOBS[name](1, 2)\n"
 TESTED = LOOP.replace("main", "test_it")
 TRACED = USE + "@jax.jit\ndef step(x):\n    return scale(x, 2)\n"
@@ -245,6 +266,32 @@ SITUATIONS = {
     "control flow that is jitted, and may be called without": (
         FLOW,
         {"pkg/run.py": OPTIONAL},
+        "suspect",
+    ),
+    "control flow under an unknown decorator": (
+        FLOW.replace("jax\n\n", "jax, elsewhere\n\n    @elsewhere.fast\n"),
+        {"pkg/run.py": LOOP},
+        "suspect",
+    ),
+    "control flow in a loop that reads its result, under an unknown decorator": (
+        FLOW,
+        {"pkg/run.py": READING_LOOP},
+        "proven",
+    ),
+    "control flow in a loop that returns nothing, under an unknown decorator": (
+        FLOW,
+        {"pkg/run.py": READING_LOOP.replace("float(", "(").replace("return x", "pass")},
+        "proven",
+    ),
+    "a jit under an unknown decorator": (
+        PER_CALL.replace("jax\n\n", "jax, elsewhere\n\n    @elsewhere.fast\n"),
+        {"pkg/run.py": LOOP},
+        "proven",
+    ),
+    "a read in a method that a layer calls": (READ, {"pkg/run.py": LAYER}, "latent"),
+    "a read in a method that a layer may call": (
+        READ,
+        {"pkg/run.py": LAYER.replace("return", "if x.ndim: return")},
         "suspect",
     ),
     "control flow under a trace": (FLOW, {"pkg/run.py": TRACED}, None),

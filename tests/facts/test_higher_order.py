@@ -13,7 +13,7 @@ import pytest
 from jaxlint.knowledge import higher_order
 from jaxlint.knowledge.higher_order import ANYTHING, ARRAY, HIGHER_ORDER, OPERANDS, HigherOrder
 from jaxlint.knowledge.wrappers import WRAPPERS
-from tests.facts.compiles import compiles_again
+from tests.facts.compiles import compiles, compiles_again
 from tests.facts.samples import (
     VERSION,
     arrays_in,
@@ -312,3 +312,25 @@ def test_control_flow_that_decorates_traces_its_body_at_once(name):
     under_jit(flow, 2)
     (given,) = seen
     assert len(given) == row.bodies["f"].count(ARRAY) and all(map(is_tracer, given))
+
+
+def test_one_new_body_compiles_once_for_several_scans():
+    def scans(count):
+        body = anew("f", lambda total, x: (total + x, None))
+        return compiles(lambda: [jax.lax.scan(body, 0.0, np.ones(3)) for _ in range(count)])
+
+    scans(1)
+    assert scans(1) == scans(3) == 1
+
+
+@pytest.mark.parametrize("is_mapped", [False, True])
+@pytest.mark.parametrize("name", ["jax.lax.cond", "jax.lax.switch"])
+def test_a_mapped_condition_compiles_no_branches(name, is_mapped):
+    def choose(x):
+        arms, condition = [lambda: x + 1, lambda: x - 1], x > 0 if is_mapped else jnp.array(True)
+        if name.endswith("cond"):
+            return jax.lax.cond(condition, *arms)
+        return jax.lax.switch(condition.astype(int), arms)
+
+    assert HIGHER_ORDER[name].is_exclusive
+    assert compiles_again(lambda: jax.vmap(choose)(jnp.ones(3))) != is_mapped

@@ -24,6 +24,7 @@ from jaxlint.analysis.index.uses import Use, uses_in
 from jaxlint.knowledge import python
 from jaxlint.knowledge.contracts import LAUNCHERS, MEMOISERS, POOLS
 from jaxlint.knowledge.higher_order import HIGHER_ORDER, TREE_MAPS, HigherOrder
+from jaxlint.knowledge.libraries import KNOWN_LIBRARIES
 from jaxlint.knowledge.objects import MAKERS
 
 How = Literal[
@@ -87,6 +88,16 @@ def callers(project: Project, function: Block) -> tuple[Caller, ...]:
 def is_jitted_by_a_subclass(project: Project, method: Block) -> bool:
     found = callers(project, method) if method.owner else ()
     return any(_is_jitted_override(project, each, method) for each in found)
+
+
+def has_unknown_decorator(project: Project, function: Block) -> bool:
+    """Whether one cannot be traced to its source, or comes from a library that has no rows."""
+    if not (function.decorators and function.parent):
+        return False
+    names = decorator_names(project, function)
+    return not all(resolve(project, each, function.parent) for each in function.decorators) or any(
+        name.partition(".")[0] not in KNOWN_LIBRARIES for name in names - {*project.wrappers}
+    )
 
 
 def _is_jitted_override(project: Project, caller: Caller, method: Block) -> bool:

@@ -60,6 +60,7 @@ def call_routine(frame: Frame, routine: Routine, call: Call) -> Value:
         if frame.is_jit_off:  # It runs as plain Python then.
             return escapes.call_unknown(frame, call)
         event = FlowCalled(call.place, routine.name, row, [(a, body) for _, a, body in bodies])
+        event.condition = call.value(0, row.parameters[0]) if row.is_exclusive else None
         frame.record(event, is_routine=frame.region.staged is not None)
     if row.runs == "host" and (frame.region.traced or not row.repeats):
         escapes.call_unknown(frame, call)

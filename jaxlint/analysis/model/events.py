@@ -45,6 +45,8 @@ class FlowCalled(Event):
     name: str
     flow: HigherOrder
     bodies: list[tuple[Argument, Value]]
+    condition: Value | None = None
+    """What picks one of the bodies, where only one runs."""
 
 
 @dataclass(eq=False, slots=True)

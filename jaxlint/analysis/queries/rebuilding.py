@@ -110,3 +110,17 @@ def rebuilt_body(analysis: Analysis, event: FlowCalled) -> tuple[Argument, Repea
         if repeat := repetition(analysis, fresh, event) if fresh else None:
             return argument, repeat
     return None
+
+
+def first_use(analysis: Analysis, event: FlowCalled) -> Place:
+    """Where the same control flow first gets the same functions, in the same pass or branch."""
+    return _first_uses(analysis)[_use_of(event)]
+
+
+@lru_cache(maxsize=1)
+def _first_uses(analysis: Analysis) -> dict[object, Place]:
+    return {_use_of(event): event.place for event in reversed(analysis.events(FlowCalled))}
+
+
+def _use_of(event: FlowCalled) -> object:
+    return event.region, event.name, *(body for _, body in event.bodies)

@@ -24,6 +24,7 @@ class Reason(Enum):
     KEPT = "the jit is stored or returned, so it may be used again", None
     JIT_IS_NEW_TOO = "the jit is made anew as often, so a lasting argument would not help", None
     OTHER_FILES = "the function that is to blame is reported in its own file", None
+    COMPILED_ALREADY = "an earlier call has the same new function, and is reported", None
     NO_OTHER_CALLERS = "every call of this jit is in sight, and none does so", None
     WRITES_A_REF = "a caller gives it a `Ref`, which this changes in place", None
     CAPTURES = "the default only holds on to what a loop's variable is on this pass", None
@@ -72,6 +73,8 @@ class Reason(Enum):
     )
     OVERRIDDEN = "a subclass overrides the method in which it lies", "suspect"
     MAY_BE_TRACED = "nothing shows that it runs outside a trace", "suspect"
+    MAY_BE_JITTED = "an unknown decorator lies on the way, and may be a jit", "suspect"
+    MAY_BE_A_SELECT = "under `vmap`, a mapped condition makes it a plain selection", "suspect"
     UNKNOWN_CALLERS = "the code that calls it is out of sight", "suspect"
     NAMED_FOR_ONE_RUN = "nothing calls it, and its name says that it runs once", "suspect"
     WRITTEN_FOR_A_TRACE = "it is part of a model, or the project also traces it", "suspect"

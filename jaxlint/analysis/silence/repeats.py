@@ -4,8 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from jaxlint.analysis.index import contexts, structure
-from jaxlint.analysis.index.callers import Caller, callers, is_jitted_by_a_subclass
+from jaxlint.analysis.index import contexts, eagerness, structure
+from jaxlint.analysis.index.callers import (
+    Caller,
+    callers,
+    has_unknown_decorator,
+    is_jitted_by_a_subclass,
+)
 from jaxlint.analysis.index.contexts import Path
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import (
@@ -17,7 +22,8 @@ from jaxlint.analysis.model.events import (
     WrapperCalled,
 )
 from jaxlint.analysis.model.regions import Loop, Region
-from jaxlint.analysis.model.values import Function, Object, Wrapped
+from jaxlint.analysis.model.values import Function, Object, Scalar, Wrapped
+from jaxlint.analysis.queries import rebuilding
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.identity import compiled_identity
 from jaxlint.analysis.queries.repetition import Repeat, any_happens_once
@@ -73,8 +79,6 @@ def about_repetition(analysis: Analysis, repeat: Repeat, is_dropped: bool = Fals
     use, owner, is_flow = repeat.use.region, repeat.owner, isinstance(repeat.use, FlowCalled)
     if use.staged:
         yield Reason.UNDER_A_TRACE
-    if is_flow and repeat.use.guard == "checks-for-tracers":
-        yield Reason.CHECKS_FOR_TRACERS
     if repeat.passes_a_sweep and not owner.function:
         yield Reason.SWEEP
     if analysis.is_in_tests and not (repeat.loop and owner.loop):
@@ -107,6 +111,36 @@ def about_repetition(analysis: Analysis, repeat: Repeat, is_dropped: bool = Fals
             yield Reason.UNKNOWN_CALLERS
         else:
             yield Reason.NAMED_FOR_ONE_RUN if any(p.role for p in untraced) else Reason.RUNS_ONCE
+
+
+def about_control_flow(analysis: Analysis, event: FlowCalled, repeat: Repeat) -> Reasons:
+    if event.guard == "checks-for-tracers":
+        yield Reason.CHECKS_FOR_TRACERS
+    yield from about_repetition(analysis, repeat)
+    if event.flow.recompiles == "fresh" and rebuilding.first_use(analysis, event) != event.place:
+        yield Reason.COMPILED_ALREADY
+    if _may_have_a_mapped_condition(analysis, event, repeat.path):
+        yield Reason.MAY_BE_A_SELECT
+    if _may_be_jitted_by_a_decorator(analysis, repeat):
+        yield Reason.MAY_BE_JITTED
+
+
+def _may_have_a_mapped_condition(analysis: Analysis, event: FlowCalled, path: Path | None) -> bool:
+    if event.condition is None or isinstance(event.condition, Scalar):
+        return False
+    return bool(event.region.traced or (path and contexts.is_mapped(analysis.project, path)))
+
+
+def _may_be_jitted_by_a_decorator(analysis: Analysis, repeat: Repeat) -> bool:
+    running = [analysis.block_of(each.function) for each in repeat.use.region.outward()]
+    calling = [each.block for each in repeat.path.calls] if repeat.path else []
+    for block in filter(None, running + calling):
+        if eagerness.reads_values(analysis.project, block):
+            return False
+        gives_a_result = any(each.kind == "return" for each in block.body.statements)
+        if gives_a_result and has_unknown_decorator(analysis.project, block):
+            return True
+    return False
 
 
 def about_fresh_key(analysis: Analysis, event: WrapperCalled, repeat: Repeat) -> Reasons:
