@@ -318,3 +318,43 @@ def test_the_call_path_is_shown():
         (5, "`scale` is called here"),
         (4, "this loop repeats it"),
     ]
+
+
+OPTION = """
+    import jax
+
+    def scale(x, k, {option}):
+        if {test}:
+            return {work}(x)
+        return x
+
+    def jitted(x):
+        return jax.jit(lambda v: v * 2)(x)
+"""
+
+
+@pytest.mark.parametrize("is_in_a_helper", [False, True])
+@pytest.mark.parametrize(
+    ("option", "test", "given", "is_reached"),
+    [
+        ("fast=False", "fast", "", False),
+        ("fast=False", "fast", ", True", True),
+        ("fast=False", "fast", ", fast=n", True),
+        ("fast=False", "fast", ", **n", True),
+        ("fast=False", "k or fast", "", True),
+        ("fast=False", "k and fast", "", False),
+        ("fast=False", "(fast := k) and fast", "", True),
+        ("fast=True", "fast", "", True),
+        ("fast=True", "fast", ", False", False),
+        ("*, plain=True", "not plain", "", False),
+        ("*, plain=True", "not plain", ", plain=False", True),
+        ("mesh=None", "mesh is not None", "", False),
+        ("mesh=None", "mesh is not None", ", 'x'", True),
+        ("mesh=None", "mesh is None", "", True),
+    ],
+)
+def test_a_loop_proves_only_what_its_options_reach(option, test, given, is_reached, is_in_a_helper):
+    work = "jitted" if is_in_a_helper else "jax.jit(lambda v: v * k)"
+    library = OPTION.format(option=option, test=test, work=work)
+    found = findings(library, {"pkg/run.py": LOOP.replace("(i, 2)", f"(i, 2{given})")})
+    assert any(each.certainty == "proven" for each in found) == is_reached

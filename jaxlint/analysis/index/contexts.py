@@ -12,9 +12,9 @@ from typing import Literal, NamedTuple
 from jaxlint.analysis.index import eagerness, exports, hierarchy, imports
 from jaxlint.analysis.index.callers import Caller, callers
 from jaxlint.analysis.index.dataflow import runs_over_settings
-from jaxlint.analysis.index.facts import Block, Item, LoopFacts, root_name
+from jaxlint.analysis.index.facts import Block, Flag, Item, LoopFacts, root_name
 from jaxlint.analysis.index.project import Project, remembered
-from jaxlint.analysis.index.receivers import can_end_in
+from jaxlint.analysis.index.receivers import can_end_in, switches_off
 from jaxlint.analysis.index.symbols import Made, library_names, resolve, returned_by
 from jaxlint.knowledge import contracts, python
 from jaxlint.knowledge.conventions import Role, role_by_name
@@ -45,6 +45,8 @@ class Path(NamedTuple):
     """Set where only the name of the outermost function says that it runs once."""
     is_obscured: bool = False
     """Whether code that is out of sight lies on the way, so that what is beyond it tells little."""
+    flags: tuple[Flag, ...] = ()
+    """The options of the outermost function so far that decide whether the path is taken."""
 
     @property
     def is_exact(self) -> bool:
@@ -66,16 +68,24 @@ class Path(NamedTuple):
         return sum(1 for each in calls if each.leaves_function)
 
 
+def contexts(project: Project, function: Block, flags: tuple[Flag, ...] = ()) -> tuple[Path, ...]:
+    """The shortest path of each kind, to the code of a function that lies under `flags`."""
+    return _search(project, function, _options_among(flags, function))
+
+
+def _options_among(flags: tuple[Flag, ...], function: Block) -> tuple[Flag, ...]:
+    return tuple(flag for flag in flags if any(p.name == flag.name for p in function.parameters))
+
+
 @remembered(())
-def contexts(project: Project, function: Block) -> tuple[Path, ...]:
-    """The shortest path of each kind."""
+def _search(project: Project, function: Block, flags: tuple[Flag, ...]) -> tuple[Path, ...]:
     found: dict[tuple[Mode, Frequency, bool], Path] = {}
-    pending, seen = deque([(function, Path())]), set()
+    pending, seen = deque([(function, Path(flags=flags))]), set()
     while pending:
         block, path = pending.popleft()
         if path.mode == "unknown" and not path.is_obscured and _is_eager(project, block):
             path = path._replace(mode="eager")
-        state = block, path.mode, path.frequency, path.is_obscured
+        state = block, path.mode, path.frequency, path.is_obscured, path.flags
         if state in seen:
             continue
         seen.add(state)
@@ -141,7 +151,10 @@ def _steps(
             caller = caller._replace(
                 leaves_function=_outermost(block) not in caller.block.outward()
             )
-            longer = _through(project, caller, path)
+            is_cut_off = path.frequency == "unknown" and switches_off(caller, block, path.flags)
+            longer = _through(
+                project, caller, path._replace(is_obscured=True) if is_cut_off else path
+            )
             yield (None if longer.mode == "traced" else caller.block), longer
         is_named = block.parent is not None and block.parent.kind != "function"
         if _wraps_for_users(project, block) and all(c.how != "memoised" for c in found):
@@ -187,7 +200,8 @@ def _ending(path: Path, frequency: Frequency) -> Path:
 
 
 def _through(project: Project, caller: Caller, path: Path) -> Path:
-    path = path._replace(calls=(*path.calls, caller))
+    flags = _options_among(caller.setting.flags, caller.block)
+    path = path._replace(calls=(*path.calls, caller), flags=flags)
     if path.frequency == "unknown" and path.distance > _FARTHEST:
         path = path._replace(is_obscured=True)  # Each call on the way may be conditional.
     if caller.how == "traced":
@@ -213,7 +227,7 @@ def _open_end(project: Project, function: Block, path: Path) -> tuple[Block | No
     """Nothing but tests calls the function, so its callers are out of sight."""
     assert function.parent is not None
     if function.parent.kind == "function":  # A closure runs under whatever made it, or later.
-        return function.parent, path._replace(is_obscured=True)
+        return function.parent, path._replace(is_obscured=True, flags=())
     blocks = (function, *(each.block for each in path.calls))
     role = role_by_name(function.name)
     if role == "driver" and not path.is_obscured:

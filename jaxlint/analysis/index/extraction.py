@@ -7,13 +7,14 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from operator import attrgetter
 
-from jaxlint.analysis.index import once
+from jaxlint.analysis.index import flags, once
 from jaxlint.analysis.index.facts import (
     Attribute,
     Block,
     Body,
     CallSite,
     Extent,
+    Flag,
     Group,
     Item,
     LoopFacts,
@@ -27,6 +28,7 @@ from jaxlint.analysis.syntax.outline import imports_in
 _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 _LEAVES = (ast.Return, ast.Raise, ast.Continue, ast.Break)
+_MOST_FLAGS = 8
 _new = tuple.__new__  # Twice as fast as calling a named tuple's class.
 
 
@@ -72,16 +74,19 @@ class _Reader:
         )
         if picked or any(arms):
             self.body.once[node.lineno] = arms[0] or picked is not None, arms[1]
-        setting = self._branch(arms[0])
+        setting = self._branch(arms[0], flags.needed_for(node.test, True))
         self.run(node.body, setting._replace(loop=picked.outer) if picked else setting)
-        self.run(node.orelse, self._branch(arms[1]))
+        otherwise = self._branch(arms[1], flags.needed_for(node.test, False))
+        self.run(node.orelse, otherwise)
         if leaves and not isinstance(node.body[-1], ast.Raise):
-            self.setting = self._branch(arms[1])  # What follows is as conditional as an `else`.
+            self.setting = otherwise  # What follows is as conditional as an `else`.
 
-    def _branch(self, is_memoised: bool = False) -> Setting:
+    def _branch(self, is_memoised: bool = False, tested: tuple[Flag, ...] = ()) -> Setting:
+        around = self.setting
+        tested = (*around.flags, *tested)[-_MOST_FLAGS:]
         if is_memoised:
-            return Setting(None, True, True)
-        return Setting(self.setting.loop, True, self.setting.is_memoised)
+            return Setting(None, True, True, tested)
+        return Setting(around.loop, True, around.is_memoised, tested)
 
     def _add(self, kind: str, value: Term, node: ast.expr | ast.stmt, target: Term = None) -> None:
         if value is not None or target is not None:
@@ -213,10 +218,16 @@ class _Reader:
         given = node.args
         positional = [*given.posonlyargs, *given.args]
         others = [*given.kwonlyargs, *filter(None, (given.vararg, given.kwarg))]
+        defaults = dict(zip(positional[::-1], given.defaults[::-1], strict=False))
+        defaults |= {k: v for k, v in zip(given.kwonlyargs, given.kw_defaults, strict=True) if v}
         parameters = tuple(
-            Parameter(each.arg, index if index < len(positional) else None, annotation)
+            Parameter(
+                each.arg,
+                index if index < len(positional) else None,
+                self._annotation(each.annotation),
+                flags.switch(defaults.get(each)),
+            )
             for index, each in enumerate([*positional, *others])
-            for annotation in [self._annotation(each.annotation)]
         )
         block = Block("function", name, self.block.filename, self.block, _extent(node), parameters)
         block.read_body = partial(_read, statements)
@@ -275,10 +286,7 @@ class _Reader:
                 return self._group("either", node.values)
             case ast.IfExp():
                 self._add("test", self.term(node.test), node.test)
-                saved, self.setting = self.setting, self._branch()
-                options = self._group("either", (node.body, node.orelse))
-                self.setting = saved
-                return options
+                return Group("either", (self._arm(node, True), self._arm(node, False)))
             case ast.Lambda():
                 result = ast.copy_location(ast.Return(node.body), node.body)
                 return self._function(node, "", [result])
@@ -293,6 +301,15 @@ class _Reader:
                 return None
         inner = (child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr))
         return self._group("computed", inner)
+
+    def _arm(self, node: ast.IfExp, outcome: bool) -> Term:
+        saved, self.setting = (
+            self.setting,
+            self._branch(False, flags.needed_for(node.test, outcome)),
+        )
+        term = self.term(node.body if outcome else node.orelse)
+        self.setting = saved
+        return term
 
     def _call(self, node: ast.Call) -> CallSite:
         callee, positional = self.term(node.func), self._terms(node.args)

@@ -8,6 +8,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from types import EllipsisType
 from typing import Literal, NamedTuple, TypeAlias
 
 from jaxlint.analysis.syntax.outline import Import
@@ -43,10 +44,23 @@ class Group(NamedTuple):
     parts: tuple[Term, ...]
 
 
+Switch: TypeAlias = bool | EllipsisType | None
+"""The value of an option. `...` is any other, or one that is not known."""
+
+
+class Flag(NamedTuple):
+    """A variable that the branches around a statement test."""
+
+    name: str
+    barred: frozenset[Switch]
+    """The values with which the statement does not run."""
+
+
 class Parameter(NamedTuple):
     name: str
     position: int | None
     annotation: Term
+    default: Switch = ...
 
 
 @dataclass(eq=False, slots=True)
@@ -70,6 +84,7 @@ class Setting(NamedTuple):
     is_conditional: bool = False
     is_memoised: bool = False
     """Whether it fills a cache, so that nothing beyond `loop` repeats it."""
+    flags: tuple[Flag, ...] = ()
 
     def loops(self) -> Iterator[LoopFacts]:
         loop = self.loop

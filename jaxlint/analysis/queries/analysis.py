@@ -105,6 +105,14 @@ class Analysis:
         block = self.block_of(region.root.function) or self.file.module
         return contexts.contexts(self.project, block)
 
+    def paths_to(self, event: Event) -> tuple[Path, ...]:
+        """The same, where a caller's options may keep the function from the event."""
+        block = self.block_of(event.region.root.function) or self.file.module
+        places = (event.place, *(r.place for r in event.region.outward() if r.kind == "call"))
+        sites = (self.site_at(place) for place in places if place and self.owns(place))
+        own = [site.setting.flags for site in sites if site and site.block is block]
+        return contexts.contexts(self.project, block, own[-1] if own else ())
+
     def is_shown_eager(self, region: Region, call: Place) -> bool:
         """Whether the running functions themselves do what only works outside a trace."""
         if region.root.kind == "module" or not self._reading_regions.isdisjoint(region.outward()):

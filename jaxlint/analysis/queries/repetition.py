@@ -106,7 +106,7 @@ class Repeat:
     @cached_property
     def path(self) -> Path | None:
         """The callers that repeat it outside a trace, as far as is known, or else that may."""
-        untraced = [p for p in self.analysis.paths(self.owner) if p.mode != "traced"]
+        untraced = [p for p in self.analysis.paths_to(self.use) if p.mode != "traced"]
         ranked = sorted(
             untraced, key=lambda p: (p.frequency != "repeated", p.mode != "eager", p.is_obscured)
         )

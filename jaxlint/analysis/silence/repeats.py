@@ -106,7 +106,7 @@ def about_repetition(analysis: Analysis, repeat: Repeat, is_dropped: bool = Fals
     elif repeat.path:
         yield from _about_callers(analysis, repeat, repeat.path)
     else:
-        untraced = [path for path in analysis.paths(use) if path.mode != "traced"]
+        untraced = [path for path in analysis.paths_to(repeat.use) if path.mode != "traced"]
         if any(path.frequency == "unknown" for path in untraced):
             yield Reason.UNKNOWN_CALLERS
         else:
