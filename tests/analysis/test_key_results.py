@@ -1,35 +1,10 @@
-"""What becomes of two draws or splits from one key decides how sure JIT601 is."""
+"""What becomes of the parts of a key that is split twice decides how sure JIT601 is."""
 
 import textwrap
 
 import pytest
 
 from tests.analysis.linting import ROOT, findings_in
-
-START = """\
-import jax
-from elsewhere import show
-
-def run(key, buffer):
-    a = jax.random.normal(key, (3,))
-    b = jax.random.uniform(key, (3,))
-"""
-
-ENDINGS = {
-    "each is shown": ("show(a)\nshow(b)", "suspect"),
-    "one is shown, and the other is returned": ("show(a * 2)\nreturn b", "suspect"),
-    "they are shown together": ("show(a, b)", "proven"),
-    "they meet later": ("c = a * 2\nshow(c)\nshow(b + c)", "proven"),
-    "they meet in a closure": ("show(a)\nshow(lambda: a + b)", "proven"),
-    "one picks where the other goes": ("c = {}\nc[show(a)] = b", "proven"),
-    "one decides a branch": ("if show(a):\n    return b", "proven"),
-    "both are kept": ("buffer.a = show(a)\nbuffer.b = show(b)", "proven"),
-    "both go to a caller's object": ("buffer.put(a)\nbuffer.put(b)", "proven"),
-    "both are yielded": ("yield show(a)\nyield show(b)", "proven"),
-    "they are only printed": ("print(a)\nprint(b)", "proven"),
-    "nothing is done with them yet": ("pass", "proven"),
-}
-
 
 HELPERS = """\
 import jax
@@ -61,7 +36,8 @@ def draw_rows(key):
 def hand_on(key):
     return show(*jax.random.split(key))
 
-def run(key):
+def run(given, batches, state):
+    key = jax.random.key(0)
 """
 
 SPLITS = {
@@ -70,47 +46,51 @@ SPLITS = {
     "one draws from every part": ("return draw_second(key), draw_rows(key)", "proven"),
     "different parts are drawn from": ("return draw_first(key), draw_second(key)", "suspect"),
     "the parts of one go out of sight": ("return draw_first(key), hand_on(key)", "suspect"),
+    "the key is the caller's": ("return draw_first(given), hand_on(given)", "proven"),
+    "both splits are in plain sight": (
+        "_, a = jax.random.split(key)\nkey, b = jax.random.split(key)\nreturn show(a, b)",
+        "proven",
+    ),
+    "a loop does it on every pass": (
+        "for batch in batches:\n    key, own = jax.random.split(key)\n"
+        "    show(draw_first(own), hand_on(own))",
+        "proven",
+    ),
+    "training never advances it": (
+        "for batch in batches:\n    state = show(state, batch, *jax.random.split(key))",
+        "proven",
+    ),
     "a key that was split off for it is idle": (
         "key, spare = jax.random.split(key)\nreturn draw_first(key), hand_on(key)",
         "proven",
-    ),
-    "the caller's key is split, and handed on too": (
-        "return show(jax.random.split(key)), hand_on(key)",
-        "proven",
-    ),
-    "the same, with a seed of its own": (
-        "key = jax.random.key(0)\nreturn show(jax.random.split(key)), hand_on(key)",
-        "suspect",
     ),
     "that key has a use": (
         "key, spare = jax.random.split(key)\nreturn draw_first(key), hand_on(key), spare",
         "suspect",
     ),
+    "only the key to go on with is idle": (
+        "key, own = jax.random.split(key)\nreturn draw_first(own), hand_on(own)",
+        "suspect",
+    ),
 }
 
 
-def reuse_in(start, body):
-    filename, text = f"{ROOT}/program.py", start + textwrap.indent(body, "    ") + "\n"
+def reuse_in(body):
+    filename, text = f"{ROOT}/program.py", HELPERS + textwrap.indent(body, "    ") + "\n"
     (finding,) = findings_in({filename: text}, filename, certainty="suspect")
     assert finding.code == "JIT601"
     return finding
 
 
 def notes_of(name):
-    related = reuse_in(HELPERS, SPLITS[name][0]).related
+    related = reuse_in(SPLITS[name][0]).related
     return {(each.span.start.row, each.message) for each in related}
-
-
-@pytest.mark.parametrize("name", ENDINGS)
-def test_the_uses_of_the_draws_set_the_certainty(name):
-    ending, expected = ENDINGS[name]
-    assert reuse_in(START, ending).certainty == expected
 
 
 @pytest.mark.parametrize("name", SPLITS)
 def test_the_uses_of_the_parts_set_the_certainty(name):
     body, expected = SPLITS[name]
-    assert reuse_in(HELPERS, body).certainty == expected
+    assert reuse_in(body).certainty == expected
 
 
 def test_the_draws_that_collide_are_shown():
@@ -119,5 +99,5 @@ def test_the_draws_that_collide_are_shown():
 
 
 def test_the_idle_key_is_shown():
-    expected = 31, "`spare` is split off here, and never used"
+    expected = 32, "`spare` is split off here, and never used"
     assert expected in notes_of("a key that was split off for it is idle")

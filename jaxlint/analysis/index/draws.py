@@ -12,7 +12,6 @@ from jaxlint.analysis.index.facts import (
     Item,
     Statement,
     Term,
-    root_name,
 )
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import library_names, resolve
@@ -21,54 +20,6 @@ from jaxlint.knowledge.arrays import CONCRETE_PARAMETERS
 from jaxlint.knowledge.keys import FOLDERS, KEY_CONSUMERS, SELECTORS
 
 _MOST_SELECTIONS = 30
-_MOST_STATEMENTS = 1000
-
-
-def stay_apart(project: Project, first: CallSite, second: CallSite) -> bool:
-    """Whether a function puts the results of two calls to separate uses, and one ends there."""
-    block = first.block
-    if second.block is not block or len(block.body.statements) > _MOST_STATEMENTS:
-        return False
-    ours, theirs = (_reached_by(project, site) for site in (first, second))
-    return ours.isdisjoint(theirs) and (_is_spent(project, first) or _is_spent(project, second))
-
-
-@remembered(frozenset())
-def _reached_by(project: Project, site: CallSite) -> frozenset[int]:
-    """The positions of the statements that read what a call gives."""
-    results, statements = computed_from(project, site), site.block.body.statements
-    return frozenset(
-        at
-        for at, each in enumerate(statements)
-        if results.covers(each.value)
-        or (type(each.target) is Item and results.covers(each.target.key))
-    )
-
-
-def _is_spent(project: Project, site: CallSite) -> bool:
-    """Whether its result is given to other code to show or to save, and goes no further."""
-    block = site.block
-    reached = [block.body.statements[at] for at in _reached_by(project, site)]
-    if any(_may_pass_on(each, block) for each in reached):
-        return False
-    results = computed_from(project, site)
-    takers = (each for each in block.body.calls if each is not site and each.callee != "print")
-    return any(results.covers(argument) for each in takers for argument in each.arguments)
-
-
-def _may_pass_on(statement: Statement, block: Block) -> bool:
-    if statement.kind == "evaluate":
-        return isinstance(statement.value, CallSite) and _may_fill(statement.value)
-    if statement.kind != "assign":
-        return True
-    name = statement.target
-    return not isinstance(name, str) or name in block.body.outer_names
-
-
-def _may_fill(call: CallSite) -> bool:
-    """Whether a call that is made for its effect gets something that came from outside."""
-    given = {each.name for block in call.block.outward() for each in block.parameters}
-    return any(root_name(each) in given for each in (call.callee, *call.arguments))
 
 
 def item_taken(project: Project, site: CallSite) -> int | None:
@@ -129,7 +80,8 @@ def unread_part(project: Project, site: CallSite) -> str | None:
     for use in uses_in(project, block).get(site, ()):
         name, bound = use.statement.target, use.statement
         is_a_part = isinstance(bound.value, Item) and bound.value.owner is site
-        if is_a_part and isinstance(name, str) and name != "_" and not _is_read(project, name, use):
+        is_spare = name == "_" or name in site.positional  # As the `a` of `a, b = f(a)` may be.
+        if is_a_part and isinstance(name, str) and not (is_spare or _is_read(project, name, use)):
             return name
     return None
 

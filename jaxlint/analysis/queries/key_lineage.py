@@ -69,10 +69,7 @@ class Lineage:
         taken = self._parts.get(split.result, {}).items() if split.result else ()
         rows = self._rows.get((split.place, split.region.root), ())
         return [
-            *(
-                (i if type(i) is int and i >= 0 else None, p)
-                for i, p in islice(taken, _MOST_OF_EACH)
-            ),
+            *((i if type(i) is int else None, p) for i, p in islice(taken, _MOST_OF_EACH)),
             *((None, row) for row in islice(rows, _MOST_OF_EACH)),
         ]
 

@@ -32,8 +32,6 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
         yield Reason.SHAPES_ONLY
     if _is_benchmarked(analysis, second):
         yield Reason.DISCARDED
-    if kinds == {"split"} and not _may_collide(analysis, reuse):
-        yield Reason.NO_DRAWS_MEET
     if loop:
         yield from _about_key_in_loop(analysis, reuse, loop)
         return
@@ -44,6 +42,8 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
         yield Reason.OTHER_CELL
     if is_at_the_top and kinds == {"split"} and first.is_direct != second.is_direct:
         yield Reason.SEEDS_TWO_STAGES
+    if kinds == {"split"} and _is_set_up(first, second) and not _shows_a_slip(analysis, reuse):
+        yield Reason.NO_DRAWS_MEET
     if "stream" in kinds:
         yield Reason.SEPARATE_STREAMS
     purposes = _purposes(analysis, first) | _purposes(analysis, second)
@@ -70,28 +70,20 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
         yield Reason.COMPARED
     if sites[0] and sites[1] and draws.meet_in_selection(analysis.project, sites[0], sites[1]):
         yield Reason.SELECTED
-    if sites[0] and sites[1] and draws.stay_apart(analysis.project, sites[0], sites[1]):
-        yield Reason.NEVER_TOGETHER
     if first.branches or second.branches:
         is_in_sight = "split" not in kinds or (first.is_direct and second.is_direct)
         yield Reason.UP_TO_CALLERS if is_in_sight else Reason.OPTIONAL_SPLIT
 
 
-def _may_collide(analysis: Analysis, reuse: Reuse) -> bool:
-    """Whether two splits are seen to lead to one draw twice, or look like a slip in any case."""
-    first, second, _, loop = reuse
-    if lineage(analysis).collision(first.event, second.event) or idle_sibling(analysis, reuse):
-        return True
-    if loop:  # Training, or a loop that makes the very same keys before one's eyes.
-        found, site = sweeps.facts_of(analysis, loop), analysis.site_at(second.place)
-        is_fed_back = bool(found and site and dataflow.is_fed_back(site, found[1]))
-        is_in_sight = second.is_direct or is_fed_back
-        return loop.counts_steps and is_in_sight and not _is_folded_later(analysis, second)
-    if first.is_direct != second.is_direct:  # It splits its caller's key, and also hands it on.
-        return _is_an_argument(first)
-    # One function makes two sets of keys, which are the same wherever they go.
-    sites = (analysis.site_at(way.place) if way.is_direct else None for way in (first, second))
-    return all(site and not dataflow.replaces_its_argument(site) for site in sites)
+def _is_set_up(first: Way, second: Way) -> bool:
+    """Whether code outside any loop hands a key of its own to a helper."""
+    is_looped = any(region.loop for region in _parting(first).outward())
+    return not (is_looped or _is_an_argument(first) or (first.is_direct and second.is_direct))
+
+
+def _shows_a_slip(analysis: Analysis, reuse: Reuse) -> bool:
+    collision = lineage(analysis).collision(reuse.first.event, reuse.second.event)
+    return bool(collision or idle_sibling(analysis, reuse))
 
 
 def _is_folded_later(analysis: Analysis, way: Way) -> bool:
@@ -159,6 +151,8 @@ def _about_key_in_loop(analysis: Analysis, reuse: Reuse, loop: Loop) -> Reasons:
         yield Reason.DISCARDED
     if loop.is_in_library and _is_fixed_noise(analysis, second):
         yield Reason.FIXED_SEED
+    if purposes == {"split"} and _is_folded_later(analysis, second):
+        yield Reason.FOLDED_LATER
     is_draw = second.event.how not in ("stream", "weights")
     is_plain = (second.is_direct and is_draw) or reuse.is_captured or builds_layers
     if found and not is_plain:

@@ -60,12 +60,12 @@ class Reason(Enum):
     FILLED_BEFORE = "the cache is also filled outside a trace, which may come first", "suspect"
     OPTIONAL_SPLIT = "one of the uses only splits it, by way of a helper and a condition", "suspect"
     ADVANCED = "the key is drawn from, and then split to advance it, as a habit", "suspect"
-    NO_DRAWS_MEET = "it is split twice, but no two draws are seen to get the same part", "suspect"
+    FOLDED_LATER = "each pass splits it alike, but then folds a number into a part", "suspect"
+    NO_DRAWS_MEET = "set-up code splits it twice, but no part is seen to be drawn twice", "suspect"
     SOME_LEAVES = "a condition picks the leaves that use the key, and may pick just one", "suspect"
     SOME_PASSES = "a `cond` picks the passes that use the key, and may pick just one", "suspect"
     START_ALIKE = "two models are built from one key, as when they are to start alike", "suspect"
     SEEDS_TWO_STAGES = "a script splits the key that it also gives to a helper", "suspect"
-    NEVER_TOGETHER = "the two results are put to separate uses, and never meet", "suspect"
     OTHER_CELL = "the uses lie in two cells of a notebook, as separate trials do", "suspect"
     FIXED_SEED = (
         "each pass seeds the key itself, and carries nothing on, as evaluation does",
