@@ -55,7 +55,7 @@ WAITING_FUNCTIONS = words("jax.block_until_ready jax.device_get jax.effects_barr
 HOST_CALLBACKS = within("jax.debug", "callback print") | words(
     "equinox.error_if jax.experimental.io_callback jax.pure_callback"
 )
-"""On the CPU backend, a jitted function that calls one returns only once its work is done."""
+"""On the CPU backend, a jit that calls one, and whose inputs are ready, runs to its end."""
 
 
 def is_test_file(filename: str, names: Iterable[str]) -> bool:

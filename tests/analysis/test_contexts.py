@@ -27,9 +27,9 @@ FLOW = """
 USE = "import jax\nfrom pkg.core import scale\n"
 ONCE = USE + "def main():\n    scale(1, 2)\nmain()\n"
 LOOP = USE + "def main(n):\n    for i in range(n):\n        scale(i, 2)\nmain(9)\n"
-READING_LOOP = USE + (
-    "import elsewhere\n@elsewhere.configurable\n"
-    "def main(n):\n    for i in range(n):\n        x = float(scale(i, 2))\n    return x\nmain(9)\n"
+DECORATED = USE + (
+    "import elsewhere\n@elsewhere.fast\ndef step(i):\n    return (scale(i, 2))\n"
+    "for i in range(9):\n    step(i)\n"
 )
 READ = """
     import jax.numpy as jnp
@@ -273,14 +273,19 @@ SITUATIONS = {
         {"pkg/run.py": LOOP},
         "suspect",
     ),
-    "control flow in a loop that reads its result, under an unknown decorator": (
+    "control flow whose result is read, under an unknown decorator": (
         FLOW,
-        {"pkg/run.py": READING_LOOP},
+        {"pkg/run.py": DECORATED.replace("return", "return float")},
         "proven",
     ),
-    "control flow in a loop that returns nothing, under an unknown decorator": (
+    "control flow whose caller is under an unknown decorator": (
         FLOW,
-        {"pkg/run.py": READING_LOOP.replace("float(", "(").replace("return x", "pass")},
+        {"pkg/run.py": DECORATED},
+        "suspect",
+    ),
+    "control flow whose loop is under an unknown decorator": (
+        FLOW,
+        {"pkg/run.py": LOOP.replace("def", "import elsewhere\n@elsewhere.configurable\ndef")},
         "proven",
     ),
     "a jit under an unknown decorator": (

@@ -18,7 +18,7 @@ from jaxlint.analysis.model.events import (
 from jaxlint.analysis.model.lattice import leaves, traced_among
 from jaxlint.analysis.model.layouts import function_in
 from jaxlint.analysis.model.regions import Region
-from jaxlint.analysis.model.values import Array, Scalar, Unknown
+from jaxlint.analysis.model.values import Array, Scalar, Unknown, is_unknown
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.repetition import any_happens_once
 from jaxlint.analysis.queries.staleness import Stale
@@ -142,7 +142,7 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
         if row in rows and _last_name(event.target) in (name, ""):
             yield Reason.CHANGED_BY_THE_TRACE
     if function_in(stale.capture.value) and isinstance(stale.capture.changed_to, Array | Unknown):
-        yield Reason.NAME_REUSED
+        yield Reason.MAY_BE_DATA if is_unknown(stale.capture.changed_to) else Reason.NAME_REUSED
     if rebinding is None:
         yield from about_call(analysis, stale.event)
         return

@@ -71,6 +71,7 @@ class Reason(Enum):
         "each pass seeds the key itself, and carries nothing on, as evaluation does",
         "suspect",
     )
+    MAY_BE_DATA = "the name of a function gets an unknown value, which may be data", "suspect"
     OVERRIDDEN = "a subclass overrides the method in which it lies", "suspect"
     MAY_BE_TRACED = "nothing shows that it runs outside a trace", "suspect"
     MAY_BE_JITTED = "an unknown decorator lies on the way, and may be a jit", "suspect"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from jaxlint.analysis.index import contexts, eagerness, structure
 from jaxlint.analysis.index.callers import (
@@ -132,13 +133,14 @@ def _may_have_a_mapped_condition(analysis: Analysis, event: FlowCalled, path: Pa
 
 
 def _may_be_jitted_by_a_decorator(analysis: Analysis, repeat: Repeat) -> bool:
-    running = [analysis.block_of(each.function) for each in repeat.use.region.outward()]
-    calling = [each.block for each in repeat.path.calls] if repeat.path else []
-    for block in filter(None, running + calling):
+    """Whether one lies between the control flow and what repeats it."""
+    use, path = repeat.use.region, None if repeat.loop else repeat.path
+    running = [analysis.block_of(each.function) for each in use.outward(use.pass_of(repeat.loop))]
+    calling = takewhile(lambda each: each is not path.repeater, path.calls) if path else ()
+    for block in filter(None, (*running, *(each.block for each in calling))):
         if eagerness.reads_values(analysis.project, block):
             return False
-        gives_a_result = any(each.kind == "return" for each in block.body.statements)
-        if gives_a_result and has_unknown_decorator(analysis.project, block):
+        if has_unknown_decorator(analysis.project, block):
             return True
     return False
 
