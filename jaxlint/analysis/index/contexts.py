@@ -47,6 +47,8 @@ class Path(NamedTuple):
     """Whether code that is out of sight lies on the way, so that what is beyond it tells little."""
     flags: tuple[Flag, ...] = ()
     """The options of the outermost function so far that decide whether the path is taken."""
+    is_switched_off: bool = False
+    """Whether a call on it leaves such an option off. It is obscured from there on."""
 
     @property
     def is_exact(self) -> bool:
@@ -151,10 +153,7 @@ def _steps(
             caller = caller._replace(
                 leaves_function=_outermost(block) not in caller.block.outward()
             )
-            is_cut_off = path.frequency == "unknown" and switches_off(caller, block, path.flags)
-            longer = _through(
-                project, caller, path._replace(is_obscured=True) if is_cut_off else path
-            )
+            longer = _through(project, caller, _with_its_options(caller, block, path))
             yield (None if longer.mode == "traced" else caller.block), longer
         is_named = block.parent is not None and block.parent.kind != "function"
         if _wraps_for_users(project, block) and all(c.how != "memoised" for c in found):
@@ -165,6 +164,12 @@ def _steps(
             end = _open_end(project, block, path)
             if end[1].frequency == "public" and not end[1].is_obscured:
                 yield end
+
+
+def _with_its_options(caller: Caller, function: Block, path: Path) -> Path:
+    if path.frequency == "unknown" and switches_off(caller, function, path.flags):
+        return path._replace(is_obscured=True, is_switched_off=True)
+    return path
 
 
 def _is_offered(project: Project, function: Block, found: list[Caller]) -> bool:

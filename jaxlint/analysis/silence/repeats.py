@@ -108,7 +108,9 @@ def about_repetition(analysis: Analysis, repeat: Repeat, is_dropped: bool = Fals
         yield from _about_callers(analysis, repeat, repeat.path)
     else:
         untraced = [path for path in analysis.paths_to(repeat.use) if path.mode != "traced"]
-        if any(path.frequency == "unknown" for path in untraced):
+        if any(path.is_switched_off for path in untraced):
+            yield Reason.UNTAKEN_BRANCH
+        elif any(path.frequency == "unknown" for path in untraced):
             yield Reason.UNKNOWN_CALLERS
         else:
             yield Reason.NAMED_FOR_ONE_RUN if any(p.role for p in untraced) else Reason.RUNS_ONCE
