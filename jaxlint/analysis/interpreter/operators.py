@@ -24,6 +24,7 @@ from jaxlint.analysis.model.values import (
     UNSET,
     Array,
     Dict,
+    Function,
     Imported,
     LibraryObject,
     Marker,
@@ -297,6 +298,9 @@ def _is_identical(left: Value, right: Value) -> bool | None:
     if isinstance(left, Imported) and isinstance(right, Imported):
         are_libraries = {left.name.dotted, right.name.dotted} <= {"numpy", "jax.numpy"}
         return left.name.dotted == right.name.dotted if are_libraries else None
+    if isinstance(left, Function) and isinstance(right, Function):
+        is_same_code = left.definition.place == right.definition.place
+        return is_same_code if left.born.kind == "module" or not is_same_code else None
     is_supposed = is_traced(left) and left.option is not None and left.option.argument is None
     if _is_a_sentinel(right) and isinstance(left, Object | Array | Scalar) and not is_supposed:
         return isinstance(left, LibraryObject) and left.place == right.place
