@@ -28,6 +28,13 @@ KEY_CONSUMERS: dict[str, Consumption] = {
     **dict.fromkeys(within("haiku", "dropout multinomial"), "draw"),
 }
 
+SPLITTING_SAMPLERS = within(
+    "jax.random",
+    """ball beta binomial choice double_sided_maxwell f generalized_normal multinomial permutation
+    poisson randint t wald""",
+)
+"""They draw from parts of their key, and so get other bits than `normal` gets from the same key."""
+
 STREAMS_OPTION = "rngs"
 """The keyword under which a linen module's `apply` takes a key, or a dict of them."""
 

@@ -11,6 +11,8 @@ from jaxlint.findings import Finding
 from jaxlint.rules.evidence import Note, finding, loop_note, trace_site
 from jaxlint.rules.judging import Weigh
 
+_RELATED = "the random numbers are related"
+
 
 def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
     for reuse in key_reuse.reuses(analysis):
@@ -19,11 +21,8 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             continue
         key = (second.key_at(place) or second.event.subject).quote
         notes: list[Note] = [(second.event.place, "consumed again here")]
-        is_mixed = (first.event.how == "split") != (second.event.how == "split")
         if loop is None:
-            effect = (
-                "JAX promises no independence" if is_mixed else "the random numbers are related"
-            )
+            effect = "JAX promises no independence" if reuse.is_mixed else _RELATED
             message = f"`{key}` has been consumed already, so {effect}"
             notes = [
                 (first.place, "it is first used here"),
@@ -49,7 +48,7 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             notes=notes,
             help=advice,
             certainty=certainty,
-            severity="warning" if is_mixed else None,
+            severity="warning" if reuse.is_mixed else None,
             claim=Misbehaves("reuses-key"),
             site=site._replace(other_calls=(first.event.place.span,)),
         )

@@ -1,4 +1,4 @@
-"""What becomes of the parts of a key that is split twice decides how sure JIT601 is."""
+"""What becomes of a reused key decides how sure JIT601 is, and what it says."""
 
 import textwrap
 
@@ -101,3 +101,13 @@ def test_the_draws_that_collide_are_shown():
 def test_the_idle_key_is_shown():
     expected = 32, "`spare` is split off here, and never used"
     assert expected in notes_of("a key that was split off for it is idle")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "severity"),
+    [("normal", "uniform", "error"), ("normal", "t", "warning"), ("t", "t", "error")],
+)
+def test_draws_are_called_related_only_if_they_take_the_same_bits(first, second, severity):
+    finding = reuse_in(f"return jax.random.{first}(key, 1), jax.random.{second}(key, 1)")
+    assert finding.severity == severity
+    assert ("are related" in finding.message) == (severity == "error")

@@ -9,7 +9,7 @@ import pytest
 
 from jaxlint.knowledge import keys
 from jaxlint.knowledge.keys import KEY_CONSUMERS
-from tests.facts.probing import use_of_key
+from tests.facts.probing import primitives, use_of_key
 from tests.facts.samples import VALUES, call, each, jax_sample, resolve
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -87,6 +87,21 @@ def test_numbers_from_a_subkey_are_unrelated_to_those_of_its_parent():
     parent = jax.random.key(0)
     draws = [jax.random.normal(key, (20_000,)) for key in (parent, *jax.random.split(parent))]
     assert np.abs(np.corrcoef(draws)[0, 1:]).max() < 0.03
+
+
+@each(keys.SPLITTING_SAMPLERS)
+def test_a_sampler_splits_its_key(name):
+    def draw(key):
+        return call(resolve(name), jax_sample(name), VALUES | {"key": key})
+
+    assert "random_split" in primitives(jax.make_jaxpr(draw)(VALUES["key"]).jaxpr)
+
+
+def test_a_sampler_that_splits_its_key_is_unrelated_to_one_that_does_not():
+    key, shape = jax.random.key(0), (20_000,)
+    plain = jax.random.normal(key, shape), jax.random.uniform(key, shape)
+    _, related, unrelated = np.corrcoef([*plain, jax.random.randint(key, shape, 0, 99)])[0]
+    assert related > 0.9 and abs(unrelated) < 0.03
 
 
 @each(keys.SEEDERS)

@@ -38,7 +38,7 @@ def call_array_function(frame: Frame, name: str, call: Call) -> Value | None:
     if frame.session.has_donated and isinstance(result, Array) and not name.endswith("_like"):
         donation.note_operands(frame, ((each.value, each.place) for each in call.positional))
     if name in KEY_CONSUMERS and not (name in DROPOUTS and constant_of(call.value(1, "rate")) == 0):
-        keys.consume(frame, KEY_CONSUMERS[name], call, result)
+        keys.consume(frame, name, call, result)
     elif name in FOLDERS and isinstance(result, Array):
         keys.fold(frame, call, result)
     elif name in SEEDERS and isinstance(result, Array):

@@ -8,12 +8,13 @@ from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.events import KeyConsumed
 from jaxlint.analysis.model.lattice import leaves
 from jaxlint.analysis.model.values import NONE, UNSET, Array, Value, constant_of, identity_of
-from jaxlint.knowledge.keys import Consumption
+from jaxlint.knowledge.keys import KEY_CONSUMERS, SPLITTING_SAMPLERS, Consumption
 
 
-def consume(frame: Frame, how: Consumption, call: Call, result: Value | None = None) -> None:
+def consume(frame: Frame, name: str, call: Call, result: Value | None) -> None:
     if argument := call.argument(0, "key"):
-        _record(frame, argument.value, argument, how, call, result)
+        splitter = name if name in SPLITTING_SAMPLERS else None
+        _record(frame, argument.value, argument, KEY_CONSUMERS[name], call, result, splitter)
 
 
 def fold(frame: Frame, call: Call, result: Array) -> None:
@@ -46,8 +47,10 @@ def _record(
     how: Consumption,
     call: Call,
     result: Value | None = None,
+    splitter: str | None = None,
 ) -> None:
     if identity := identity_of(key):
         frame.session.tally.key_uses += 1
         frame.session.used_keys.add(identity)
-        frame.record(KeyConsumed(call.place, identity, argument.place or call.place, how, result))
+        subject = argument.place or call.place
+        frame.record(KeyConsumed(call.place, identity, subject, how, result, splitter))

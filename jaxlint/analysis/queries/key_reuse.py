@@ -59,6 +59,13 @@ class Reuse(NamedTuple):
         return _capturing(self.second.event) is not None
 
     @property
+    def is_mixed(self) -> bool:
+        """Whether the two uses may take different bits from the key, as a draw and a split do."""
+        one, other = self.first.event, self.second.event
+        is_split_once = (one.how == "split") != (other.how == "split")
+        return is_split_once or one.splitter != other.splitter
+
+    @property
     def is_over_leaves(self) -> bool:
         return self.loop is not None and self.loop.is_over_leaves
 
