@@ -35,6 +35,9 @@ SPLITTING_SAMPLERS = within(
 )
 """They draw from parts of their key, and so get other bits than `normal` gets from the same key."""
 
+DRAWS_DIRECTLY_WITH = {"jax.random.choice": (4, "p")}
+"""The position and the name of an argument with which one of those does not split its key."""
+
 STREAMS_OPTION = "rngs"
 """The keyword under which a linen module's `apply` takes a key, or a dict of them."""
 

@@ -47,6 +47,14 @@ SPLITS = {
     "different parts are drawn from": ("return draw_first(key), draw_second(key)", "suspect"),
     "the parts of one go out of sight": ("return draw_first(key), hand_on(key)", "suspect"),
     "the key is the caller's": ("return draw_first(given), hand_on(given)", "proven"),
+    "it is a part of the caller's": (
+        "key, own = jax.random.split(given)\nreturn draw_first(own), hand_on(own)",
+        "proven",
+    ),
+    "the last part is not the first": (
+        "return jax.random.normal(jax.random.split(key)[-1]), draw_first(key)",
+        "suspect",
+    ),
     "both splits are in plain sight": (
         "_, a = jax.random.split(key)\nkey, b = jax.random.split(key)\nreturn show(a, b)",
         "proven",
@@ -105,9 +113,14 @@ def test_the_idle_key_is_shown():
 
 @pytest.mark.parametrize(
     ("first", "second", "severity"),
-    [("normal", "uniform", "error"), ("normal", "t", "warning"), ("t", "t", "error")],
+    [
+        ("normal(key)", "uniform(key)", "error"),
+        ("normal(key)", "choice(key, 9)", "warning"),
+        ("normal(key)", "choice(key, 9, p=state)", "error"),
+        ("randint(key, (), 0, 9)", "choice(key, 9)", "error"),
+    ],
 )
 def test_draws_are_called_related_only_if_they_take_the_same_bits(first, second, severity):
-    finding = reuse_in(f"return jax.random.{first}(key, 1), jax.random.{second}(key, 1)")
+    finding = reuse_in(f"return jax.random.{first}, jax.random.{second}")
     assert finding.severity == severity
     assert ("are related" in finding.message) == (severity == "error")

@@ -97,6 +97,15 @@ def test_a_sampler_splits_its_key(name):
     assert "random_split" in primitives(jax.make_jaxpr(draw)(VALUES["key"]).jaxpr)
 
 
+@each(keys.DRAWS_DIRECTLY_WITH)
+def test_with_weights_a_sampler_follows_the_plain_draw(name):
+    position, keyword = keys.DRAWS_DIRECTLY_WITH[name]
+    assert list(inspect.signature(resolve(name)).parameters)[position] == keyword
+    key, shape = jax.random.key(0), (1000,)
+    picked = resolve(name)(key, 50, shape, **{keyword: jnp.full(50, 0.02)})
+    assert abs(np.corrcoef(picked, jax.random.uniform(key, shape))[0, 1]) > 0.9
+
+
 def test_a_sampler_that_splits_its_key_is_unrelated_to_one_that_does_not():
     key, shape = jax.random.key(0), (20_000,)
     plain = jax.random.normal(key, shape), jax.random.uniform(key, shape)

@@ -1,23 +1,22 @@
-"""Whether a chain of calls can happen, given the objects and the options that go along it."""
+"""Whether a chain of calls can happen: one object has to be `self` all along it.
+
+A base class's `self.hook()` may reach any override, but not when a sibling class called the base.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from jaxlint.analysis.index import hierarchy
 from jaxlint.analysis.index.callers import Caller
-from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Flag, Parameter, Switch
+from jaxlint.analysis.index.facts import Attribute, Block, CallSite
 from jaxlint.analysis.index.project import Project
-from jaxlint.analysis.index.symbols import argument_for, lineage, resolve
+from jaxlint.analysis.index.symbols import lineage, resolve
 from jaxlint.knowledge.python import CONSTRUCTORS
 
 
 def can_end_in(project: Project, function: Block, calls: Sequence[Caller]) -> bool:
-    """`calls` go outwards from the function. All but the last are known to fit.
-
-    One object has to be `self` all along: a base class's `self.hook()` may reach any override, but
-    not when a sibling class called the base.
-    """
+    """`calls` go outwards from the function. All but the last are known to fit."""
     if len(calls) < 2 or calls[-2].block.method is None:
         return True  # No object is `self` across the last call.
     called = [function, *(each.block for each in calls[:-1])]
@@ -56,24 +55,3 @@ def _share_an_heir(project: Project, classes: Sequence[Block]) -> bool:
 
 def _descends(project: Project, heir: Block, classes: Collection[Block]) -> bool:
     return set(classes) <= set(lineage(project, heir))
-
-
-def switches_off(caller: Caller, function: Block, flags: Iterable[Flag]) -> bool:
-    """Whether a call sets or leaves an option so that code under these flags does not run."""
-    site = caller.site if caller.how == "called" else None
-    callee = site.callee if site else None
-    name = callee.name if isinstance(callee, Attribute) else callee
-    if site is None or name != function.name or function.decorators:
-        return False  # Something on the way, such as a `partial`, may add arguments.
-    return any(_option(site, function, flag.name) in flag.barred for flag in flags)
-
-
-def _option(site: CallSite, function: Block, name: str) -> Switch:
-    match function.body.bindings.get(name):
-        case [Parameter(position=position, default=default)] if not site.is_open:
-            given = len(site.positional) + (function.owner is not None)
-            if name not in site.keywords and (position is None or position >= given):
-                return default
-            argument = argument_for(function, name, site)
-            return argument if isinstance(argument, bool) else ...
-    return ...

@@ -8,13 +8,19 @@ from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.events import KeyConsumed
 from jaxlint.analysis.model.lattice import leaves
 from jaxlint.analysis.model.values import NONE, UNSET, Array, Value, constant_of, identity_of
-from jaxlint.knowledge.keys import KEY_CONSUMERS, SPLITTING_SAMPLERS, Consumption
+from jaxlint.knowledge.keys import (
+    DRAWS_DIRECTLY_WITH,
+    KEY_CONSUMERS,
+    SPLITTING_SAMPLERS,
+    Consumption,
+)
 
 
 def consume(frame: Frame, name: str, call: Call, result: Value | None) -> None:
     if argument := call.argument(0, "key"):
-        splitter = name if name in SPLITTING_SAMPLERS else None
-        _record(frame, argument.value, argument, KEY_CONSUMERS[name], call, result, splitter)
+        exception = DRAWS_DIRECTLY_WITH.get(name)
+        is_by_parts = name in SPLITTING_SAMPLERS and not (exception and call.argument(*exception))
+        _record(frame, argument.value, argument, KEY_CONSUMERS[name], call, result, is_by_parts)
 
 
 def fold(frame: Frame, call: Call, result: Array) -> None:
@@ -47,10 +53,10 @@ def _record(
     how: Consumption,
     call: Call,
     result: Value | None = None,
-    splitter: str | None = None,
+    is_by_parts: bool = False,
 ) -> None:
     if identity := identity_of(key):
         frame.session.tally.key_uses += 1
         frame.session.used_keys.add(identity)
         subject = argument.place or call.place
-        frame.record(KeyConsumed(call.place, identity, subject, how, result, splitter))
+        frame.record(KeyConsumed(call.place, identity, subject, how, result, is_by_parts))

@@ -163,8 +163,8 @@ class KeyConsumed(Event):
     subject: Place
     how: Consumption
     result: Value | None = None
-    splitter: str | None = None
-    """The sampler, if it is one that splits the key before drawing."""
+    is_by_parts: bool = False
+    """Whether a sampler splits it before drawing."""
 
 
 @dataclass(eq=False, slots=True)

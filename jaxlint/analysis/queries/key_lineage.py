@@ -13,6 +13,7 @@ from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.syntax.fragments import Place
 
 _MOST_PAIRS = 100
+_MOST_GENERATIONS = 50
 _MOST_OF_EACH = 8
 """Of a key's uses, and of a split's parts."""
 
@@ -37,6 +38,14 @@ class Lineage:
     def maker_of(self, key: Value) -> KeyConsumed | None:
         """The split that it was taken out of."""
         return self._makers.get(self._owners[key]) if key in self._owners else None
+
+    def ancestry(self, key: Value) -> Iterator[Value]:
+        """The key, the one that it was split from, and so on."""
+        for _ in range(_MOST_GENERATIONS):
+            yield key
+            if (split := self.maker_of(key)) is None:
+                return
+            key = split.key
 
     def draws_from_parts(self, split: KeyConsumed) -> list[KeyConsumed]:
         uses = (each for _, part in self._parts_of(split) for each in self.uses.get(part, ()))
@@ -69,7 +78,7 @@ class Lineage:
         taken = self._parts.get(split.result, {}).items() if split.result else ()
         rows = self._rows.get((split.place, split.region.root), ())
         return [
-            *((i if type(i) is int else None, p) for i, p in islice(taken, _MOST_OF_EACH)),
+            *((i if type(i) is int else None, part) for i, part in islice(taken, _MOST_OF_EACH)),
             *((None, row) for row in islice(rows, _MOST_OF_EACH)),
         ]
 

@@ -63,7 +63,7 @@ class Reuse(NamedTuple):
         """Whether the two uses may take different bits from the key, as a draw and a split do."""
         one, other = self.first.event, self.second.event
         is_split_once = (one.how == "split") != (other.how == "split")
-        return is_split_once or one.splitter != other.splitter
+        return is_split_once or one.is_by_parts != other.is_by_parts
 
     @property
     def is_over_leaves(self) -> bool:

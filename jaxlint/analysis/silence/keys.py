@@ -9,7 +9,7 @@ from jaxlint.analysis.index.facts import CallSite, LoopFacts
 from jaxlint.analysis.index.symbols import argument_for
 from jaxlint.analysis.model.events import WrapperCalled
 from jaxlint.analysis.model.regions import Loop, Region
-from jaxlint.analysis.model.values import identity_of, is_unknown
+from jaxlint.analysis.model.values import Value, identity_of, is_unknown
 from jaxlint.analysis.queries import sweeps
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.key_lineage import lineage
@@ -42,7 +42,11 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
         yield Reason.OTHER_CELL
     if is_at_the_top and kinds == {"split"} and first.is_direct != second.is_direct:
         yield Reason.SEEDS_TWO_STAGES
-    if kinds == {"split"} and _is_set_up(first, second) and not _shows_a_slip(analysis, reuse):
+    if (
+        kinds == {"split"}
+        and _is_set_up(analysis, first, second)
+        and not _shows_a_slip(analysis, reuse)
+    ):
         yield Reason.NO_DRAWS_MEET
     if "stream" in kinds:
         yield Reason.SEPARATE_STREAMS
@@ -75,10 +79,11 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
         yield Reason.UP_TO_CALLERS if is_in_sight else Reason.OPTIONAL_SPLIT
 
 
-def _is_set_up(first: Way, second: Way) -> bool:
-    """Whether code outside any loop hands a key of its own to a helper."""
+def _is_set_up(analysis: Analysis, first: Way, second: Way) -> bool:
+    """Whether code outside any loop hands a helper a key that comes from its own seed."""
     is_looped = any(region.loop for region in _parting(first).outward())
-    return not (is_looped or _is_an_argument(first) or (first.is_direct and second.is_direct))
+    is_given = any(_is_given(first, key) for key in lineage(analysis).ancestry(first.event.key))
+    return not (is_looped or is_given or (first.is_direct and second.is_direct))
 
 
 def _shows_a_slip(analysis: Analysis, reuse: Reuse) -> bool:
@@ -100,12 +105,12 @@ def _purposes(analysis: Analysis, way: Way) -> set[Consumption]:
 
 def _builds_whole_models(first: Way, second: Way) -> bool:
     """Whether two builders get the key, from code that was not given it to build one model."""
-    return not (first.is_direct or second.is_direct or _is_an_argument(first))
+    return not (first.is_direct or second.is_direct or _is_given(first, first.event.key))
 
 
-def _is_an_argument(way: Way) -> bool:
-    """Whether the key comes from the caller of the function in which the two uses part."""
-    call, key = _parting(way).activation.call, way.event.key
+def _is_given(way: Way, key: Value) -> bool:
+    """Whether a key comes from the caller of the function in which the two uses part."""
+    call = _parting(way).activation.call
     given = (identity_of(each.value) for each in call.arguments) if call else ()
     return is_unknown(key) or key in given
 
