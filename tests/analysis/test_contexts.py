@@ -363,3 +363,40 @@ def test_a_loop_proves_only_what_its_options_reach(option, test, given, is_reach
     library = OPTION.format(option=option, test=test, work=work)
     found = findings(library, {"pkg/run.py": LOOP.replace("(i, 2)", f"(i, 2{given})")})
     assert any(each.certainty == "proven" for each in found) == is_reached
+
+
+METHOD = """
+    import functools, jax
+
+    class Scaler:
+        def scale(self, x, verbose=False, fast=False):
+            if fast:
+                return jax.jit(lambda v: v * 2)(x)
+            return x
+
+    def scale(x, fast=False):
+        if fast:
+            return jax.jit(lambda v: v * 3)(x)
+        return x
+
+    def outer(x, quick=False):
+        return scale(x, fast=quick)
+"""
+
+
+@pytest.mark.parametrize(
+    ("set_up", "call", "is_reached"),
+    [
+        ("from pkg.core import outer", "outer(i)", False),
+        ("from pkg.core import outer", "outer(i, True)", True),
+        ("scale = core.scale", "scale(i, False)", False),
+        ("scale = functools.partial(core.scale, fast=True)", "scale(i)", True),
+        ("one = core.Scaler()", "one.scale(i, True)", False),
+        ("one = core.Scaler()", "one.scale(i, False, True)", True),
+        ("one = core.Scaler()", "core.Scaler.scale(one, i, False, True)", True),
+    ],
+)
+def test_an_option_is_followed_from_call_to_call(set_up, call, is_reached):
+    script = f"import functools\nfrom pkg import core\n{set_up}\nfor i in range(9):\n    {call}\n"
+    found = findings(METHOD, {"pkg/run.py": script})
+    assert any(each.certainty == "proven" for each in found) == is_reached

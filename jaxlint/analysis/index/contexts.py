@@ -9,12 +9,12 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from jaxlint.analysis.index import eagerness, exports, hierarchy, imports
+from jaxlint.analysis.index import eagerness, exports, hierarchy, imports, options
 from jaxlint.analysis.index.callers import Caller, callers
 from jaxlint.analysis.index.dataflow import runs_over_settings
 from jaxlint.analysis.index.facts import Block, Flag, Item, LoopFacts, root_name
 from jaxlint.analysis.index.project import Project, remembered
-from jaxlint.analysis.index.receivers import can_end_in, switches_off
+from jaxlint.analysis.index.receivers import can_end_in
 from jaxlint.analysis.index.symbols import Made, library_names, resolve, returned_by
 from jaxlint.knowledge import contracts, python
 from jaxlint.knowledge.conventions import Role, role_by_name
@@ -72,11 +72,7 @@ class Path(NamedTuple):
 
 def contexts(project: Project, function: Block, flags: tuple[Flag, ...] = ()) -> tuple[Path, ...]:
     """The shortest path of each kind, to the code of a function that lies under `flags`."""
-    return _search(project, function, _options_among(flags, function))
-
-
-def _options_among(flags: tuple[Flag, ...], function: Block) -> tuple[Flag, ...]:
-    return tuple(flag for flag in flags if any(p.name == flag.name for p in function.parameters))
+    return _search(project, function, options.own(flags, function))
 
 
 @remembered(())
@@ -153,7 +149,7 @@ def _steps(
             caller = caller._replace(
                 leaves_function=_outermost(block) not in caller.block.outward()
             )
-            longer = _through(project, caller, _with_its_options(caller, block, path))
+            longer = _through(project, caller, _with_options(project, caller, block, path))
             yield (None if longer.mode == "traced" else caller.block), longer
         is_named = block.parent is not None and block.parent.kind != "function"
         if _wraps_for_users(project, block) and all(c.how != "memoised" for c in found):
@@ -166,10 +162,13 @@ def _steps(
                 yield end
 
 
-def _with_its_options(caller: Caller, function: Block, path: Path) -> Path:
-    if path.frequency == "unknown" and switches_off(caller, function, path.flags):
-        return path._replace(is_obscured=True, is_switched_off=True)
-    return path
+def _with_options(project: Project, caller: Caller, function: Block, path: Path) -> Path:
+    if path.frequency != "unknown" or path.is_obscured or caller.site is None:
+        return path._replace(flags=())
+    flags = options.left_open(project, caller.site, function, path.flags)
+    if flags is None:
+        return path._replace(flags=(), is_obscured=True, is_switched_off=True)
+    return path._replace(flags=flags)
 
 
 def _is_offered(project: Project, function: Block, found: list[Caller]) -> bool:
@@ -205,8 +204,7 @@ def _ending(path: Path, frequency: Frequency) -> Path:
 
 
 def _through(project: Project, caller: Caller, path: Path) -> Path:
-    flags = _options_among(caller.setting.flags, caller.block)
-    path = path._replace(calls=(*path.calls, caller), flags=flags)
+    path = path._replace(calls=(*path.calls, caller))
     if path.frequency == "unknown" and path.distance > _FARTHEST:
         path = path._replace(is_obscured=True)  # Each call on the way may be conditional.
     if caller.how == "traced":

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, TypeVar
 
-from jaxlint.analysis.index import contexts, eagerness, hierarchy, relevance
+from jaxlint.analysis.index import contexts, eagerness, hierarchy, options, relevance
 from jaxlint.analysis.index.contexts import Path
 from jaxlint.analysis.index.facts import Block, CallSite, Extent
 from jaxlint.analysis.interpreter import entries, instances
@@ -107,11 +107,15 @@ class Analysis:
 
     def paths_to(self, event: Event) -> tuple[Path, ...]:
         """The same, where a caller's options may keep the function from the event."""
-        block = self.block_of(event.region.root.function) or self.file.module
-        places = (event.place, *(r.place for r in event.region.outward() if r.kind == "call"))
-        sites = (self.site_at(place) for place in places if place and self.owns(place))
-        own = [site.setting.flags for site in sites if site and site.block is block]
-        return contexts.contexts(self.project, block, own[-1] if own else ())
+        root = self.block_of(event.region.root.function) or self.file.module
+        site = self.site_at(event.place)
+        flags = site.setting.flags if site else ()
+        for region in event.region.outward():
+            called = self.block_of(region.function) if region.kind == "call" else None
+            if called and called is not root:
+                site = self.site_at(region.place) if region.place else None
+                flags = (site and options.left_open(self.project, site, called, flags)) or ()
+        return contexts.contexts(self.project, root, flags)
 
     def is_shown_eager(self, region: Region, call: Place) -> bool:
         """Whether the running functions themselves do what only works outside a trace."""

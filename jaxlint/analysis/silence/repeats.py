@@ -23,7 +23,7 @@ from jaxlint.analysis.model.events import (
     WrapperCalled,
 )
 from jaxlint.analysis.model.regions import Loop, Region
-from jaxlint.analysis.model.values import Function, Object, Scalar, Wrapped
+from jaxlint.analysis.model.values import Function, Object, Scalar, Wrapped, is_traced, is_unknown
 from jaxlint.analysis.queries import rebuilding
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.identity import compiled_identity
@@ -108,9 +108,10 @@ def about_repetition(analysis: Analysis, repeat: Repeat, is_dropped: bool = Fals
         yield from _about_callers(analysis, repeat, repeat.path)
     else:
         untraced = [path for path in analysis.paths_to(repeat.use) if path.mode != "traced"]
-        if any(path.is_switched_off for path in untraced):
+        taken = [path for path in untraced if not path.is_switched_off]
+        if untraced and not taken:
             yield Reason.UNTAKEN_BRANCH
-        elif any(path.frequency == "unknown" for path in untraced):
+        elif any(path.frequency == "unknown" for path in taken):
             yield Reason.UNKNOWN_CALLERS
         else:
             yield Reason.NAMED_FOR_ONE_RUN if any(p.role for p in untraced) else Reason.RUNS_ONCE
@@ -131,7 +132,9 @@ def about_control_flow(analysis: Analysis, event: FlowCalled, repeat: Repeat) ->
 def _may_have_a_mapped_condition(analysis: Analysis, event: FlowCalled, path: Path | None) -> bool:
     if event.condition is None or isinstance(event.condition, Scalar):
         return False
-    return bool(event.region.traced or (path and contexts.is_mapped(analysis.project, path)))
+    if event.region.traced:
+        return is_traced(event.condition) or is_unknown(event.condition)
+    return path is not None and contexts.is_mapped(analysis.project, path)
 
 
 def _may_be_jitted_by_a_decorator(analysis: Analysis, repeat: Repeat) -> bool:
