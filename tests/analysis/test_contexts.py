@@ -288,6 +288,15 @@ SITUATIONS = {
         {"pkg/run.py": LOOP.replace("def", "import elsewhere\n@elsewhere.configurable\ndef")},
         "proven",
     ),
+    "control flow whose caller is under a member of the project's function": (
+        FLOW,
+        {
+            "pkg/run.py": DECORATED.replace("elsewhere.fast", "f.register").replace(
+                "import elsewhere", "import functools\n@functools.singledispatch\ndef f(x): pass"
+            )
+        },
+        "proven",
+    ),
     "a jit under an unknown decorator": (
         PER_CALL.replace("jax\n\n", "jax, elsewhere\n\n    @elsewhere.fast\n"),
         {"pkg/run.py": LOOP},

@@ -6,7 +6,16 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from jaxlint.analysis.index import hierarchy, uses
-from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Extent, Group, Item, Setting
+from jaxlint.analysis.index.facts import (
+    Attribute,
+    Block,
+    CallSite,
+    Extent,
+    Group,
+    Item,
+    Setting,
+    Term,
+)
 from jaxlint.analysis.index.hierarchy import Match
 from jaxlint.analysis.index.imports import ModuleName
 from jaxlint.analysis.index.project import Project, remembered
@@ -94,10 +103,17 @@ def has_unknown_decorator(project: Project, function: Block) -> bool:
     """Whether one cannot be traced to its source, or comes from a library that has no rows."""
     if not (function.decorators and function.parent):
         return False
-    names = decorator_names(project, function)
-    return not all(resolve(project, each, function.parent) for each in function.decorators) or any(
-        name.partition(".")[0] not in KNOWN_LIBRARIES for name in names - {*project.wrappers}
+    names = decorator_names(project, function) - {*project.wrappers}
+    return any(name.partition(".")[0] not in KNOWN_LIBRARIES for name in names) or not all(
+        _is_in_sight(project, each, function.parent) for each in function.decorators
     )
+
+
+def _is_in_sight(project: Project, decorator: Term, block: Block) -> bool:
+    """It resolves, or belongs to a function of the project, as `size.setter` does."""
+    owners = resolve(project, decorator.owner, block) if isinstance(decorator, Attribute) else ()
+    is_a_member = any(isinstance(each, Block) and each.kind == "function" for each in owners)
+    return is_a_member or bool(resolve(project, decorator, block))
 
 
 def _is_jitted_override(project: Project, caller: Caller, method: Block) -> bool:
