@@ -151,25 +151,24 @@ def is_discarded(site: CallSite) -> bool:
     return False
 
 
-def is_only_an_output(site: CallSite) -> bool:
+@remembered(None)
+def computed_from(project: Project, site: CallSite) -> Derived:
+    return Derived(site.block.body.statements, partial(is_, site))
+
+
+def is_only_an_output(project: Project, site: CallSite) -> bool:
     """Whether its function returns pairs, and the result reaches the first part of none."""
-    statements = site.block.body.statements
-    results = Derived(statements, partial(is_, site))
-    returned = [each.value for each in statements if each.kind == "return"]
+    results = computed_from(project, site)
+    returned = [each.value for each in site.block.body.statements if each.kind == "return"]
     return bool(returned) and all(
         isinstance(pair, Group) and len(pair.parts) == 2 and not results.covers(pair.parts[0])
         for pair in returned
     )
 
 
-@remembered(None)
-def computed_from(project: Project, site: CallSite) -> Derived:
-    return Derived(site.block.body.statements, partial(is_, site))
-
-
-def is_returned_or_printed(site: CallSite) -> bool:
+def is_returned_or_printed(project: Project, site: CallSite) -> bool:
     body = site.block.body
-    results = Derived(body.statements, partial(is_, site))
+    results = computed_from(project, site)
     returned = (each.value for each in body.statements if each.kind == "return")
     return any(map(results.covers, (*returned, *(c for c in body.calls if c.callee == "print"))))
 

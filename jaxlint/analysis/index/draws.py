@@ -34,7 +34,7 @@ def meet_in_selection(project: Project, first: CallSite, second: CallSite) -> bo
     """Whether the results of two calls go into different arms of `where`s with one condition."""
     reached: dict[Term, tuple[set[int], set[int]]] = {}
     for site in _selections(project, first.block):
-        is_named = bool(site.arguments) and _is_set_once(first.block, site.arguments[0])
+        is_named = bool(site.arguments) and _is_set_once(project, first.block, site.arguments[0])
         arms = reached.setdefault(site.arguments[0] if is_named else site, (set(), set()))
         for found, call in zip(arms, (first, second), strict=True):
             results = computed_from(project, call)
@@ -42,10 +42,9 @@ def meet_in_selection(project: Project, first: CallSite, second: CallSite) -> bo
     return any(one and other and one != other for one, other in reached.values())
 
 
-def _is_set_once(block: Block, term: Term) -> bool:
-    bindings = [each for each in block.body.statements if each.target == term]
+def _is_set_once(project: Project, block: Block, term: Term) -> bool:
     is_given = any(each.name == term for each in block.parameters)
-    return isinstance(term, str) and len(bindings) + is_given <= 1
+    return isinstance(term, str) and len(_stores(project, block).get(term, ())) + is_given <= 1
 
 
 @remembered([])

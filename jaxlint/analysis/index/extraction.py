@@ -303,10 +303,8 @@ class _Reader:
         return self._group("computed", inner)
 
     def _arm(self, node: ast.IfExp, outcome: bool) -> Term:
-        saved, self.setting = (
-            self.setting,
-            self._branch(False, flags.needed_for(node.test, outcome)),
-        )
+        saved = self.setting
+        self.setting = self._branch(tested=flags.needed_for(node.test, outcome))
         term = self.term(node.body if outcome else node.orelse)
         self.setting = saved
         return term

@@ -104,11 +104,15 @@ class Repeat:
         return self.analysis.is_shown_eager(self.use.region, self.use.place)
 
     @cached_property
+    def untraced_paths(self) -> list[Path]:
+        return [each for each in self.analysis.paths_to(self.use) if each.mode != "traced"]
+
+    @cached_property
     def path(self) -> Path | None:
         """The callers that repeat it outside a trace, as far as is known, or else that may."""
-        untraced = [p for p in self.analysis.paths_to(self.use) if p.mode != "traced"]
         ranked = sorted(
-            untraced, key=lambda p: (p.frequency != "repeated", p.mode != "eager", p.is_obscured)
+            self.untraced_paths,
+            key=lambda p: (p.frequency != "repeated", p.mode != "eager", p.is_obscured),
         )
         return next((p for p in ranked if p.frequency in ("repeated", "public")), None)
 

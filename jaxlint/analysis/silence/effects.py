@@ -54,7 +54,7 @@ def about_output(analysis: Analysis, event: Printed) -> Reasons:
 def about_host_value(analysis: Analysis, event: HostValueRead) -> Reasons:
     yield from about_effect(analysis, event)
     site = analysis.site_at(event.place) if event.source == "clock" else None
-    if site and not dataflow.is_returned_or_printed(site):
+    if site and not dataflow.is_returned_or_printed(analysis.project, site):
         yield Reason.MAY_TIME_THE_TRACE
 
 

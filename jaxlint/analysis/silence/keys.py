@@ -173,7 +173,7 @@ def _is_fixed_noise(analysis: Analysis, way: Way) -> bool:
     made, site = getattr(way.event.key, "place", None), analysis.site_at(way.place)
     seeding = analysis.site_at(made) if made else None
     is_own = seeding is not None and site is not None and seeding.block is site.block
-    return site is not None and is_own and dataflow.is_only_an_output(site)
+    return site is not None and is_own and dataflow.is_only_an_output(analysis.project, site)
 
 
 def _builds_layers(analysis: Analysis, way: Way, loop: LoopFacts) -> bool:

@@ -107,7 +107,7 @@ def about_repetition(analysis: Analysis, repeat: Repeat, is_dropped: bool = Fals
     elif repeat.path:
         yield from _about_callers(analysis, repeat, repeat.path)
     else:
-        untraced = [path for path in analysis.paths_to(repeat.use) if path.mode != "traced"]
+        untraced = repeat.untraced_paths
         taken = [path for path in untraced if not path.is_switched_off]
         if untraced and not taken:
             yield Reason.UNTAKEN_BRANCH
