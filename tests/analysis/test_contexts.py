@@ -409,3 +409,23 @@ def test_an_option_is_followed_from_call_to_call(set_up, call, is_reached):
     script = f"import functools\nfrom pkg import core\n{set_up}\nfor i in range(9):\n    {call}\n"
     found = findings(METHOD, {"pkg/run.py": script})
     assert any(each.certainty == "proven" for each in found) == is_reached
+
+
+TIMING = """
+    import time, jax
+
+    step = jax.jit(lambda x: x * 2)
+
+    def {name}(x):
+        start = time.perf_counter()
+        for _ in range(99):
+            x = step(x)
+        print(time.perf_counter() - start)
+"""
+
+
+@pytest.mark.parametrize(("name", "codes"), [("speed", ["JIT602"]), ("test_speed", [])])
+def test_a_timing_in_a_test_is_left_alone(name, codes):
+    files = files_of({f"{name}.py": TIMING.format(name=name)})
+    (filename,) = files
+    assert [each.code for each in findings_in(files, filename, certainty="suspect")] == codes
