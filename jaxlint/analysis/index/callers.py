@@ -80,8 +80,6 @@ def callers(project: Project, function: Block) -> tuple[Caller, ...]:
     assert function.parent is not None
     flow, owner = _Flow(project), function.owner
     own = uses_in(project, function.parent).get(function, [])[:1]
-    if function.decorators and MEMOISERS & decorator_names(project, function):
-        return tuple(Caller("memoised", use) for use in own)
     if owner and is_property(project, function):
         return tuple(Caller("called", *each) for each in flow.attribute(owner, function.name))
     if owner and function.name in (*python.CONSTRUCTORS, "__call__"):
@@ -312,7 +310,7 @@ def _library_treatment(project: Project, name: str, use: Use, site: CallSite) ->
         return ["looped"] if wrapped_by(site) is use.term else []
     if name in LAUNCHERS:
         return ["launched"]
-    if name in MEMOISERS:
+    if name in MEMOISERS and not site.decorates:
         return ["memoised"]
     if name in RETURNS_ITS_ARGUMENT:
         return ["returned"]

@@ -15,7 +15,7 @@ from jaxlint.analysis.index.dataflow import runs_over_settings
 from jaxlint.analysis.index.facts import Block, Flag, Item, LoopFacts, root_name
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.receivers import can_end_in
-from jaxlint.analysis.index.symbols import Made, library_names, resolve, returned_by
+from jaxlint.analysis.index.symbols import Made, is_memoised, library_names, resolve, returned_by
 from jaxlint.knowledge import contracts, python
 from jaxlint.knowledge.conventions import Role, role_by_name
 from jaxlint.knowledge.objects import NEED_A_TRACE
@@ -83,6 +83,8 @@ def _search(project: Project, function: Block, flags: tuple[Flag, ...]) -> tuple
         block, path = pending.popleft()
         if path.mode == "unknown" and not path.is_obscured and _is_eager(project, block):
             path = path._replace(mode="eager")
+        if is_memoised(project, block):
+            path = _ending(path, "once")
         state = block, path.mode, path.frequency, path.is_obscured, path.flags
         if state in seen:
             continue

@@ -19,6 +19,7 @@ from jaxlint.analysis.index.symbols import (
     Made,
     Resolver,
     Symbol,
+    is_memoised,
     lineage,
     member,
 )
@@ -89,12 +90,19 @@ def choose(project: Project, file: SourceFile) -> Chosen | None:
             is_chosen = (
                 _matters(project, block)
                 or _is_decorated(project, block)
-                or eagerness.reads_arrays(project, block)
+                or may_fail_under_a_trace(project, block)
             )
         if is_chosen:
             rows.append(block.extent.row)
     is_worth_it = rows or project.is_thorough or _matters(project, file.module)
     return Chosen(sorted(rows)) if is_worth_it else None
+
+
+def may_fail_under_a_trace(project: Project, function: Block) -> bool:
+    """Whether it may need an array's value, or keep an array in its cache."""
+    return eagerness.reads_arrays(project, function) or (
+        is_memoised(project, function) and bool(reach(project, function) & Effect.MAKES_ARRAYS)
+    )
 
 
 def _is_decorated(project: Project, block: Block) -> bool:

@@ -314,6 +314,10 @@ def is_property(project: Project, block: Block) -> bool:
     return bool(block.decorators and python.PROPERTIES & decorator_names(project, block))
 
 
+def is_memoised(project: Project, block: Block) -> bool:
+    return bool(block.decorators and MEMOISERS & decorator_names(project, block))
+
+
 def bases(project: Project, cls: Block) -> Symbols:
     assert cls.parent is not None
     return united(resolve(project, base, cls.parent) for base in cls.bases)

@@ -40,7 +40,8 @@ def call_descriptor(frame: Frame, descriptor: Descriptor, call: Call) -> Value:
     if region.kind == "property" and isinstance(result, Wrapped):
         frame.record(PropertyRead(call.place, result, region))
     elif region.kind == "once":
-        escapes.escape(frame, result, call.place, "item")
+        holder = owner.born if isinstance(owner, Instance) else None
+        escapes.escape(frame, result, call.place, "item", holder)
     if isinstance(owner, Instance) and not owner.is_stand_in:
         owner.cached[descriptor] = result
         _note_caching(frame, descriptor, owner.born, result, call)
@@ -61,6 +62,8 @@ def _may_hit_again(frame: Frame, call: Call) -> bool:
 
 
 def _note_caching(frame: Frame, cache: Descriptor, born: Region, result: Value, call: Call) -> None:
-    if (function := function_in(cache)) and traced_among([result]):
+    held = result.attributes.values() if isinstance(result, Instance) else [result]
+    if (function := function_in(cache)) and (tracer := traced_among(held)):
+        frame.session.tally.tracers_cached += 1
         name = function.definition.place
-        effects.note_mutation(frame, born, call.place, name, result, accumulates=False)
+        effects.note_mutation(frame, born, call.place, name, tracer, accumulates=False)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.index import clients, contexts, eagerness, imports, relevance, switches
+from jaxlint.analysis.index import clients, contexts, imports, relevance, switches
 from jaxlint.analysis.index.project import Project, SourceFile
 from jaxlint.analysis.interpreter import declared, instances, modules, tracers
 from jaxlint.analysis.interpreter.frame import Semantics, Session
@@ -192,11 +192,12 @@ class _Entries:
         block = session.block_of(definition)
         if block is None or definition in session.traced:
             return
-        if eagerness.reads_arrays(session.project, block):
+        if relevance.may_fail_under_a_trace(session.project, block):
             # Running it costs a tenth of the search for its callers, and mostly shows no fault.
-            before = session.tally.tracers_needed
+            tally = session.tally
+            before = tally.tracers_needed, tally.tracers_cached
             self._trace(function, None)
-            if session.tally.tracers_needed > before and (
+            if (tally.tracers_needed, tally.tracers_cached) != before and (
                 path := contexts.unseen_trace(session.project, block)
             ):
                 self._trace(function, path)
@@ -227,7 +228,9 @@ class _Entries:
             call.positional[1] = Argument(
                 tracers.as_annotated(frame, UNKNOWN, declared, origin, True)
             )
-        frame.call(function, call)
+        cache = function.decorated
+        is_cached = isinstance(cache, Descriptor) and cache.kind == "cache" and not function.owner
+        frame.call(cache if cache and is_cached else function, call)
 
 
 def _key(jitted: Wrapped, cls: Class | None) -> object:

@@ -55,6 +55,7 @@ class Tally:
     decided_tests: int = 0
     tracer_checks: int = 0
     tracers_needed: int = 0
+    tracers_cached: int = 0
     cache_clearings: int = 0
     key_uses: int = 0
     dispatches: int = 0

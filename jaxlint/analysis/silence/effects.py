@@ -36,7 +36,10 @@ def about_effect(analysis: Analysis, event: Event) -> Reasons:
     if flow and not flow.jit and flow.recompiles == "never":
         yield Reason.SHAPES_ONLY
     if staged and staged.trace and staged.trace.is_supposed:
-        yield Reason.UNKNOWN_CALLERS
+        if event.place != staged.trace.call.place:  # There, it fills the function's own cache.
+            yield Reason.UNKNOWN_CALLERS
+        elif any(p.mode == "eager" and p.frequency != "tested" for p in analysis.paths(staged)):
+            yield Reason.FILLED_BEFORE
     yield from about_traced_code(analysis, event)
     if any_happens_once(analysis, event.region.outward(staged)):
         if isinstance(event, Mutated) and event.traced:

@@ -56,7 +56,7 @@ def about_traced_code(analysis: Analysis, event: Event, is_about_option: bool = 
     if len(regions) == _DEEPEST:
         yield Reason.UNTAKEN_BRANCH
     if isinstance(event, Mutated):  # Whoever comes first takes the branch that fills a cache.
-        regions = [r for r in regions if not (r.kind == "branch" and happens_once(analysis, r))]
+        regions = [each for each in regions if not happens_once(analysis, each)]
     traces = [region for region in regions if region.trace]
     trace = traces[0].trace if traces else None
     is_supposed = trace is not None and trace.call.is_supposed
