@@ -37,6 +37,11 @@ LAUNCHERS = words(
 ) | words("atexit.register multiprocessing.Process threading.Thread")
 """They call the function that they are given once, outside any trace."""
 
+ENTRY_POINTS = words("click.command click.group hydra.main")
+"""They return a decorator, whose function then runs in the same way."""
+PLAIN_DECORATORS = words("click.argument click.option gin.configurable loguru.logger.catch")
+"""They compile nothing, though they may change the arguments."""
+
 POOLS = words("concurrent.futures.ThreadPoolExecutor multiprocessing.pool.ThreadPool")
 """Their `map` calls a function for each item, in this process and outside any trace."""
 

@@ -30,7 +30,15 @@ KNOWN_NAMES = (
 )
 
 KNOWN_LIBRARIES = sys.stdlib_module_names | {
-    name.partition(".")[0] for name in KNOWN_NAMES | contracts.LAUNCHERS | contracts.MEMOISERS
+    name.partition(".")[0]
+    for table in (
+        KNOWN_NAMES,
+        contracts.LAUNCHERS,
+        contracts.MEMOISERS,
+        contracts.ENTRY_POINTS,
+        contracts.PLAIN_DECORATORS,
+    )
+    for name in table
 }
 """Python's own, and those that have rows. A decorator from any other may be a jit."""
 

@@ -17,9 +17,9 @@ ALL_FACTS = bool(os.environ.get("ALL_FACTS"))
 SLOW = [pytest.mark.slow, pytest.mark.skipif(not ALL_FACTS, reason="slow: set ALL_FACTS=1")]
 
 EXTRA_LIBRARIES = (
-    *("beartype", "blackjax", "cachetools", "diffrax", "distrax", "einops", "fire", "haiku"),
-    *("jaxopt", "jsonargparse", "lineax", "numpyro", "optimistix", "tqdm", "typeguard", "typer"),
-    "tyro",
+    *("beartype", "blackjax", "brax", "cachetools", "click", "diffrax", "distrax", "einops"),
+    *("fire", "gin", "gymnax", "haiku", "hydra", "jaxopt", "jsonargparse", "lineax", "loguru"),
+    *("numpyro", "optimistix", "tqdm", "typeguard", "typer", "tyro"),
 )
 """Those of the extra `libraries`."""
 

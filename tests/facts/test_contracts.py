@@ -133,6 +133,30 @@ def test_a_launcher_that_owns_the_process_calls_its_function_once(name):
     assert done.stdout == "called\n", done.stderr
 
 
+@each(contracts.ENTRY_POINTS)
+def test_an_entry_point_runs_once_outside_any_trace(name, tmp_path):
+    options = "invoke_without_command=True" if name == "click.group" else ""
+    script = tmp_path / "program.py"
+    script.write_text(
+        f"import jax, {name.partition('.')[0]}\n"
+        f"@{name}({'version_base=None' if name == 'hydra.main' else options})\n"
+        "def go(*config):\n"
+        "    print(isinstance(jax.numpy.sin(1.0), jax.core.Tracer))\n"
+        "go()\n"
+    )
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, cwd=tmp_path)
+    assert [line for line in done.stdout.split() if line in ("True", "False")] == ["False"]
+
+
+@each(contracts.PLAIN_DECORATORS)
+def test_a_plain_decorator_traces_nothing(name):
+    def is_staged():
+        return is_tracer(jnp.sin(1.0))
+
+    decorate = resolve(name)("--size") if name.startswith("click.") else resolve(name)
+    assert decorate(is_staged)() is False
+
+
 @each(contracts.MODEL_PRIMITIVES)
 def test_inference_traces_a_model_and_its_primitives_give_tracers(name):
     numpyro, seen = resolve("numpyro"), []

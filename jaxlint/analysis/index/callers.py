@@ -31,7 +31,7 @@ from jaxlint.analysis.index.symbols import (
 )
 from jaxlint.analysis.index.uses import Use, uses_in
 from jaxlint.knowledge import python
-from jaxlint.knowledge.contracts import LAUNCHERS, MEMOISERS, POOLS
+from jaxlint.knowledge.contracts import ENTRY_POINTS, LAUNCHERS, MEMOISERS, POOLS
 from jaxlint.knowledge.higher_order import HIGHER_ORDER, TREE_MAPS, HigherOrder
 from jaxlint.knowledge.libraries import KNOWN_LIBRARIES
 from jaxlint.knowledge.objects import MAKERS
@@ -257,6 +257,8 @@ class _Flow:
         """What a callee does with the callable that `use` passes to it."""
         if isinstance(callee, ModuleName):
             return _library_treatment(self.project, callee.dotted, use, site)
+        if isinstance(callee, Made) and callee.maker in ENTRY_POINTS:
+            return ["launched"]
         if isinstance(callee, Made):
             row = self.project.wrappers.get(callee.maker)
             return ["traced"] if row and row.stages else []
@@ -308,7 +310,7 @@ def _library_treatment(project: Project, name: str, use: Use, site: CallSite) ->
         return ["traced"] if maker.traces or maker.methods or maker.leaves else []
     if name in TREE_MAPS:
         return ["looped"] if wrapped_by(site) is use.term else []
-    if name in LAUNCHERS:
+    if name in LAUNCHERS or (name in ENTRY_POINTS and site.decorates):
         return ["launched"]
     if name in MEMOISERS and not site.decorates:
         return ["memoised"]
