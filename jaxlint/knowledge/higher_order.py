@@ -118,8 +118,12 @@ def _rewrapping(modules: str, names: str) -> dict[str, HigherOrder]:
 _JAX = {
     **{f"jax.lax.{name}": row for name, row in _CONTROL_FLOW.items()},
     "jax.lax.associative_scan": plain("fn", "elems", fn=("elems", "elems")),
-    "jax.lax.custom_root": _inspector("f", "initial_guess", f=("initial_guess",)),
-    "jax.lax.custom_linear_solve": _inspector("matvec", "b", matvec=("b",)),
+    "jax.lax.custom_root": _inspector(
+        "f", "initial_guess", "solve", f=("initial_guess",), solve=("f", "initial_guess")
+    ),
+    "jax.lax.custom_linear_solve": _inspector(
+        "matvec", "b", "solve", matvec=("b",), solve=("matvec", "b")
+    ),
     "jax.lax.reduce": _reduction("operands", "init_values"),
     "jax.lax.reduce_window": _reduction("operand", "init_value"),
     **dict.fromkeys(within("jax", "linearize vjp"), _derivative("fun", fun=(OPERANDS,))),

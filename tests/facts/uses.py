@@ -139,8 +139,10 @@ USES = {
     ),
     "mask_indices": lambda spy: call(2, spy("mask_func", grow)),
     "funm": lambda spy: call(np.eye(2, dtype=np.float32), spy("func", grow)),
-    "custom_root": lambda spy: call(spy("f", shrink), STATE, keep_second, keep_second),
-    "custom_linear_solve": lambda spy: call(spy("matvec", halve), STATE, keep_second),
+    "custom_root": lambda spy: call(
+        spy("f", shrink), STATE, spy("solve", keep_second), keep_second
+    ),
+    "custom_linear_solve": lambda spy: call(spy("matvec", halve), STATE, spy("solve", keep_second)),
     "reduce": lambda spy: call(ROWS, np.float32(0), spy("computation", add), (0,)),
     "reduce_window": lambda spy: call(
         ROWS, np.float32(0), spy("computation", add), (2, 1), (1, 1), "VALID"

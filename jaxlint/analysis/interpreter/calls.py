@@ -178,7 +178,7 @@ def call_value(frame: Frame, callee: Value, call: Call) -> Value:
 def _call_each(frame: Frame, choice: Choice, call: Call) -> Value:
     results = []
     for arm, option in enumerate(choice.options):
-        with frame.inside(frame.region.branch(call.place, arm, is_speculative=True)):
+        with frame.inside(frame.region.branch(call.place, arm, is_speculative=not choice.is_each)):
             results.append(call_value(frame, option, call))
     return join_all(results)
 

@@ -15,6 +15,7 @@ from jaxlint.analysis.model.values import (
     NONE,
     UNKNOWN,
     Array,
+    Function,
     LibraryObject,
     Routine,
     Sequence,
@@ -154,7 +155,9 @@ def _operands(
     if row.runs in ("staged", "mapped"):
         short = routine.name.rpartition(".")[2]
         origin = Step(call.place, f"`{short}` traces the arguments of its function")
-        values = [tracers.as_traced(frame, value, origin) for value in values]
+        values = [
+            v if isinstance(v, Function) else tracers.as_traced(frame, v, origin) for v in values
+        ]
     # Keywords that are not understood may be passed on to the function.
     has_more = OPERANDS in receives and bool(call.keywords.keys() - {*row.parameters, "operand"})
     return Call(

@@ -154,12 +154,18 @@ def _is_off(layer: LibraryObject, call: Call) -> bool:
 
 def _is_training(frame: Frame, layer: LibraryObject, call: Call) -> bool:
     """Whether it has state of its own, and nothing in the project may turn its updates off."""
-    is_plain = len(call.arguments) == 1 and not call.is_open and STREAMS_OPTION in layer.parts
     if (
-        not is_plain
-        or layer.parts.keys() & layer.maker.flags
+        call.is_open
+        or STREAMS_OPTION not in layer.parts
         or constant_of(layer.parts.get("rate")) == 0
     ):
+        return False
+    flags = [call.keywords[name].value for name in layer.maker.flags if name in call.keywords]
+    if len(call.arguments) > len(flags) + 1:
+        return False
+    if flags:  # They outrank the layer's own.
+        return all(constant_of(flag) is False for flag in flags)
+    if layer.parts.keys() & layer.maker.flags:
         return False
     project, filename = frame.session.project, frame.session.filename
     return not any(any(uses.of_attribute(project, name, filename)) for name in MODE_SWITCHES)

@@ -21,6 +21,7 @@ from jaxlint.analysis.model.values import (
     GRID,
     UNKNOWN,
     Array,
+    Choice,
     Counting,
     Dict,
     Scalar,
@@ -101,7 +102,10 @@ def _next_item(frame: Frame, iterable: Value, loop: Loop) -> Value:
         return Sequence(None, frame.region, "tuple", items)
     if isinstance(iterable, Counting) and not loop.is_short:
         return Scalar(iterable.kind, drift=loop)
-    return element_of(iterable)
+    item = element_of(iterable)
+    if isinstance(item, Choice) and isinstance(iterable, Sequence) and iterable.items:
+        return Choice(item.options, is_each={*item.options} <= {*iterable.items})
+    return item
 
 
 def _repeat(frame: Frame, loop: Loop, one_pass: Callable[[], bool]) -> None:

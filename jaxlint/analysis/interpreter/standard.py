@@ -147,7 +147,8 @@ def _choose(frame: Frame, callee: Imported, call: Call) -> Value:
     is_one_sequence = len(values) == 1 and isinstance(values[0], Sequence)
     candidates = list(children(values[0])) if is_one_sequence else values
     source = traced_among(value for value in candidates if is_traced(value))
-    is_compared = len(candidates) > 1 or not is_one_sequence or name in ("any", "all")
+    has_one_item = isinstance(only := call.value(0), Sequence) and len(only.items or ()) == 1
+    is_compared = len(values) > 1 or not has_one_item or name in ("any", "all")
     if source and (source.is_single or len(values) > 1) and is_compared and not call.keywords:
         written = next((a.place for a in call.positional if traced_among([a.value])), None)
         tracers.need_value(

@@ -132,7 +132,7 @@ def call_wrapper(frame: Frame, wrapped: Wrapped, call: Call, lowers: bool = Fals
     if row.compiles_eagerly and not frame.region.staged:
         bodies = [(Argument(wrapped.function), wrapped.function)]
         frame.record(FlowCalled(call.place, wrapped.name, _EAGER_COMPILER, bodies))
-    if row.traces == "none":
+    if row.traces == "none" and not row.stages:
         return _call_untraced(frame, wrapped, call)
     result = _trace_or_reuse(frame, event)
     if lowers:
@@ -181,7 +181,8 @@ def _trace_or_reuse(frame: Frame, event: WrapperCalled) -> Value:
     jitted = wrapped if row.cache else None
     trace = Trace(wrapped.name, wrapped.place, wrapped.function, call, row.stages, jitted)
     trace.passed = event.passed
-    trace.is_run = event.stage == "run" and bool(row.cache or row.gives != "unknown")
+    only_inspects = row.gives == "unknown" and row.traces != "none" and not row.cache
+    trace.is_run = event.stage == "run" and not only_inspects
     with frame.inside(outer.begin(trace)):
         entering = {p.slot: _enter(frame, event, p) for p in event.passed}
         shape = tuple((slot, fingerprint(argument.value)) for slot, argument in entering.items())

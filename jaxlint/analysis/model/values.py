@@ -165,6 +165,8 @@ class Choice(Value):
     """One of a few callables, or else None or something unknown."""
 
     options: tuple[Value, ...]
+    is_each: bool = False
+    """Whether a loop takes every one of them in turn."""
 
 
 @dataclass(eq=False, slots=True)
