@@ -68,6 +68,9 @@ DECLARED_OBJECTS: dict[str, Maker] = {
 }
 """What a value is, if it is annotated with one of these."""
 
+STORED_FUNCTIONS = words("apply apply_fn init update")
+"""Members of libraries' records that are plain functions, and so the same on every read."""
+
 STATIC_PARTS = frozenset(name for maker in MAKERS.values() for name in maker.static)
 ARRAY_PARTS = frozenset(name for maker in MAKERS.values() for name in maker.arrays)
 

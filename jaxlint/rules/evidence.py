@@ -28,6 +28,11 @@ _VERBS = {
     "hosted": "called again and again",
     "handed": "handed to other code",
 }
+_USES = {
+    None: "compiled here",
+    "handed": "handed on here",
+    "attribute": "it replaces the last one here",
+}
 _LOOP = "this loop repeats it"
 
 
@@ -226,10 +231,10 @@ def fault_notes(
 
 
 def rebuild_notes(jitted: Wrapped, repeat: Repeat) -> list[Note]:
-    is_handed = isinstance(repeat.use, Escaped)
-    used = (repeat.use.place, "handed on here" if is_handed else "compiled here")
+    way_out = repeat.use.way if isinstance(repeat.use, Escaped) else None
+    used = (repeat.use.place, _USES[way_out])
     calls = [r.place for r in jitted.born.outward(repeat.owner) if r.kind == "call"]
-    way = calls[::-1][1:3] if jitted.born.is_within(repeat.owner) else []
+    way = calls[::-1][:3] if jitted.born.is_within(repeat.owner) else []
     making = [(each, "this call leads to the jit") for each in way]
     return [(jitted.place, "jitted here"), *repeat_notes(repeat), used, *making]
 

@@ -12,6 +12,7 @@ from jaxlint.analysis.model.values import (
     Imported,
     LibraryObject,
     Object,
+    Obtained,
     Partial,
     Routine,
     Value,
@@ -64,6 +65,9 @@ def name_of(value: Value) -> str:
     method = next((layer for layer in layers(value) if isinstance(layer, Bound)), None)
     if method and method.place and not function:
         return f"`{method.place.quote}`"
+    subject = next((v.subject for v in layers(value)[::-1] if isinstance(v, Wrapped)), None)
+    if subject and not function and dotted(subject.node):
+        return f"`{subject.quote}`"
     return "the lambda" if function else "the function"
 
 
@@ -80,6 +84,8 @@ def kind_of(value: Object) -> str:
         return f"`{name}` function" if name else "lambda"
     if isinstance(value, Bound):
         return "bound method"
+    if isinstance(value, Obtained):
+        return "bound method" if value.is_a_method else "function"
     if isinstance(value, Partial):
         return "`Partial`" if value.is_pytree else "`partial`"
     if isinstance(value, Wrapped):

@@ -189,6 +189,8 @@ def _store_item(frame: Frame, target: cst.Subscript, value: Value, statement: Pl
         updates = type(statement.node) is cst.AugAssign
         effects.note_mutation(frame, owner.born, statement, owner_place, value, updates)
         containers.set_item(frame, owner, hashable_key(key.whole), value, frame.at(target))
+        if isinstance(owner, Dict):
+            owner.newest_jit = (key.whole, value) if isinstance(value, Wrapped) else None
     elif isinstance(owner, LibraryObject) and owner.kind == "variable":
         effects.note_variable_change(frame, owner, statement, owner_place)
 

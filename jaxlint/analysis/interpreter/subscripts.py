@@ -218,6 +218,11 @@ def _item_of_sequence(frame: Frame, owner: Sequence, key: Key, place: Place) -> 
 
 def entry_of(frame: Frame, owner: Dict, key: Value, place: Place) -> Value:
     name = hashable_key(key)
+    if owner.newest_jit and owner.born.root is frame.region.root:
+        stored_under, jitted = owner.newest_jit
+        is_equal = name is not UNSET and name == hashable_key(stored_under)
+        if is_equal or (key is stored_under and key is not UNKNOWN):
+            return jitted
     if name is UNSET:
         return anew(join_all(children(owner)))
     value = anew(owner.element) if owner.items is None else owner.items.get(name, UNKNOWN)

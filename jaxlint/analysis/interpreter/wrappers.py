@@ -64,7 +64,13 @@ def make_wrapper(frame: Frame, maker: Imported, call: Call) -> Value:
     if row.drops:
         return UNKNOWN
     wrapped = Wrapped(
-        call.place, frame.region, name, row, function, options if is_readable else None
+        call.place,
+        frame.region,
+        name,
+        row,
+        function,
+        options if is_readable else None,
+        subject.place,
     )
     if row.lifted and isinstance(function, Class):
         return _lift_class(frame, function, wrapped)

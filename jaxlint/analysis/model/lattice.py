@@ -249,6 +249,8 @@ def forget_contents(container: Sequence | Dict) -> None:
     container.items, container.element, container.arguments = None, UNKNOWN, None
     if isinstance(container, Sequence):
         container.drift = container.newest = None
+    else:
+        container.newest_jit = None
 
 
 def hashable_key(value: Value | None) -> object:

@@ -266,6 +266,8 @@ class Dict(Object):
     element: Value = UNKNOWN
     arguments: list[Argument] | None = None
     watchers: dict[Any, list[Capture]] | None = None
+    newest_jit: tuple[Value, Wrapped] | None = None
+    """The last key and entry stored, if that is a jit. A cache reads it back by the same key."""
 
 
 @dataclass(eq=False, slots=True)
@@ -285,6 +287,14 @@ class Function(Object):
 class Bound(Object):
     function: Value
     receiver: Value
+
+
+@dataclass(eq=False, slots=True)
+class Obtained(Object):
+    """A callable that is out of sight, and that an attribute or a call gives anew each time."""
+
+    is_a_method: bool
+    is_sure: bool
 
 
 @dataclass(eq=False, slots=True)
@@ -322,6 +332,8 @@ class Wrapped(Object):
     function: Value
     options: dict[str, Argument] | None
     """None: they were unpacked from something unknown."""
+    subject: Place | None = None
+    """Where `function` was written."""
     layout: Layout | None = None
     rules: list[tuple[Literal["paired", "plain", "backward"], Value]] = field(default_factory=list)
     """The derivative rules that were registered on it."""

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
+from jaxlint.analysis.index import mutability, novelty
+from jaxlint.analysis.index.facts import Attribute
 from jaxlint.analysis.model.calls import Argument
 from jaxlint.analysis.model.events import Escaped, Event, FlowCalled, PropertyRead, WrapperCalled
 from jaxlint.analysis.model.layouts import function_in, layers
-from jaxlint.analysis.model.values import Object, Routine, Wrapped
+from jaxlint.analysis.model.regions import Region
+from jaxlint.analysis.model.values import Object, Obtained, Routine, Wrapped, is_unknown
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.identity import called_identity, compiled_identity
-from jaxlint.analysis.queries.repetition import Repeat, repetition
+from jaxlint.analysis.queries.repetition import Repeat, any_happens_once, repetition
 from jaxlint.analysis.syntax.fragments import Place
 
 
@@ -29,10 +34,14 @@ class Rebuilt(NamedTuple):
 def rebuilt_jits(analysis: Analysis) -> list[Rebuilt]:
     found = []
     for jitted, uses in _uses(analysis).items():
-        fresh = compiled_identity(jitted)
+        fresh = compiled_identity(jitted) or _obtained(analysis, jitted)
+        cache = _cache_of(analysis, jitted)
+        if fresh and cache:
+            fresh = replace(fresh, born=cache)  # It is as new as the cache that keeps it.
         repeats = [r for use in uses if fresh and (r := repetition(analysis, fresh, use))]
         # Beside calls in a loop, another call is a warm-up.
         for repeat in [each for each in repeats if each.is_reused] or repeats:
+            repeat.is_on_demand = cache is not None
             repeat.is_reused |= isinstance(repeat.use, Escaped) or isinstance(
                 jitted.function, Routine
             )
@@ -41,6 +50,33 @@ def rebuilt_jits(analysis: Analysis) -> list[Rebuilt]:
                 is_per_call = function is not None and analysis.owns(function.definition.place)
                 found.append(Rebuilt(jitted, repeat, place, is_per_call))
     return found
+
+
+def _cache_of(analysis: Analysis, jitted: Wrapped) -> Region | None:
+    """Where the object was made that makes this jit on first use, and alone keeps it."""
+    stores = [each for each in analysis.escapes_of(jitted) if each.way != "returned"]
+    holder = stores[0].holder if stores else None
+    if holder is None or any(each.holder is not holder for each in stores):
+        return None
+    making = takewhile(lambda each: not holder.is_within(each), jitted.born.outward())
+    is_in_sight = holder.root is jitted.born.root and holder.kind != "module"
+    return holder if is_in_sight and any_happens_once(analysis, making) else None
+
+
+def _obtained(analysis: Analysis, jitted: Wrapped) -> Obtained | None:
+    """For `jit(env.step)` or `jit(make())`, where only the index may know what that gives."""
+    is_unseen = is_unknown(jitted.function) and jitted.wrapper.cache is not None
+    site = analysis.site_at(jitted.place) if is_unseen and jitted.subject else None
+    source = novelty.source_of(site) if site else None
+    is_a_method = isinstance(source, Attribute)
+    if not (site and source) or (is_a_method and jitted.wrapper.cache == "equality"):
+        return None
+    is_new = novelty.is_new(analysis.project, source, site.block)
+    return (
+        None
+        if is_new is False
+        else Obtained(jitted.subject, jitted.born, is_a_method, bool(is_new))
+    )
 
 
 def _uses(analysis: Analysis) -> dict[Wrapped, list[Event]]:
@@ -53,9 +89,23 @@ def _uses(analysis: Analysis) -> dict[Wrapped, list[Event]]:
         if jitted := mapped_jit(flow):
             uses[jitted] = [flow]
     for escape in analysis.events(Escaped):
-        if escape.way == "handed":
-            uses.setdefault(escape.jitted, [escape])
+        is_unused = escape.jitted not in uses
+        if is_unused and (escape.way == "handed" or _replaces_a_called_jit(analysis, escape)):
+            uses[escape.jitted] = [escape]
     return uses
+
+
+def _replaces_a_called_jit(analysis: Analysis, escape: Escaped) -> bool:
+    """`self.f = jit(...)` in a method that is no constructor, where the class calls `self.f`."""
+    if (
+        escape.way != "attribute"
+        or escape.holder is None
+        or escape.holder.root is escape.region.root
+    ):
+        return False
+    is_made_there = escape.jitted.born.is_within(escape.region.activation)
+    method, row = analysis.block_at(escape.place), escape.place.span.start.row
+    return is_made_there and mutability.replaces_a_callee(analysis.project, method, row)
 
 
 def mapped_jit(event: FlowCalled) -> Wrapped | None:

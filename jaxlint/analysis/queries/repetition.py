@@ -33,6 +33,8 @@ class Repeat:
     """The loop that is seen to repeat `owner`. None: that is up to the callers of the root."""
     passes_a_sweep: bool = False
     """Whether a loop lies on the way whose every pass wants a program of its own."""
+    is_on_demand: bool = False
+    """Whether the value is made on first use, for a cache that is new each time."""
 
     @property
     def serves_a_run(self) -> bool:

@@ -57,6 +57,7 @@ class Reason(Enum):
         "the new function is put into a table, which may give back an old one",
         "suspect",
     )
+    MAY_BE_THE_SAME = "the function is out of sight, and may be the same each time", "suspect"
     FILLED_BEFORE = "the cache is also filled outside a trace, which may come first", "suspect"
     OPTIONAL_SPLIT = "one of the uses only splits it, by way of a helper and a condition", "suspect"
     ADVANCED = "the key is drawn from, and then split to advance it, as a habit", "suspect"

@@ -23,7 +23,15 @@ from jaxlint.analysis.model.events import (
     WrapperCalled,
 )
 from jaxlint.analysis.model.regions import Loop, Region
-from jaxlint.analysis.model.values import Function, Object, Scalar, Wrapped, is_traced, is_unknown
+from jaxlint.analysis.model.values import (
+    Function,
+    Object,
+    Obtained,
+    Scalar,
+    Wrapped,
+    is_traced,
+    is_unknown,
+)
 from jaxlint.analysis.queries import rebuilding
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.identity import compiled_identity
@@ -94,9 +102,12 @@ def about_repetition(analysis: Analysis, repeat: Repeat, is_dropped: bool = Fals
         yield Reason.MEMOISED
     if isinstance(repeat.value, Function) and repeat.value in analysis.session.filed:
         yield Reason.MAY_BE_CACHED
+    if isinstance(repeat.value, Obtained) and not repeat.value.is_sure:
+        yield Reason.MAY_BE_THE_SAME
     below = [region for region in use.outward(owner) if region.kind == "branch"]
     # Whoever makes a jit means it to run, but a function may be given for a branch never taken.
-    is_meant = not is_flow and repeat.value.born.activation is owner.activation
+    is_made_there = repeat.is_on_demand or repeat.value.born.activation is owner.activation
+    is_meant = not is_flow and is_made_there
     if any(region.activation is not owner.activation for region in below):
         yield Reason.UP_TO_CALLERS if is_meant else Reason.UNTAKEN_BRANCH
     yield from about_eager_cost(analysis, repeat.use, is_for_users=is_meant)

@@ -1,0 +1,161 @@
+"""Whether an expression gives a new callable each time, where its value is out of sight.
+
+Each answer is True, False, or None for "there is no telling".
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from jaxlint.analysis.index import hierarchy
+from jaxlint.analysis.index.callers import has_unknown_decorator
+from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Group, Term
+from jaxlint.analysis.index.imports import ModuleName
+from jaxlint.analysis.index.project import Project
+from jaxlint.analysis.index.symbols import (
+    Argument,
+    Instance,
+    Made,
+    Symbol,
+    Symbols,
+    bases,
+    decorator_names,
+    is_memoised,
+    library_names,
+    lineage,
+    resolve,
+    stores,
+    united,
+    wrapped_by,
+)
+from jaxlint.knowledge import python
+from jaxlint.knowledge.contracts import MEMOISERS
+from jaxlint.knowledge.environments import (
+    ENVIRONMENT_CLASSES,
+    ENVIRONMENT_MAKERS,
+    ENVIRONMENT_METHODS,
+)
+from jaxlint.knowledge.libraries import KNOWN_LIBRARIES
+from jaxlint.knowledge.objects import STORED_FUNCTIONS
+from jaxlint.knowledge.wrappers import PARTIALS
+
+_HOPS = 3
+
+
+def source_of(site: CallSite) -> Attribute | CallSite | None:
+    """The attribute or the call that a wrapper is given, and that runs as often as the wrapper."""
+    term = wrapped_by(site)
+    if isinstance(term, str):
+        body = site.block.body
+        before = [
+            each for each in body.statements if each.target == term and each.value is not site
+        ]
+        bindings = [each for each in body.bindings.get(term, ()) if each is not site]
+        if not (len(before) == len(bindings) == 1 and before[0].setting == site.setting):
+            return None
+        term = before[0].value
+    return term if isinstance(term, Attribute | CallSite) else None
+
+
+def is_new(project: Project, term: Attribute | CallSite, block: Block) -> bool | None:
+    if isinstance(term, CallSite):
+        return _makes_a_callable(project, term, _HOPS)
+    receivers = _possible(project, term.owner, block)
+    if not receivers and term.name not in STORED_FUNCTIONS:
+        classes = hierarchy.defining_in_reach(project, block.filename, term.name)
+        return _agreed(_is_a_method_of(project, each, term.name) for each in classes) or None
+    return _agreed(_is_a_method(project, each, term.name) for each in receivers)
+
+
+def _agreed(answers: Iterable[bool | None]) -> bool | None:
+    found = set(answers)
+    return found.pop() if len(found) == 1 else None
+
+
+def _possible(project: Project, term: Term, block: Block) -> Symbols:
+    """What a term stands for, with what the project passes in the place of each parameter."""
+    found = resolve(project, term, block)
+    for _ in range(_HOPS):
+        found = united(
+            hierarchy.passed_for(project, *each) if isinstance(each, Argument) else (each,)
+            for each in found
+        )
+    return tuple(each for each in found if not isinstance(each, Argument))
+
+
+def _is_a_method(project: Project, receiver: Symbol, name: str) -> bool | None:
+    if isinstance(receiver, Instance):
+        others = () if receiver.is_exact else hierarchy.subclasses(project, receiver.cls)
+        return _agreed(_is_a_method_of(project, each, name) for each in (receiver.cls, *others))
+    if not isinstance(receiver, Made):
+        return False
+    if receiver.maker in ENVIRONMENT_CLASSES | ENVIRONMENT_MAKERS and name in ENVIRONMENT_METHODS:
+        return True
+    return False if name in STORED_FUNCTIONS else None
+
+
+def _is_a_method_of(project: Project, cls: Block, name: str) -> bool | None:
+    ancestors = lineage(project, cls)
+    if any(name in stores(project, each) or name in each.body.annotations for each in ancestors):
+        return False
+    if method := hierarchy.method_of(project, cls, name):
+        unbound = python.PROPERTIES | MEMOISERS | {"builtins.staticmethod"}
+        return method.kind == "function" and unbound.isdisjoint(decorator_names(project, method))
+    inherited = (n for each in ancestors for n in library_names(bases(project, each)))
+    is_inherited = name in ENVIRONMENT_METHODS and not ENVIRONMENT_CLASSES.isdisjoint(inherited)
+    return False if hierarchy.definer(project, cls, name) else is_inherited or None
+
+
+def _makes_a_callable(project: Project, site: CallSite, depth: int) -> bool | None:
+    callee = site.callee
+    if isinstance(callee, Attribute) and callee.name in python.COMMON_METHODS:
+        return False  # It takes the function out of a container.
+    callees = _possible(project, callee, site.block)
+    return _agreed(
+        _returns_a_callable(project, each, depth)
+        for symbol in callees
+        for each in _implementations(project, symbol, site)
+    )
+
+
+def _implementations(project: Project, callee: Symbol, site: CallSite) -> Iterator[Symbol]:
+    """A method's overrides too. One that returns nothing is only there to be overridden."""
+    if not (isinstance(callee, Block) and callee.owner and isinstance(site.callee, Attribute)):
+        yield callee
+        return
+    classes = (callee.owner, *hierarchy.subclasses(project, callee.owner))
+    methods = (hierarchy.method_of(project, each, callee.name) for each in classes)
+    yield from (each for each in methods if each and _returned(each))
+
+
+def _returns_a_callable(project: Project, callee: Symbol, depth: int) -> bool | None:
+    if isinstance(callee, ModuleName):
+        if callee.dotted in PARTIALS or callee.dotted in project.wrappers:
+            return True
+        return False if callee.dotted.partition(".")[0] in KNOWN_LIBRARIES else None
+    if not (isinstance(callee, Block) and callee.kind == "function" and depth):
+        return None
+    if is_memoised(project, callee) or any(s.setting.is_memoised for s in callee.body.statements):
+        return False
+    if has_unknown_decorator(project, callee):
+        return None
+    return _agreed(_is_made_in(project, callee, each, depth - 1) for each in _returned(callee))
+
+
+def _returned(function: Block) -> list[Term]:
+    return [each.value for each in function.body.statements if each.kind == "return"]
+
+
+def _is_made_in(project: Project, function: Block, term: object, depth: int) -> bool | None:
+    if isinstance(term, Block):
+        return term.kind == "function"
+    if isinstance(term, CallSite):
+        if term.decorates:
+            return _is_made_in(project, function, wrapped_by(term), depth)
+        return _makes_a_callable(project, term, depth)
+    if isinstance(term, Group) and term.kind == "either":
+        return _agreed(_is_made_in(project, function, each, depth) for each in term.parts)
+    if isinstance(term, str) and function.binder(term) is not function:
+        return False
+    bindings = function.body.bindings.get(term, ()) if isinstance(term, str) and depth else ()
+    return _agreed(_is_made_in(project, function, each, depth - 1) for each in bindings)

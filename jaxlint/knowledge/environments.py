@@ -1,0 +1,14 @@
+"""Simulators whose methods their users jit. Each read of a method gives a new callable."""
+
+from jaxlint.knowledge.names import within, words
+
+ENVIRONMENT_CLASSES = (
+    within("brax.envs brax.envs.base", "Env PipelineEnv Wrapper")
+    | within("brax.envs.wrappers.training", "AutoResetWrapper EpisodeWrapper EvalWrapper")
+    | words("gymnax.environments.environment.Environment")
+)
+ENVIRONMENT_MAKERS = within("brax.envs", "create get_environment") | words(
+    "brax.envs.training.wrap brax.envs.wrappers.training.wrap gymnax.make"
+)
+"""They return an environment, alone or at the head of a tuple."""
+ENVIRONMENT_METHODS = words("reset step")
