@@ -25,7 +25,7 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             sized = (v for v in (value, *children(value)) if isinstance(v, Array | Sequence))
             growing = next((v for v in sized if running_loop(v.drift, event.region)), None)
             loop = growing.drift if growing else None
-            place = cache_keys.origin_of(analysis, event, passed) if loop else None
+            place = cache_keys.origin_in_loop(analysis, event, passed, loop) if loop else None
             if not (growing and loop and place) or is_rebuilt_by(event.wrapped, loop):
                 continue
             if certainty := weigh(place, about_changing_key(analysis, event, loop)):

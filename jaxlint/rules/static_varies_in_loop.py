@@ -22,7 +22,7 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
         if not isinstance(value, Scalar) or (passed.role == "filtered" and value.kind is None):
             continue
         loop = running_loop(value.drift, event.region)
-        place = cache_keys.origin_of(analysis, event, passed)
+        place = cache_keys.origin_in_loop(analysis, event, passed, loop) if loop else None
         if loop is None or place is None or is_rebuilt_by(event.wrapped, loop):
             continue
         needed = needs.of_static_value(analysis, event, loop)

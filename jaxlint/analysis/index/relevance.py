@@ -199,15 +199,38 @@ def _call(resolver: Resolver, site: CallSite) -> _Call:
     ):
         effects |= _library_effects(resolver.project, symbol)
         callees += _functions_run(resolver.project, symbol)
-    called = len(callees)
+    called, objects = len(callees), []
     for argument in site.arguments:
         if isinstance(argument, str | Attribute | Block | CallSite):
             for symbol in resolver.resolve(argument, site.block):
                 if type(symbol) is Block and symbol.kind == "function":
                     callees.append(symbol)
+                elif type(symbol) is Instance:
+                    objects.append(symbol)
                 else:
                     effects |= _library_effects(resolver.project, symbol) & Effect.COMPILES
-    return _Call(site, effects, tuple(callees), len(callees) > called)
+    hooks = _methods_run(resolver.project, callees[:called], objects) if objects else ()
+    return _Call(site, effects, (*callees, *hooks), len(callees) > called)
+
+
+def _methods_run(project: Project, helpers: list[Block], objects: list[Instance]) -> list[Block]:
+    """Those of the objects that are passed to helpers, which call them on a parameter."""
+    names = (name for helper in helpers for name in _called_on_parameters(project, helper))
+    members = (s for name in names for each in objects for s in member(project, each, name))
+    return [each for each in members if type(each) is Block and each.kind == "function"]
+
+
+@remembered(())
+def _called_on_parameters(project: Project, function: Block) -> tuple[str, ...]:
+    untyped = {
+        each.name for each in function.parameters[bool(function.owner) :] if not each.annotation
+    }
+    callees = (site.callee for site in function.body.calls)
+    return tuple(
+        dict.fromkeys(
+            each.name for each in callees if isinstance(each, Attribute) and each.owner in untyped
+        )
+    )
 
 
 def _functions_run(project: Project, symbol: Symbol) -> list[Block]:

@@ -11,6 +11,7 @@ from jaxlint.analysis.model.classes import Class, Instance
 from jaxlint.analysis.model.events import WrapperCalled
 from jaxlint.analysis.model.lattice import MAX_NESTING, children
 from jaxlint.analysis.model.layouts import function_in, layout_of
+from jaxlint.analysis.model.regions import Loop
 from jaxlint.analysis.model.values import (
     Array,
     Bound,
@@ -189,6 +190,15 @@ def origin_of(analysis: Analysis, event: WrapperCalled, passed: Passed) -> Place
             elif analysis.is_for_a_client(region):
                 return None  # The client wrote it, and its own check reports it.
     return best or (event.place if analysis.owns(event.place) else None)
+
+
+def origin_in_loop(
+    analysis: Analysis, event: WrapperCalled, passed: Passed, loop: Loop
+) -> Place | None:
+    """The same for a value that a loop changes. No other file's check runs a script's own loop."""
+    is_in_a_script = event.region.root.kind == "module" and analysis.owns(loop.place)
+    nearest = analysis.anchor(event.place, event.region) if is_in_a_script else None
+    return origin_of(analysis, event, passed) or nearest
 
 
 def is_made_nearby(value: Object, event: WrapperCalled) -> bool:
