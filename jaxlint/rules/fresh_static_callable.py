@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from jaxlint.analysis.model.classes import Instance
+from jaxlint.analysis.model.identity import new_identity
 from jaxlint.analysis.model.values import Bound, Wrapped
 from jaxlint.analysis.queries import cache_keys
 from jaxlint.analysis.queries.analysis import Analysis
-from jaxlint.analysis.queries.identity import new_identity
 from jaxlint.analysis.queries.repetition import repetition
 from jaxlint.analysis.silence.repeats import about_fresh_key
 from jaxlint.claims import Recompiles

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from jaxlint.analysis.model.identity import is_rebuilt_by
 from jaxlint.analysis.model.lattice import children
 from jaxlint.analysis.model.values import Array, Sequence
 from jaxlint.analysis.queries import cache_keys
 from jaxlint.analysis.queries.analysis import Analysis
-from jaxlint.analysis.queries.identity import is_rebuilt_by
 from jaxlint.analysis.queries.repetition import running_loop
 from jaxlint.analysis.silence.repeats import about_changing_key
 from jaxlint.claims import Recompiles

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from jaxlint.analysis.model.identity import is_rebuilt_by
 from jaxlint.analysis.model.values import Scalar
 from jaxlint.analysis.queries import cache_keys, needs
 from jaxlint.analysis.queries.analysis import Analysis
-from jaxlint.analysis.queries.identity import is_rebuilt_by
 from jaxlint.analysis.queries.repetition import running_loop
 from jaxlint.analysis.silence.repeats import about_changing_number
 from jaxlint.claims import Recompiles

@@ -32,6 +32,7 @@ from jaxlint.analysis.model.values import (
     is_traced,
     is_unknown,
 )
+from jaxlint.knowledge.libraries import INSTALLED
 
 NUMBERS = (int, float, bool, complex)
 # Containers can hold themselves, and nothing of interest lies deeper than this.
@@ -60,6 +61,8 @@ def join(a: Value, b: Value, depth: int = MAX_NESTING) -> Value:
             return Array("jax", one.place, one.origin, one.is_single, one.dtype, None, one.option)
         if isinstance(one, Wrapped) and one.wrapper.cache and one.function is other:
             return one
+        if _is_a_library(one) and constant_of(other) is None:
+            return one  # It is optional, and the code that uses it runs where it is installed.
     if isinstance(a, (*_CALLABLES, Choice)) or isinstance(b, (*_CALLABLES, Choice)):
         return _either(a, b)
     if type(a) is not type(b):
@@ -90,6 +93,10 @@ def join(a: Value, b: Value, depth: int = MAX_NESTING) -> Value:
     if isinstance(a, LibraryObject) and isinstance(b, LibraryObject):
         return a if a.kind == b.kind == "ref" else _join_records(a, b)
     return a if isinstance(a, Donated) else UNKNOWN
+
+
+def _is_a_library(value: Value) -> bool:
+    return isinstance(value, Imported) and value.name.dotted.removesuffix(".numpy") in INSTALLED
 
 
 def _is_initial_value(value: Value) -> bool:

@@ -12,11 +12,11 @@ from jaxlint.analysis.index import mutability, novelty
 from jaxlint.analysis.index.facts import Attribute
 from jaxlint.analysis.model.calls import Argument
 from jaxlint.analysis.model.events import Escaped, Event, FlowCalled, PropertyRead, WrapperCalled
+from jaxlint.analysis.model.identity import called_identity, compiled_identity
 from jaxlint.analysis.model.layouts import function_in, layers
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.values import Object, Obtained, Routine, Wrapped, is_unknown
 from jaxlint.analysis.queries.analysis import Analysis
-from jaxlint.analysis.queries.identity import called_identity, compiled_identity
 from jaxlint.analysis.queries.repetition import Repeat, any_happens_once, repetition
 from jaxlint.analysis.syntax.fragments import Place
 
@@ -35,7 +35,7 @@ def rebuilt_jits(analysis: Analysis) -> list[Rebuilt]:
     found = []
     for jitted, uses in _uses(analysis).items():
         fresh = compiled_identity(jitted) or _obtained(analysis, jitted)
-        cache = _cache_of(analysis, jitted)
+        cache = _cache_of(analysis, jitted, fresh) if fresh else None
         if fresh and cache:
             fresh = replace(fresh, born=cache)  # It is as new as the cache that keeps it.
         repeats = [r for use in uses if fresh and (r := repetition(analysis, fresh, use))]
@@ -52,14 +52,14 @@ def rebuilt_jits(analysis: Analysis) -> list[Rebuilt]:
     return found
 
 
-def _cache_of(analysis: Analysis, jitted: Wrapped) -> Region | None:
-    """Where the object was made that makes this jit on first use, and alone keeps it."""
+def _cache_of(analysis: Analysis, jitted: Wrapped, fresh: Object) -> Region | None:
+    """Where the object was made that makes `fresh` on first use, and alone keeps its jit."""
     stores = [each for each in analysis.escapes_of(jitted) if each.way != "returned"]
     holder = stores[0].holder if stores else None
     if holder is None or any(each.holder is not holder for each in stores):
         return None
-    making = takewhile(lambda each: not holder.is_within(each), jitted.born.outward())
-    is_in_sight = holder.root is jitted.born.root and holder.kind != "module"
+    making = takewhile(lambda each: not holder.is_within(each), fresh.born.outward())
+    is_in_sight = holder.root is fresh.born.root and holder.kind != "module"
     return holder if is_in_sight and any_happens_once(analysis, making) else None
 
 

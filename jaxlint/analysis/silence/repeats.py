@@ -22,6 +22,7 @@ from jaxlint.analysis.model.events import (
     ValueNeeded,
     WrapperCalled,
 )
+from jaxlint.analysis.model.identity import compiled_identity
 from jaxlint.analysis.model.regions import Loop, Region
 from jaxlint.analysis.model.values import (
     Function,
@@ -34,7 +35,6 @@ from jaxlint.analysis.model.values import (
 )
 from jaxlint.analysis.queries import rebuilding
 from jaxlint.analysis.queries.analysis import Analysis
-from jaxlint.analysis.queries.identity import compiled_identity
 from jaxlint.analysis.queries.repetition import Repeat, any_happens_once
 from jaxlint.analysis.silence.reasons import Reason, Reasons
 from jaxlint.analysis.silence.traces import about_error
