@@ -314,6 +314,9 @@ class _Reader:
         keywords = {each.arg or "**": self.term(each.value) for each in node.keywords}
         site = CallSite(callee, positional, keywords, _extent(node), self.block, self.setting)
         site.is_open = "**" in keywords or ast.Starred in map(type, node.args)
+        if None in positional or None in keywords.values():
+            given = (*enumerate(node.args), *((each.arg, each.value) for each in node.keywords))
+            site.nones = tuple(slot for slot, value in given if flags.switch(value) is None)
         self.body.calls.append(site)
         match node:
             case ast.Call(args=[ast.Constant(value=str(text)), *_]):

@@ -49,11 +49,12 @@ Switch: TypeAlias = bool | EllipsisType | None
 
 
 class Flag(NamedTuple):
-    """A variable that the branches around a statement test."""
+    """A variable, or an attribute of one, that the branches around a statement test."""
 
     name: str
     barred: frozenset[Switch]
     """The values with which the statement does not run."""
+    attribute: str = ""
 
 
 class Parameter(NamedTuple):
@@ -108,6 +109,8 @@ class CallSite:
     decorates: bool = False
     text: str = ""
     """Its first positional argument, if that is a string."""
+    nones: tuple[int | str | None, ...] = ()
+    """The positions and keywords for which it passes `None`."""
 
     @property
     def arguments(self) -> tuple[Term, ...]:

@@ -1,4 +1,4 @@
-"""What a test says of the options that it reads: `if fast`, `if not fast`, `if mesh is None`."""
+"""What a test says of the options that it reads: `if fast`, `if self.fast`, `if mesh is None`."""
 
 from __future__ import annotations
 
@@ -11,27 +11,29 @@ _ALL: frozenset[Switch] = frozenset({True, False, None})
 
 def needed_for(test: ast.expr, outcome: bool) -> tuple[Flag, ...]:
     match test:
-        case ast.Name(id=name):
-            return (_flag(name, frozenset({True}), outcome),)
         case ast.UnaryOp(op=ast.Not(), operand=operand):
             return needed_for(operand, not outcome)
         case ast.BoolOp(op=operator, values=parts) if isinstance(operator, ast.And) is outcome:
             return tuple(flag for part in parts for flag in needed_for(part, outcome))
         case ast.Compare(
-            left=ast.Name(id=name),
-            ops=[ast.Is() | ast.IsNot() as operator],
-            comparators=[other],
+            left=left, ops=[ast.Is() | ast.IsNot() as operator], comparators=[other]
         ) if (value := switch(other)) is not ...:
-            return (_flag(name, frozenset({value}), outcome is isinstance(operator, ast.Is)),)
+            return _flags(left, frozenset({value}), outcome is isinstance(operator, ast.Is))
+    return _flags(test, frozenset({True}), outcome)
+
+
+def _flags(tested: ast.expr, passing: frozenset[Switch], outcome: bool) -> tuple[Flag, ...]:
+    barred = _ALL - passing if outcome else passing
+    match tested:
+        case ast.Name(id=name):
+            return (Flag(name, barred),)
+        case ast.Attribute(value=ast.Name(id=name), attr=attribute):
+            return (Flag(name, barred, attribute),)
     return ()
-
-
-def _flag(name: str, passing: frozenset[Switch], outcome: bool) -> Flag:
-    return Flag(name, _ALL - passing if outcome else passing)
 
 
 def switch(node: ast.expr | None) -> Switch:
     match node:
-        case ast.Constant(value=bool() | None as value):
-            return value
+        case ast.Constant(value=int() | None as value):
+            return None if value is None else bool(value)
     return ...

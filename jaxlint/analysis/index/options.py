@@ -4,14 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Flag, Parameter, Switch
-from jaxlint.analysis.index.project import Project
+from jaxlint.analysis.index import hierarchy, imports, uses
+from jaxlint.analysis.index.facts import (
+    Attribute,
+    Block,
+    CallSite,
+    Flag,
+    Parameter,
+    Statement,
+    Switch,
+)
+from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import argument_for, resolve, stores
 
 
 def own(flags: Iterable[Flag], function: Block) -> tuple[Flag, ...]:
-    """Those that test a parameter which the function never rebinds."""
-    return tuple(flag for flag in flags if _parameter(function, flag.name))
+    """Those that test a parameter which the function never rebinds, or an attribute of `self`."""
+    return tuple(
+        flag
+        for flag in flags
+        if _parameter(function, flag.name) and (not flag.attribute or function.is_self(flag.name))
+    )
 
 
 def left_open(
@@ -19,6 +32,9 @@ def left_open(
 ) -> tuple[Flag, ...] | None:
     """What the caller's own options must be for code under `flags` to run. None: it never does."""
     needed, flags = list(site.setting.flags), own(flags, function)
+    if any(flag.attribute and _is_built_off(project, function, flag) for flag in flags):
+        return None
+    flags = tuple(flag for flag in flags if not flag.attribute)
     for flag in flags if flags and _is_plain(project, site, function) else ():
         given = _given(site, function, flag.name)
         if given in flag.barred:
@@ -26,6 +42,41 @@ def left_open(
         if isinstance(given, str):
             needed.append(flag._replace(name=given))
     return own(dict.fromkeys(needed), site.block)
+
+
+@remembered(False)
+def _is_built_off(project: Project, method: Block, flag: Flag) -> bool:
+    """Whether only a constructor sets an attribute, and every call of that leaves it off."""
+    cls = method.owner
+    assignments = _assignments(project, flag.attribute, method.filename) if cls else []
+    if cls is None or len(assignments) != 1:
+        return False
+    constructor, statement = assignments[0]
+    option, classes = statement.value, (cls, *hierarchy.subclasses(project, cls))
+    is_shared = all(
+        hierarchy.method_of(project, each, "__init__") is constructor for each in classes
+    )
+    if not (is_shared and isinstance(option, str) and _parameter(constructor, option)):
+        return False
+    sites = [use.call for use in hierarchy.constructions(project, cls)]
+    return bool(sites) and all(
+        site and not site.is_open and _given(site, constructor, option) in flag.barred
+        for site in sites
+    )
+
+
+def _assignments(project: Project, attribute: str, near: str) -> list[tuple[Block, Statement]]:
+    """To an attribute of this name, of any object."""
+    files = imports.files_with(project, attribute, near)
+    blocks = (
+        block for file in files for block in uses.blocks_with(project, file.module, attribute)
+    )
+    return [
+        (block, each)
+        for block in blocks
+        for each in block.body.statements
+        if isinstance(each.target, Attribute) and each.target.name == attribute
+    ]
 
 
 def _is_plain(project: Project, site: CallSite, function: Block) -> bool:
@@ -47,8 +98,17 @@ def _given(site: CallSite, function: Block, name: str) -> Switch | str:
     assert parameter is not None
     if name not in site.keywords and (parameter.position is None or parameter.position >= count):
         return parameter.default
+    position = None if parameter.position is None else parameter.position - bool(function.owner)
+    if name in site.nones or (position is not None and position in site.nones):
+        return None
     argument = argument_for(function, name, site)
-    return argument if isinstance(argument, bool | str) else ...
+    return (
+        bool(argument)
+        if isinstance(argument, int)
+        else argument
+        if isinstance(argument, str)
+        else ...
+    )
 
 
 def _parameter(function: Block, name: str) -> Parameter | None:

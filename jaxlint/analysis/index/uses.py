@@ -95,15 +95,20 @@ def _attribute_in(project: Project, module: Block, name: str) -> list[tuple[Use,
 
 @remembered([])
 def _in_block(project: Project, top: Block, name: str) -> list[Use]:
-    rows = _rows_with(project, project.file_of(top).module, name)
-    found, pending = list[Use](), [top] if rows else []
+    blocks = blocks_with(project, top, name)
+    return [use for block in blocks for use in uses_in(project, block).get(name, ())]
+
+
+def blocks_with(project: Project, top: Block, word: str) -> Iterator[Block]:
+    """A block, and those nested in it whose text holds a word."""
+    rows = _rows_with(project, project.file_of(top).module, word)
+    pending = [top] if rows else []
     while pending:
         block = pending.pop()
-        found += uses_in(project, block).get(name, ())
+        yield block
         first, last = bisect_left(rows, block.extent.row), bisect_right(rows, block.extent.end_row)
         inside = rows[first:last] if block.parent else rows
         pending += reversed(dict.fromkeys(c for row in inside for c in block.children_on(row)))
-    return found
 
 
 @remembered([])
