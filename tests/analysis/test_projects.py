@@ -38,6 +38,13 @@ LAYOUTS = {
         "a/k.py": KERNEL,
         "a/run.py": caller("from .k import *", "scale"),
     },
+    "a stray __init__ at the root": {
+        "__init__.py": "",
+        "pyproject.toml": "",
+        "pkg/__init__.py": "",
+        "pkg/k.py": KERNEL,
+        "pkg/run.py": caller("from pkg.k import scale", "scale"),
+    },
     "re-exported twice": {
         "pkg/__init__.py": "from pkg.inner import scale as resize",
         "pkg/inner/__init__.py": "from ._k import scale",

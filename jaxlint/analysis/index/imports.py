@@ -54,13 +54,14 @@ def home(project: Project, filename: str) -> Home:
 @remembered(None)
 def _home(project: Project, folder: str) -> Home:
     package: list[str] = []
-    top = folder
+    top, marked = folder, []
     while project.file(os.path.join(top, "__init__.py")) and os.path.dirname(top) != top:
+        marked += [top] if _is_marked(project, top) else []  # A root may have a stray `__init__`.
         top, name = os.path.split(top)
         package.insert(0, name)
     areas = [Area(top, os.path.join(top, package[0]))] if package else []
     folders = [top]
-    while not any(project.file(os.path.join(folders[-1], m)) for m in _PROJECT_MARKERS):
+    while not _is_marked(project, folders[-1]):
         if (parent := os.path.dirname(folders[-1])) == folders[-1]:
             del folders[_UNMARKED_DEPTH:]
             break
@@ -69,8 +70,12 @@ def _home(project: Project, folder: str) -> Home:
         areas.insert(0, Area(folders[-1], folders[-1]))
         folders.append(os.path.join(folders[-1], "src"))
     # A script that lies in a package still imports the modules beside it.
-    roots = dict.fromkeys([*project.import_roots, *folders, folder])
+    roots = dict.fromkeys([*project.import_roots, *folders, *marked, folder])
     return Home(tuple(package), tuple(roots), (*areas, Area(folder, None)))
+
+
+def _is_marked(project: Project, folder: str) -> bool:
+    return any(project.file(os.path.join(folder, name)) for name in _PROJECT_MARKERS)
 
 
 def files_with(project: Project, word: str, near: str) -> list[SourceFile]:
