@@ -35,7 +35,8 @@ SPLITTING_SAMPLERS = within(
 )
 """They draw from parts of their key, and so get other bits than `normal` gets from the same key."""
 
-DRAWS_DIRECTLY_WITH = {"jax.random.choice": (4, "p")}
+CHOICE_WEIGHTS = 4, "p"
+DRAWS_DIRECTLY_WITH = {"jax.random.choice": CHOICE_WEIGHTS}
 """The position and the name of an argument with which one of those does not split its key."""
 
 STREAMS_OPTION = "rngs"

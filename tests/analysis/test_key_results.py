@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from tests.analysis.linting import ROOT, findings_in
+from tests.analysis.linting import ROOT, assert_marks_are_met, files_of, findings_in
 
 HELPERS = """\
 import jax
@@ -124,3 +124,27 @@ def test_draws_are_called_related_only_if_they_take_the_same_bits(first, second,
     finding = reuse_in(f"return jax.random.{first}, jax.random.{second}")
     assert finding.severity == severity
     assert ("are related" in finding.message) == (severity == "error")
+
+
+@pytest.mark.parametrize(("second", "is_paired"), [("state", True), ("other", False)])
+def test_choices_are_paired_only_by_the_same_weights(second, is_paired):
+    text = (
+        "from jax.random import choice\n"
+        "def pick(key, state, other):\n"
+        f"    return choice(key, 9, p=state), choice(key, 9, p={second})\n"
+    )
+    files = files_of({"picks.py": text})
+    assert [each.code for each in findings_in(files, *files)] == ([] if is_paired else ["JIT601"])
+
+
+def test_a_loop_that_changes_the_weights_pairs_nothing():
+    assert_marks_are_met(
+        {
+            "picks.py": """
+                from jax.random import choice
+
+                def pick(key, tables):
+                    return [choice(key, 9, p=table) for table in tables]  # expect: JIT601
+            """
+        }
+    )

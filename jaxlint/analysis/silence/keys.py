@@ -5,7 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from jaxlint.analysis.index import dataflow, draws, waiting
-from jaxlint.analysis.index.facts import CallSite, LoopFacts
+from jaxlint.analysis.index.facts import CallSite, LoopFacts, Term, subterms
 from jaxlint.analysis.index.symbols import argument_for
 from jaxlint.analysis.model.events import WrapperCalled
 from jaxlint.analysis.model.regions import Loop, Region
@@ -16,7 +16,7 @@ from jaxlint.analysis.queries.key_lineage import lineage
 from jaxlint.analysis.queries.key_reuse import Reuse, Way, idle_sibling
 from jaxlint.analysis.queries.repetition import any_happens_once
 from jaxlint.analysis.silence.reasons import Reason, Reasons
-from jaxlint.knowledge.keys import Consumption
+from jaxlint.knowledge.keys import CHOICE_WEIGHTS, Consumption
 
 _OVER_SIZES = ("enumerate", "range", "zip")
 
@@ -51,7 +51,7 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
     if "stream" in kinds:
         yield Reason.SEPARATE_STREAMS
     purposes = _purposes(analysis, first) | _purposes(analysis, second)
-    if kinds == {"reorder"}:
+    if kinds == {"reorder"} and not _differ_in_weights(analysis, first, second):
         yield Reason.PAIRED
     if kinds == {"split"} and purposes == {"weights"} and _builds_whole_models(first, second):
         yield Reason.START_ALIKE
@@ -77,6 +77,19 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
     if first.branches or second.branches:
         is_in_sight = "split" not in kinds or (first.is_direct and second.is_direct)
         yield Reason.UP_TO_CALLERS if is_in_sight else Reason.OPTIONAL_SPLIT
+
+
+def _weights(analysis: Analysis, way: Way) -> Term:
+    """The probabilities of a `choice`. Two that are weighted differently keep nothing paired."""
+    site = analysis.site_at(way.event.place)
+    return site.argument(*CHOICE_WEIGHTS) if site else None
+
+
+def _differ_in_weights(analysis: Analysis, *ways: Way) -> bool:
+    """Whether both are weighted in one function, and from variables that they do not share."""
+    terms = (subterms(_weights(analysis, way)) for way in ways)
+    one, other = ({each for each in parts if isinstance(each, str)} for parts in terms)
+    return all(way.is_direct for way in ways) and bool(one and other) and one.isdisjoint(other)
 
 
 def _is_set_up(analysis: Analysis, first: Way, second: Way) -> bool:
@@ -149,7 +162,9 @@ def _about_key_in_loop(analysis: Analysis, reuse: Reuse, loop: Loop) -> Reasons:
     if any_happens_once(analysis, first.regions):
         yield Reason.MEMOISED
     purposes = _purposes(analysis, second)
-    if purposes == {"reorder"} and not loop.counts_steps:
+    weights = _weights(analysis, second) if second.is_direct else None
+    is_weighted_anew = found is not None and dataflow.varying_with(*found).covers(weights)
+    if purposes == {"reorder"} and not (loop.counts_steps or is_weighted_anew):
         yield Reason.PAIRED
     drawn = analysis.site_at(second.place) if second.is_direct else None
     if drawn and dataflow.is_discarded(drawn):
