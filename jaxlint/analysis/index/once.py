@@ -14,7 +14,7 @@ _DEEPEST = 8  # Each `elif` is nested in the last, and a long chain would be rea
 
 def fills_cache(node: ast.If, arm: Sequence[ast.stmt]) -> bool:
     """`if cached is None: cached = ...`: the arm undoes the condition."""
-    tested = _tested(node.test)
+    tested = _tested(node.test) - _left_set(node.test, arm is node.body, arm)
     return "hasattr" in tested or not tested.isdisjoint(_changed(arm))
 
 
@@ -28,6 +28,7 @@ def returns_cached(node: ast.If, rest: Sequence[ast.stmt]) -> bool:
         lasting |= _tested(last.value) & _tested(node.test)
     elif isinstance(last, ast.Continue):
         lasting = _tested(node.test)
+    lasting -= _left_set(node.test, False, rest) if lasting else set()
     return "hasattr" in lasting or bool(lasting and not lasting.isdisjoint(_changed(rest)))
 
 
@@ -67,6 +68,8 @@ def _tested(test: ast.expr) -> set[str]:
     match test:
         case ast.BoolOp(values=parts) | ast.Tuple(elts=parts):
             return {name for part in parts for name in _tested(part)}
+        case ast.Subscript(slice=ast.Constant(value=str())) if entry := _path(test):
+            return {entry}
         case ast.UnaryOp(operand=part) | ast.Subscript(value=part) | ast.NamedExpr(value=part):
             return _tested(part)
         case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]):
@@ -83,17 +86,66 @@ def _tested(test: ast.expr) -> set[str]:
     return {name} if (name := _path(test)) else set()
 
 
-def _changed(statements: Iterable[ast.AST], depth: int = _DEEPEST) -> Iterator[str | None]:
+def _present(test: ast.expr, outcome: bool) -> set[str]:
+    """Those of them that are surely set, if the condition has this outcome."""
+    match test:
+        case ast.BoolOp(op=operator, values=parts) if isinstance(operator, ast.And) is outcome:
+            return {name for part in parts for name in _present(part, outcome)}
+        case ast.UnaryOp(op=ast.Not(), operand=part):
+            return _present(part, not outcome)
+        case ast.Compare(
+            left=left, ops=[ast.Is() | ast.IsNot() as operator], comparators=[ast.Constant(None)]
+        ):
+            return _tested(left) if isinstance(operator, ast.IsNot) is outcome else set()
+        case (
+            ast.Name()
+            | ast.Attribute()
+            | ast.Subscript()
+            | ast.Call(func=ast.Name(id="hasattr" | "getattr"))
+        ):
+            return _tested(test) if outcome else set()
+    return set()
+
+
+def _left_set(test: ast.expr, outcome: bool, arm: Sequence[ast.stmt]) -> set[str]:
+    """What an arm finds set, and at most updates. That undoes no condition."""
+    present = _present(test, outcome)
+    cleared = {*_changed(filter(_clears, _simple(arm)))} if present else set()
+    return present - cleared - ({"hasattr"} if any("." in str(n) for n in cleared) else set())
+
+
+def _clears(node: ast.AST) -> bool:
+    """`is_stale = False`, `pending = None` or `pending = []`."""
+    match node:
+        case ast.Assign(value=ast.Constant(value=value)):
+            return not value
+        case ast.Assign(value=ast.Tuple(elts=parts)) if parts:
+            return any(isinstance(part, ast.Constant) and not part.value for part in parts)
+        case ast.Assign(value=ast.List(elts=[]) | ast.Tuple() | ast.Dict(keys=[])):
+            return True
+    return False
+
+
+def _simple(statements: Iterable[ast.AST], depth: int = _DEEPEST) -> Iterator[ast.AST]:
     for node in statements:
+        if not isinstance(node, ast.If | ast.With | ast.Try | ast.For | ast.While):
+            yield node
+        elif depth:
+            yield from _simple([*node.body, *getattr(node, "orelse", ())], depth - 1)
+
+
+def _changed(statements: Iterable[ast.AST]) -> Iterator[str | None]:
+    for node in _simple(statements):
         match node:
             case ast.Assign(targets=targets):
                 yield from map(_path, _flattened(targets))
             case ast.AnnAssign(target=target) | ast.AugAssign(target=target):
                 yield from map(_path, _flattened([target]))
-            case ast.Expr(value=ast.Call(func=ast.Attribute(value=owner, attr=method))):
-                yield _path(owner) if method in _ADDING else None
-            case ast.If() | ast.With() | ast.Try() | ast.For() | ast.While() if depth:
-                yield from _changed([*node.body, *getattr(node, "orelse", ())], depth - 1)
+            case ast.Expr(value=ast.Call(func=ast.Attribute(owner, method)) as call) if (
+                method in _ADDING
+            ):
+                yield (name := _path(owner))
+                yield from (f"{name}[{each.arg}]" for each in call.keywords)
 
 
 def _flattened(targets: Iterable[ast.expr]) -> Iterator[ast.expr]:
@@ -101,7 +153,7 @@ def _flattened(targets: Iterable[ast.expr]) -> Iterator[ast.expr]:
         if isinstance(target, ast.Tuple | ast.List):
             yield from _flattened(target.elts)
         else:
-            yield target.value if isinstance(target, ast.Subscript) else target
+            yield from (target, target.value) if isinstance(target, ast.Subscript) else (target,)
 
 
 def _path(node: ast.expr) -> str | None:
@@ -109,4 +161,7 @@ def _path(node: ast.expr) -> str | None:
         return node.id
     if type(node) is ast.Attribute and (owner := _path(node.value)):
         return f"{owner}.{node.attr}"
+    match node:
+        case ast.Subscript(value=table, slice=ast.Constant(value=str(key))) if name := _path(table):
+            return f"{name}[{key}]"  # One entry tells nothing of another.
     return None
