@@ -150,15 +150,12 @@ def _is_the_only_one(project: Project, use: Use, cls: Block, name: str) -> bool:
     if cls.filename not in in_reach or not _fits(use.call, method_of(project, cls, name)):
         return False
     family = {each for each in lineage(project, cls) if name in each.body.bindings} | {cls}
-    others = defining_in_reach(project, use.block.filename, name)
-    return all(not family.isdisjoint(lineage(project, other)) for other in others)
-
-
-def defining_in_reach(project: Project, filename: str, name: str) -> Iterator[Block]:
-    """The classes that have a member of this name, and that a file reaches through imports."""
-    in_reach = _files_in_reach(project, filename)
-    for holder in _holding(project, name, filename):
-        yield from _defining(project, holder, name) if holder in in_reach else ()
+    return all(
+        not family.isdisjoint(lineage(project, other))
+        for filename in _holding(project, name, cls.filename)
+        if filename in in_reach
+        for other in _defining(project, filename, name)
+    )
 
 
 @remembered(())

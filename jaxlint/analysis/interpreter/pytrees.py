@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
 from jaxlint.analysis.index import hierarchy
 from jaxlint.analysis.interpreter import declared, instances, tracers
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.classes import Class, Instance
+from jaxlint.analysis.model.lattice import leaves
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     Array,
@@ -28,14 +32,25 @@ def attribute_of(frame: Frame, instance: Instance, name: str, value: Value, plac
     if record and name in record.arrays and not field:
         return tracers.tracer(origin, record.arrays[name])
     if traits.flattening(cls) == "attributes":
-        is_data = isinstance(value, Array | Instance | LibraryObject)
-        return tracers.as_traced(frame, value, origin) if is_data else value
+        return _each_part(frame, value, partial(_as_traced_data, frame, origin))
     if name not in instances.split(frame, cls).children:
-        return _as_possible_child(frame, value) if traits.flattening(cls) == "unknown" else value
+        is_unclear = traits.flattening(cls) == "unknown"
+        return _each_part(frame, value, partial(_as_possible_child, frame)) if is_unclear else value
     if field and is_unknown(value):
         annotation = (field.annotation, field.scope) if field.annotation else None
         return tracers.as_annotated(frame, value, annotation, origin, arrays_only)
     return tracers.as_traced(frame, value, origin, arrays_only)
+
+
+def _each_part(frame: Frame, value: Value, convert: Callable[[Value], Value]) -> Value:
+    """A model may keep its layers in a list or a dict. Any other container stays the same one."""
+    has_layers = any(isinstance(each, Instance | LibraryObject) for each in leaves(value))
+    return tracers.map_leaves(frame, value, convert) if has_layers else convert(value)
+
+
+def _as_traced_data(frame: Frame, origin: Step, value: Value) -> Value:
+    is_data = isinstance(value, Array | Instance | LibraryObject)
+    return tracers.as_traced(frame, value, origin) if is_data else value
 
 
 def _as_possible_child(frame: Frame, value: Value) -> Value:
