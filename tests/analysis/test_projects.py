@@ -327,3 +327,27 @@ def test_with_jit_off_what_needs_no_jit_is_still_reported():
             jax.lax.map(lambda v: 1 if v > 0 else 0, x)
     """
     assert_marks_are_met({"conftest.py": f"import jax\n{SWITCH}\n", "test_arrays.py": tests})
+
+
+def test_a_script_repeats_a_method_that_passes_its_own_counter():
+    library = """
+        import jax
+
+        decay = jax.jit(lambda x, count: x / count, static_argnums=1)
+
+        class Optimiser:
+            def __init__(self):
+                self.count = 0
+
+            def step(self, x):
+                self.count += 1
+                return decay(x, self.count)
+    """
+    script = """
+        from optimising import Optimiser
+
+        optimiser = Optimiser()
+        for _ in range(100):
+            optimiser.step(1.0)  # expect: JIT104
+    """
+    assert_marks_are_met({"optimising.py": library, "run.py": script})

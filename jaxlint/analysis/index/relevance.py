@@ -209,15 +209,17 @@ def _call(resolver: Resolver, site: CallSite) -> _Call:
                     objects.append(symbol)
                 else:
                     effects |= _library_effects(resolver.project, symbol) & Effect.COMPILES
-    hooks = _methods_run(resolver.project, callees[:called], objects) if objects else ()
-    return _Call(site, effects, (*callees, *hooks), len(callees) > called)
+    passes_function = len(callees) > called
+    for symbol in _methods_run(resolver.project, callees[:called], objects) if objects else ():
+        effects |= _library_effects(resolver.project, symbol)
+        callees += _functions_run(resolver.project, symbol)
+    return _Call(site, effects, tuple(callees), passes_function)
 
 
-def _methods_run(project: Project, helpers: list[Block], objects: list[Instance]) -> list[Block]:
+def _methods_run(project: Project, helpers: list[Block], objects: list[Instance]) -> list[Symbol]:
     """Those of the objects that are passed to helpers, which call them on a parameter."""
     names = (name for helper in helpers for name in _called_on_parameters(project, helper))
-    members = (s for name in names for each in objects for s in member(project, each, name))
-    return [each for each in members if type(each) is Block and each.kind == "function"]
+    return [s for name in names for each in objects for s in member(project, each, name)]
 
 
 @remembered(())

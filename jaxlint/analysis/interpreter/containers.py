@@ -178,7 +178,7 @@ def _append(frame: Frame, owner: Sequence, added: Value) -> None:
 
 def _growth(frame: Frame, owner: Sequence) -> Loop | None:
     """The loop that appends to `owner` on every pass."""
-    loop = next((each.loop for each in frame.region.outward() if each.kind != "call"), None)
+    loop = frame.region.loop
     grows = loop and not loop.is_short and not owner.born.pass_of(loop) and not owner.has_shrunk
     return loop if grows else None
 

@@ -86,7 +86,7 @@ def _carrying_loop(frame: Frame, target: cst.CSTNode) -> Loop | None:
     if region.loop:
         return region.loop if region.loop.assigned[name] == 1 and not region.loop.is_short else None
     # A method that the loop calls, on an object that outlives the pass.
-    caller = next((each for each in region.outward() if each.kind != "call"), None)
+    caller = region.parent if region.kind == "call" else None
     if not (caller and caller.loop and frame.function and type(target) is cst.Attribute):
         return None
     owner = frame.scope.variables.get(dotted(target.value) or "")

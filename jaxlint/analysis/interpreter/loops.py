@@ -30,6 +30,7 @@ from jaxlint.analysis.model.values import (
     Value,
     Zipped,
 )
+from jaxlint.analysis.syntax.names import walk
 
 # A static value that takes no more values than this is a choice among programs, not a counter.
 _FEW_PASSES = 9
@@ -102,10 +103,17 @@ def _next_item(frame: Frame, iterable: Value, loop: Loop) -> Value:
         return Sequence(None, frame.region, "tuple", items)
     if isinstance(iterable, Counting) and not loop.is_short:
         return Scalar(iterable.kind, drift=loop)
-    item = element_of(iterable)
-    if isinstance(item, Choice) and isinstance(iterable, Sequence) and iterable.items:
-        return Choice(item.options, is_each={*item.options} <= {*iterable.items})
+    item, node = element_of(iterable), loop.place.node
+    if isinstance(item, Choice) and isinstance(iterable, Sequence) and _takes_every_item(node):
+        return Choice(item.options, is_each={*item.options} <= {*(iterable.items or ())})
     return item
+
+
+def _takes_every_item(node: cst.CSTNode) -> bool:
+    """Whether it is a comprehension with no condition, which treats all its items alike."""
+    is_collected = isinstance(node, cst.ListComp | cst.SetComp | cst.DictComp)
+    tests = (cst.CompIf, cst.IfExp, cst.BooleanOperation)
+    return is_collected and not any(isinstance(each, tests) for each in walk(node))
 
 
 def _repeat(frame: Frame, loop: Loop, one_pass: Callable[[], bool]) -> None:
