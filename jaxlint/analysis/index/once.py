@@ -14,7 +14,7 @@ _DEEPEST = 8  # Each `elif` is nested in the last, and a long chain would be rea
 
 def fills_cache(node: ast.If, arm: Sequence[ast.stmt]) -> bool:
     """`if cached is None: cached = ...`: the arm undoes the condition."""
-    tested = _tested(node.test) - _left_set(node.test, arm is node.body, arm)
+    tested = _undoable(node.test, arm is node.body, arm)
     return "hasattr" in tested or not tested.isdisjoint(_changed(arm))
 
 
@@ -28,7 +28,7 @@ def returns_cached(node: ast.If, rest: Sequence[ast.stmt]) -> bool:
         lasting |= _tested(last.value) & _tested(node.test)
     elif isinstance(last, ast.Continue):
         lasting = _tested(node.test)
-    lasting -= _left_set(node.test, False, rest) if lasting else set()
+    lasting &= _undoable(node.test, False, rest) if lasting else set()
     return "hasattr" in lasting or bool(lasting and not lasting.isdisjoint(_changed(rest)))
 
 
@@ -69,7 +69,7 @@ def _tested(test: ast.expr) -> set[str]:
         case ast.BoolOp(values=parts) | ast.Tuple(elts=parts):
             return {name for part in parts for name in _tested(part)}
         case ast.Subscript(slice=ast.Constant(value=str())) if entry := _path(test):
-            return {entry}
+            return {entry, f"{_path(test.value)}[]"}
         case ast.UnaryOp(operand=part) | ast.Subscript(value=part) | ast.NamedExpr(value=part):
             return _tested(part)
         case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]):
@@ -86,44 +86,35 @@ def _tested(test: ast.expr) -> set[str]:
     return {name} if (name := _path(test)) else set()
 
 
-def _present(test: ast.expr, outcome: bool) -> set[str]:
-    """Those of them that are surely set, if the condition has this outcome."""
+def _undoable(test: ast.expr, outcome: bool, arm: Sequence[ast.stmt]) -> set[str]:
+    """Those of them through which the arm for this outcome may keep itself from running again."""
     match test:
-        case ast.BoolOp(op=operator, values=parts) if isinstance(operator, ast.And) is outcome:
-            return {name for part in parts for name in _present(part, outcome)}
+        case ast.BoolOp(values=parts):
+            return {name for part in parts for name in _undoable(part, outcome, arm)}
         case ast.UnaryOp(op=ast.Not(), operand=part):
-            return _present(part, not outcome)
+            return _undoable(part, not outcome, arm)
         case ast.Compare(
-            left=left, ops=[ast.Is() | ast.IsNot() as operator], comparators=[ast.Constant(None)]
+            left=part, ops=[ast.Is() | ast.IsNot() as op], comparators=[ast.Constant(None)]
         ):
-            return _tested(left) if isinstance(operator, ast.IsNot) is outcome else set()
-        case (
-            ast.Name()
-            | ast.Attribute()
-            | ast.Subscript()
-            | ast.Call(func=ast.Name(id="hasattr" | "getattr"))
-        ):
-            return _tested(test) if outcome else set()
-    return set()
+            return _undoable(part, isinstance(op, ast.IsNot) is outcome, arm)
+        case ast.Call(
+            func=ast.Name("hasattr" | "getattr"), args=[owner, ast.Constant(str(name)), *_]
+        ) if outcome:
+            return {f"{_path(owner)}.{name}"}
+        case ast.Name() | ast.Attribute() if outcome and _is_only_updated(_path(test), arm):
+            return set()
+    return _tested(test)
 
 
-def _left_set(test: ast.expr, outcome: bool, arm: Sequence[ast.stmt]) -> set[str]:
-    """What an arm finds set, and at most updates. That undoes no condition."""
-    present = _present(test, outcome)
-    cleared = {*_changed(filter(_clears, _simple(arm)))} if present else set()
-    return present - cleared - ({"hasattr"} if any("." in str(n) for n in cleared) else set())
-
-
-def _clears(node: ast.AST) -> bool:
-    """`is_stale = False`, `pending = None` or `pending = []`."""
-    match node:
-        case ast.Assign(value=ast.Constant(value=value)):
-            return not value
-        case ast.Assign(value=ast.Tuple(elts=parts)) if parts:
-            return any(isinstance(part, ast.Constant) and not part.value for part in parts)
-        case ast.Assign(value=ast.List(elts=[]) | ast.Tuple() | ast.Dict(keys=[])):
-            return True
-    return False
+def _is_only_updated(name: str | None, arm: Sequence[ast.stmt]) -> bool:
+    """`state = step(state)` leaves a state that is there."""
+    return all(
+        isinstance(node, ast.Assign)
+        and isinstance(call := node.value, ast.Call)
+        and name in map(_path, (*call.args, *(each.value for each in call.keywords)))
+        for node in _simple(arm)
+        if name in _changed([node])
+    )
 
 
 def _simple(statements: Iterable[ast.AST], depth: int = _DEEPEST) -> Iterator[ast.AST]:
@@ -135,25 +126,27 @@ def _simple(statements: Iterable[ast.AST], depth: int = _DEEPEST) -> Iterator[as
 
 
 def _changed(statements: Iterable[ast.AST]) -> Iterator[str | None]:
+    """Names, attribute chains and entries. `table[]` stands for any entry of a table."""
     for node in _simple(statements):
         match node:
-            case ast.Assign(targets=targets):
-                yield from map(_path, _flattened(targets))
+            case ast.Assign(targets=targets) | ast.Delete(targets=targets):
+                yield from _written(targets)
             case ast.AnnAssign(target=target) | ast.AugAssign(target=target):
-                yield from map(_path, _flattened([target]))
-            case ast.Expr(value=ast.Call(func=ast.Attribute(owner, method)) as call) if (
-                method in _ADDING
-            ):
-                yield (name := _path(owner))
-                yield from (f"{name}[{each.arg}]" for each in call.keywords)
+                yield from _written([target])
+            case ast.Expr(value=ast.Call(func=ast.Attribute(value=owner, attr=method))):
+                yield from _written([owner] if method in _ADDING else [])
 
 
-def _flattened(targets: Iterable[ast.expr]) -> Iterator[ast.expr]:
+def _written(targets: Iterable[ast.expr]) -> Iterator[str | None]:
     for target in targets:
         if isinstance(target, ast.Tuple | ast.List):
-            yield from _flattened(target.elts)
+            yield from _written(target.elts)
+        elif not isinstance(target, ast.Subscript):
+            yield from (name := _path(target), f"{name}[]")
+        elif entry := _path(target):
+            yield from (entry, _path(target.value))
         else:
-            yield from (target, target.value) if isinstance(target, ast.Subscript) else (target,)
+            yield from _written([target.value])
 
 
 def _path(node: ast.expr) -> str | None:
