@@ -73,5 +73,5 @@ def _note_caching(frame: Frame, cache: Descriptor, born: Region, result: Value, 
     held = result.attributes.values() if isinstance(result, Instance) else [result]
     if (function := function_in(cache)) and (tracer := traced_among(held)):
         frame.session.tally.tracers_cached += 1
-        name = function.definition.place
-        effects.note_mutation(frame, born, call.place, name, tracer, accumulates=False)
+        name, cached = function.definition.place, function if cache.kind == "cache" else None
+        effects.note_mutation(frame, born, call.place, name, tracer, False, cached)

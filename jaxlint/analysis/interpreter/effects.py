@@ -13,7 +13,15 @@ from jaxlint.analysis.model.events import Captured, Mutated
 from jaxlint.analysis.model.lattice import traced_among
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import Capture, Scope
-from jaxlint.analysis.model.values import UNKNOWN, UNSET, Dict, LibraryObject, Value, constant_of
+from jaxlint.analysis.model.values import (
+    UNKNOWN,
+    UNSET,
+    Dict,
+    Function,
+    LibraryObject,
+    Value,
+    constant_of,
+)
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import dotted, walk
 
@@ -50,7 +58,13 @@ def note_write(frame: Frame, holder: Holder, key: Any, value: Value, place: Plac
 
 
 def note_mutation(
-    frame: Frame, born: Region, statement: Place, target: Place, value: Value, accumulates: bool
+    frame: Frame,
+    born: Region,
+    statement: Place,
+    target: Place,
+    value: Value,
+    accumulates: bool,
+    cached: Function | None = None,
 ) -> None:
     """Something made while `born` was running is changed, and now holds `value`."""
     region = frame.region
@@ -61,7 +75,7 @@ def note_mutation(
     elif is_outside(region.staged, born) or is_outside(region.traced, born):
         accumulates &= is_outside(region.staged, born)  # With no tracer, it may still undo a leak.
         event = Mutated(statement, target, traced_among([value]), accumulates)
-        event.is_warm = statement.node in frame.session.warm
+        event.is_warm, event.cached = statement.node in frame.session.warm, cached
         frame.record(event)
 
 

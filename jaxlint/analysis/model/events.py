@@ -9,7 +9,7 @@ from jaxlint.analysis.model.calls import Argument, Call, Passed
 from jaxlint.analysis.model.classes import Class
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import Capture
-from jaxlint.analysis.model.values import Array, Donated, Option, Value, Wrapped
+from jaxlint.analysis.model.values import Array, Donated, Function, Option, Value, Wrapped
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.knowledge.higher_order import HigherOrder
 from jaxlint.knowledge.keys import Consumption
@@ -212,6 +212,8 @@ class Mutated(Event):
     """`lost`: it changes the trace's own copy of an argument."""
     is_warm: bool = False
     """Whether the statement has run outside a trace before."""
+    cached: Function | None = None
+    """The memoised function whose cache it fills."""
 
 
 @dataclass(eq=False, slots=True)

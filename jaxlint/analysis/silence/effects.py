@@ -35,17 +35,24 @@ def about_effect(analysis: Analysis, event: Event) -> Reasons:
     flow = HIGHER_ORDER.get(staged.trace.name) if staged and staged.trace else None
     if flow and not flow.jit and flow.recompiles == "never":
         yield Reason.SHAPES_ONLY
-    if staged and staged.trace and staged.trace.is_supposed:
-        if event.place != staged.trace.call.place:  # There, it fills the function's own cache.
-            yield Reason.UNKNOWN_CALLERS
-        elif any(p.mode == "eager" and p.frequency != "tested" for p in analysis.paths(staged)):
-            yield Reason.FILLED_BEFORE
+    is_supposed = bool(staged and staged.trace and staged.trace.is_supposed)
+    cached = analysis.block_of(event.cached) if isinstance(event, Mutated) else None
+    if is_supposed and cached is None:  # A function's own cache outlives any trace.
+        yield Reason.UNKNOWN_CALLERS
+    if cached and _is_called_eagerly(analysis, cached, only_on_import=not is_supposed):
+        yield Reason.FILLED_BEFORE
     yield from about_traced_code(analysis, event)
     if any_happens_once(analysis, event.region.outward(staged)):
         if isinstance(event, Mutated) and event.traced:
             yield Reason.FILLED_BEFORE if event.is_warm else Reason.UP_TO_CALLERS
         else:
             yield Reason.MEMOISED
+
+
+def _is_called_eagerly(analysis: Analysis, function: Block, only_on_import: bool) -> bool:
+    paths = (p for p in contexts.contexts(analysis.project, function) if p.mode == "eager")
+    first = (path.calls[0].block for path in paths if path.calls and path.frequency != "tested")
+    return any(block.kind == "module" or not only_on_import for block in first)
 
 
 def about_output(analysis: Analysis, event: Printed) -> Reasons:
