@@ -89,6 +89,16 @@ def free_names(function: Block) -> set[str]:
     return found
 
 
+def sources(term: Term, block: Block) -> set[str]:
+    """The names in a term, and those from which the block computes them."""
+    found, pending = set[str](), [term]
+    while pending:
+        names = {each for each in subterms(pending.pop()) if isinstance(each, str)} - found
+        found |= names
+        pending += [each.value for each in block.body.statements if each.target in names]
+    return found
+
+
 def statements_in(block: Block, loop: LoopFacts) -> list[Statement]:
     """Those that a loop repeats."""
     return [each for each in block.body.statements if loop in each.setting.loops()]

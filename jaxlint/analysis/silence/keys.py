@@ -5,7 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from jaxlint.analysis.index import dataflow, draws, waiting
-from jaxlint.analysis.index.facts import CallSite, LoopFacts, Term, subterms
+from jaxlint.analysis.index.facts import CallSite, LoopFacts, Term
 from jaxlint.analysis.index.symbols import argument_for
 from jaxlint.analysis.model.events import WrapperCalled
 from jaxlint.analysis.model.regions import Loop, Region
@@ -87,8 +87,9 @@ def _weights(analysis: Analysis, way: Way) -> Term:
 
 def _differ_in_weights(analysis: Analysis, *ways: Way) -> bool:
     """Whether both are weighted in one function, and from variables that they do not share."""
-    terms = (subterms(_weights(analysis, way)) for way in ways)
-    one, other = ({each for each in parts if isinstance(each, str)} for parts in terms)
+    one, other = (
+        dataflow.sources(_weights(analysis, way), analysis.block_at(way.place)) for way in ways
+    )
     return all(way.is_direct for way in ways) and bool(one and other) and one.isdisjoint(other)
 
 
