@@ -12,6 +12,7 @@ from jaxlint.analysis.model.regions import Loop, Region
 from jaxlint.analysis.model.values import Array, Function, Object, Scalar, Value, Wrapped
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.cache_keys import is_made_nearby
+from jaxlint.analysis.queries.rebuilding import movable
 from jaxlint.analysis.queries.repetition import Repeat
 from jaxlint.analysis.queries.staleness import Stale
 from jaxlint.analysis.syntax.fragments import Place
@@ -27,11 +28,6 @@ _VERBS = {
     "launched": "started",
     "hosted": "called again and again",
     "handed": "handed to other code",
-}
-_USES = {
-    None: "compiled here",
-    "handed": "handed on here",
-    "attribute": "it replaces the last one here",
 }
 _LOOP = "this loop repeats it"
 
@@ -95,6 +91,11 @@ def build_once(event: WrapperCalled, fresh: Object, argument: Place) -> Remedy:
     origin = made.span if made and made.filename == argument.filename else None
     target = origin if origin and is_made_nearby(fresh, event) else argument.span
     return Remedy("build-once", target, (event.wrapped.name,), origin=origin)
+
+
+def jit_once(jitted: Wrapped, repeat: Repeat, reported_at: Place) -> Remedy | None:
+    """Moving a jit cures nothing where it is its cache that does not last."""
+    return None if repeat.is_on_demand else remedy("jit-once", movable(jitted, reported_at))
 
 
 def made_at(value: Object) -> Place | None:
@@ -231,8 +232,8 @@ def fault_notes(
 
 
 def rebuild_notes(jitted: Wrapped, repeat: Repeat) -> list[Note]:
-    way_out = repeat.use.way if isinstance(repeat.use, Escaped) else None
-    used = (repeat.use.place, _USES[way_out])
+    is_handed = isinstance(repeat.use, Escaped)
+    used = (repeat.use.place, "handed on here" if is_handed else "compiled here")
     calls = [r.place for r in jitted.born.outward(repeat.owner) if r.kind == "call"]
     way = calls[::-1][:3] if jitted.born.is_within(repeat.owner) else []
     making = [(each, "this call leads to the jit") for each in way]

@@ -7,9 +7,9 @@ from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.silence.repeats import about_rebuilt_jit
 from jaxlint.claims import Recompiles
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import finding, rebuild_notes, rebuild_site, remedy
+from jaxlint.rules.evidence import finding, jit_once, rebuild_notes, rebuild_site
 from jaxlint.rules.judging import Weigh
-from jaxlint.rules.wording import name_of, why_rebuilt
+from jaxlint.rules.wording import how_to_keep, name_of, why_rebuilt
 
 
 def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
@@ -21,13 +21,13 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             "JIT301",
             place,
             f"{name_of(jitted)} is compiled again on every pass of the loop: "
-            f"{why_rebuilt(jitted, repeat.value)}",
+            f"{why_rebuilt(jitted, repeat.value, repeat.is_on_demand)}",
             label="starts with an empty cache",
             notes=rebuild_notes(jitted, repeat),
-            help="jit once, before the loop, and pass what varies as arguments",
+            help=how_to_keep(repeat, "before the loop"),
             certainty=certainty,
             claim=Recompiles("function", needs_its_loop=True),
             site=rebuild_site(jitted, repeat),
-            remedy=remedy("jit-once", rebuilding.movable(jitted, place)),
+            remedy=jit_once(jitted, repeat, place),
             cause=jitted.place,
         )

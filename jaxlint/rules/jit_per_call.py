@@ -7,9 +7,17 @@ from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.silence.repeats import about_property, about_rebuilt_jit
 from jaxlint.claims import Recompiles
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import call_site, finding, jit_site, rebuild_notes, rebuild_site, remedy
+from jaxlint.rules.evidence import (
+    call_site,
+    finding,
+    jit_once,
+    jit_site,
+    rebuild_notes,
+    rebuild_site,
+    remedy,
+)
 from jaxlint.rules.judging import Weigh
-from jaxlint.rules.wording import how_often, name_of, why_rebuilt
+from jaxlint.rules.wording import how_often, how_to_keep, name_of, why_rebuilt
 
 
 def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
@@ -20,14 +28,14 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
                 "JIT302",
                 place,
                 f"{name_of(jitted)} is compiled again {how_often(repeat)}: "
-                f"{why_rebuilt(jitted, repeat.value)}",
+                f"{why_rebuilt(jitted, repeat.value, repeat.is_on_demand)}",
                 label="starts with an empty cache",
                 notes=rebuild_notes(jitted, repeat),
-                help="jit once, outside the function, and pass what varies as arguments",
+                help=how_to_keep(repeat, "outside the function"),
                 certainty=certainty,
                 claim=Recompiles("function"),
                 site=rebuild_site(jitted, repeat),
-                remedy=remedy("jit-once", rebuilding.movable(jitted, place)),
+                remedy=jit_once(jitted, repeat, place),
                 cause=jitted.place,
             )
     for event, fresh in rebuilding.fresh_properties(analysis):

@@ -110,9 +110,17 @@ def traced_name(region: Region) -> str:
     return name_of(traced.trace.function) if traced and traced.trace else "the function"
 
 
-def why_rebuilt(jitted: Wrapped, fresh: Object) -> str:
+def why_rebuilt(jitted: Wrapped, fresh: Object, is_on_demand: bool = False) -> str:
+    if is_on_demand:
+        return "it is cached, but the cache or its key is new each time"
     if isinstance(jitted.function, Routine):
         return "it makes a jit of its own, which is not kept"
     if fresh is jitted:
         return f"`{jitted.name.partition('.')[2]}` keeps no cache from one wrapping to the next"
     return f"`{short(jitted.name)}` gets a new {kind_of(fresh)} each time"
+
+
+def how_to_keep(repeat: Repeat, where: str) -> str:
+    if repeat.is_on_demand:
+        return f"make the object that holds the cache, or that is its key, once, {where}"
+    return f"jit once, {where}, and pass what varies as arguments"

@@ -44,7 +44,7 @@ class Group(NamedTuple):
     parts: tuple[Term, ...]
 
 
-Switch: TypeAlias = bool | EllipsisType | None
+Switch: TypeAlias = int | EllipsisType | None
 """The value of an option. `...` is any other, or one that is not known."""
 
 
@@ -55,6 +55,13 @@ class Flag(NamedTuple):
     barred: frozenset[Switch]
     """The values with which the statement does not run."""
     attribute: str = ""
+    is_about_a_bool: bool = False
+
+    def bars(self, value: Switch | str) -> bool:
+        """A number counts by its truth, unless the test is `is True` or the like."""
+        if type(value) is not int:
+            return value in self.barred
+        return not self.is_about_a_bool and bool(value) in self.barred
 
 
 class Parameter(NamedTuple):

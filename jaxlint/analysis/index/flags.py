@@ -18,7 +18,8 @@ def needed_for(test: ast.expr, outcome: bool) -> tuple[Flag, ...]:
         case ast.Compare(
             left=left, ops=[ast.Is() | ast.IsNot() as operator], comparators=[other]
         ) if (value := switch(other)) is not ...:
-            return _flags(left, frozenset({value}), outcome is isinstance(operator, ast.Is))
+            found = _flags(left, frozenset({value}), outcome is isinstance(operator, ast.Is))
+            return tuple(each._replace(is_about_a_bool=value is not None) for each in found)
     return _flags(test, frozenset({True}), outcome)
 
 
@@ -35,5 +36,5 @@ def _flags(tested: ast.expr, passing: frozenset[Switch], outcome: bool) -> tuple
 def switch(node: ast.expr | None) -> Switch:
     match node:
         case ast.Constant(value=int() | None as value):
-            return None if value is None else bool(value)
+            return value
     return ...

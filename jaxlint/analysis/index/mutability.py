@@ -53,17 +53,6 @@ def rebindings(project: Project, cls: Block, name: str) -> Iterator[Rebinding]:
                 yield Rebinding(method, statement)
 
 
-def replaces_a_callee(project: Project, method: Block, row: int) -> bool:
-    """Whether a row gives a new value to an attribute of `self` that another method calls."""
-    cls = method.owner
-    targets = (each.target for each in method.body.statements if each.extent.row == row)
-    names = {t.name for t in targets if isinstance(t, Attribute) and method.is_self(t.owner)}
-    if cls is None or not names or _constructs(project, cls, method, _DEPTH):
-        return False
-    others = (each for ancestor in lineage(project, cls) for each in ancestor.body.children)
-    return any(names & _methods_called(each) for each in others if each is not method)
-
-
 def _constructs(project: Project, cls: Block, method: Block, depth: int) -> bool:
     if _is_constructor(method):
         return True

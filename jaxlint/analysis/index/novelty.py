@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from jaxlint.analysis.index import hierarchy
-from jaxlint.analysis.index.callers import has_unknown_decorator
+from jaxlint.analysis.index import hierarchy, uses
+from jaxlint.analysis.index.callers import callers, has_unknown_decorator
 from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Group, Term
 from jaxlint.analysis.index.imports import ModuleName
 from jaxlint.analysis.index.project import Project
@@ -61,10 +61,11 @@ def is_new(project: Project, term: Attribute | CallSite, block: Block) -> bool |
     if isinstance(term, CallSite):
         return _makes_a_callable(project, term, _HOPS)
     receivers = _possible(project, term.owner, block)
-    if not receivers and term.name not in STORED_FUNCTIONS:
-        classes = hierarchy.defining_in_reach(project, block.filename, term.name)
-        return _agreed(_is_a_method_of(project, each, term.name) for each in classes) or None
-    return _agreed(_is_a_method(project, each, term.name) for each in receivers)
+    answer = _agreed(_is_a_method(project, each, term.name) for each in receivers)
+    if answer is None and term.name in STORED_FUNCTIONS:
+        return False
+    may_be_replaced = answer and uses.assignments_to(project, term.name, block.filename)
+    return None if may_be_replaced else answer
 
 
 def _agreed(answers: Iterable[bool | None]) -> bool | None:
@@ -89,9 +90,8 @@ def _is_a_method(project: Project, receiver: Symbol, name: str) -> bool | None:
         return _agreed(_is_a_method_of(project, each, name) for each in (receiver.cls, *others))
     if not isinstance(receiver, Made):
         return False
-    if receiver.maker in ENVIRONMENT_CLASSES | ENVIRONMENT_MAKERS and name in ENVIRONMENT_METHODS:
-        return True
-    return False if name in STORED_FUNCTIONS else None
+    is_an_environment = receiver.maker in ENVIRONMENT_CLASSES | ENVIRONMENT_MAKERS
+    return (is_an_environment and name in ENVIRONMENT_METHODS) or None
 
 
 def _is_a_method_of(project: Project, cls: Block, name: str) -> bool | None:
@@ -137,7 +137,9 @@ def _returns_a_callable(project: Project, callee: Symbol, depth: int) -> bool | 
         return None
     if is_memoised(project, callee) or any(s.setting.is_memoised for s in callee.body.statements):
         return False
-    if has_unknown_decorator(project, callee):
+    is_cached_elsewhere = any(each.how == "memoised" for each in callers(project, callee))
+    is_rebound = callee.parent and len(callee.parent.body.bindings.get(callee.name, ())) > 1
+    if is_cached_elsewhere or is_rebound or has_unknown_decorator(project, callee):
         return None
     return _agreed(_is_made_in(project, callee, each, depth - 1) for each in _returned(callee))
 

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from jaxlint.analysis.index import hierarchy, imports, uses
+from jaxlint.analysis.index import hierarchy, uses
 from jaxlint.analysis.index.facts import (
     Attribute,
     Block,
     CallSite,
     Flag,
     Parameter,
-    Statement,
     Switch,
 )
 from jaxlint.analysis.index.project import Project, remembered
@@ -37,7 +36,7 @@ def left_open(
     flags = tuple(flag for flag in flags if not flag.attribute)
     for flag in flags if flags and _is_plain(project, site, function) else ():
         given = _given(site, function, flag.name)
-        if given in flag.barred:
+        if flag.bars(given):
             return None
         if isinstance(given, str):
             needed.append(flag._replace(name=given))
@@ -48,7 +47,7 @@ def left_open(
 def _is_built_off(project: Project, method: Block, flag: Flag) -> bool:
     """Whether only a constructor sets an attribute, and every call of that leaves it off."""
     cls = method.owner
-    assignments = _assignments(project, flag.attribute, method.filename) if cls else []
+    assignments = uses.assignments_to(project, flag.attribute, method.filename) if cls else []
     if cls is None or len(assignments) != 1:
         return False
     constructor, statement = assignments[0]
@@ -60,23 +59,8 @@ def _is_built_off(project: Project, method: Block, flag: Flag) -> bool:
         return False
     sites = [use.call for use in hierarchy.constructions(project, cls)]
     return bool(sites) and all(
-        site and not site.is_open and _given(site, constructor, option) in flag.barred
-        for site in sites
+        site and not site.is_open and flag.bars(_given(site, constructor, option)) for site in sites
     )
-
-
-def _assignments(project: Project, attribute: str, near: str) -> list[tuple[Block, Statement]]:
-    """To an attribute of this name, of any object."""
-    files = imports.files_with(project, attribute, near)
-    blocks = (
-        block for file in files for block in uses.blocks_with(project, file.module, attribute)
-    )
-    return [
-        (block, each)
-        for block in blocks
-        for each in block.body.statements
-        if isinstance(each.target, Attribute) and each.target.name == attribute
-    ]
 
 
 def _is_plain(project: Project, site: CallSite, function: Block) -> bool:
@@ -102,13 +86,7 @@ def _given(site: CallSite, function: Block, name: str) -> Switch | str:
     if name in site.nones or (position is not None and position in site.nones):
         return None
     argument = argument_for(function, name, site)
-    return (
-        bool(argument)
-        if isinstance(argument, int)
-        else argument
-        if isinstance(argument, str)
-        else ...
-    )
+    return argument if isinstance(argument, int | str) else ...
 
 
 def _parameter(function: Block, name: str) -> Parameter | None:

@@ -83,6 +83,18 @@ def of_attribute(project: Project, name: str, filename: str) -> Iterator[tuple[U
         yield from _attribute_in(project, file.module, name)
 
 
+def assignments_to(project: Project, name: str, filename: str) -> list[tuple[Block, Statement]]:
+    """Every `x.name = ...` in the project of `filename`."""
+    files = imports.files_with(project, name, filename)[:_MOST_FILES]
+    return [
+        (block, each)
+        for file in files
+        for block in _blocks_with(project, file.module, name)
+        for each in block.body.statements
+        if isinstance(each.target, Attribute) and each.target.name == name
+    ]
+
+
 @remembered([])
 def _attribute_in(project: Project, module: Block, name: str) -> list[tuple[Use, Symbols]]:
     resolver, found = Resolver(project), _in_block(project, module, name)
@@ -95,11 +107,11 @@ def _attribute_in(project: Project, module: Block, name: str) -> list[tuple[Use,
 
 @remembered([])
 def _in_block(project: Project, top: Block, name: str) -> list[Use]:
-    blocks = blocks_with(project, top, name)
+    blocks = _blocks_with(project, top, name)
     return [use for block in blocks for use in uses_in(project, block).get(name, ())]
 
 
-def blocks_with(project: Project, top: Block, word: str) -> Iterator[Block]:
+def _blocks_with(project: Project, top: Block, word: str) -> Iterator[Block]:
     """A block, and those nested in it whose text holds a word."""
     rows = _rows_with(project, project.file_of(top).module, word)
     pending = [top] if rows else []

@@ -93,6 +93,8 @@ def _held_by(value: Value) -> Iterable[Value]:
         return [value.function]
     if isinstance(value, Lowered):
         return [value.jitted]
+    if isinstance(value, Dict) and value.newest_jit:
+        return [value.newest_jit[1], *children(value)]
     if isinstance(value, Instance):
         return () if value.is_stand_in else value.attributes.values()
     return value.options if isinstance(value, Choice) else children(value)

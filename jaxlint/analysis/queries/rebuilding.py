@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from jaxlint.analysis.index import mutability, novelty
+from jaxlint.analysis.index import novelty
 from jaxlint.analysis.index.facts import Attribute
 from jaxlint.analysis.model.calls import Argument
 from jaxlint.analysis.model.events import Escaped, Event, FlowCalled, PropertyRead, WrapperCalled
@@ -89,23 +89,9 @@ def _uses(analysis: Analysis) -> dict[Wrapped, list[Event]]:
         if jitted := mapped_jit(flow):
             uses[jitted] = [flow]
     for escape in analysis.events(Escaped):
-        is_unused = escape.jitted not in uses
-        if is_unused and (escape.way == "handed" or _replaces_a_called_jit(analysis, escape)):
-            uses[escape.jitted] = [escape]
+        if escape.way == "handed":
+            uses.setdefault(escape.jitted, [escape])
     return uses
-
-
-def _replaces_a_called_jit(analysis: Analysis, escape: Escaped) -> bool:
-    """`self.f = jit(...)` in a method that is no constructor, where the class calls `self.f`."""
-    if (
-        escape.way != "attribute"
-        or escape.holder is None
-        or escape.holder.root is escape.region.root
-    ):
-        return False
-    is_made_there = escape.jitted.born.is_within(escape.region.activation)
-    method, row = analysis.block_at(escape.place), escape.place.span.start.row
-    return is_made_there and mutability.replaces_a_callee(analysis.project, method, row)
 
 
 def mapped_jit(event: FlowCalled) -> Wrapped | None:
