@@ -14,6 +14,7 @@ from jaxlint.analysis.model.lattice import leaves
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     Array,
+    Dict,
     LibraryObject,
     Step,
     Unknown,
@@ -39,7 +40,11 @@ def attribute_of(frame: Frame, instance: Instance, name: str, value: Value, plac
     if field and is_unknown(value):
         annotation = (field.annotation, field.scope) if field.annotation else None
         return tracers.as_annotated(frame, value, annotation, origin, arrays_only)
-    return tracers.as_traced(frame, value, origin, arrays_only)
+    if not isinstance(value, Dict):
+        return tracers.as_traced(frame, value, origin, arrays_only)
+    if value.born.traced is not instance.born.traced:  # The trace gets one copy, and may change it.
+        value = instance.attributes[name] = tracers.as_traced(frame, value, origin, arrays_only)
+    return value
 
 
 def _each_part(frame: Frame, value: Value, convert: Callable[[Value], Value]) -> Value:
