@@ -92,9 +92,12 @@ def callers(project: Project, function: Block) -> tuple[Caller, ...]:
     return tuple([each for each in found if _is_jitted_override(project, each, function)] or found)
 
 
-def is_jitted_by_a_subclass(project: Project, method: Block) -> bool:
+def is_jitted_elsewhere(project: Project, method: Block) -> bool:
+    """By an override in a subclass, or by `cls.method = jit(cls.method)`."""
     found = callers(project, method) if method.owner else ()
-    return any(_is_jitted_override(project, each, method) for each in found)
+    targets = (each.use.statement.target for each in found if each.how == "traced")
+    is_replaced = any(isinstance(each, Attribute) and each.name == method.name for each in targets)
+    return is_replaced or any(_is_jitted_override(project, each, method) for each in found)
 
 
 def has_unknown_decorator(project: Project, function: Block) -> bool:

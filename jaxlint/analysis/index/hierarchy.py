@@ -106,6 +106,10 @@ def match(project: Project, use: Use, receivers: Symbols, cls: Block) -> Match |
     assert isinstance(use.term, Attribute)
     name = use.term.name
     is_unknown = all(isinstance(each, Argument) for each in receivers)
+    method = use.block.method
+    is_own_class = method and receivers == (method.owner,) and use.block.is_self(use.term.owner)
+    if method and is_own_class and _runs_for(project, method, cls):
+        receivers = (*receivers, cls)  # The `cls` of a class method may be a subclass.
     found = _match_typed(project, receivers, cls, name) or _match_mixin(project, use, cls, name)
     if found or not is_unknown or name in COMMON_METHODS or name in ARRAY_METHODS:
         return found
@@ -113,6 +117,17 @@ def match(project: Project, use: Use, receivers: Symbols, cls: Block) -> Match |
     if any(not isinstance(each, Argument) for each in passed):
         return "dispatched" if _match_typed(project, passed, cls, name) else None
     return "by-name" if _is_the_only_one(project, use, cls, name) else None
+
+
+def _runs_for(project: Project, method: Block, cls: Block) -> bool:
+    """Whether a class inherits a method, or overrides it only by methods that call `super()`."""
+    for ancestor in lineage(project, cls):
+        own = next((each for each in ancestor.body.children if each.name == method.name), None)
+        if own is method:
+            return True
+        if own and not any(site.callee == "super" for site in own.body.calls):
+            return False
+    return False
 
 
 def _match_typed(project: Project, receivers: Symbols, cls: Block, name: str) -> Match | None:

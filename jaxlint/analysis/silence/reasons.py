@@ -74,6 +74,7 @@ class Reason(Enum):
     )
     MAY_BE_DATA = "the name of a function gets an unknown value, which may be data", "suspect"
     OVERRIDDEN = "a subclass overrides the method in which it lies", "suspect"
+    JITTED_ELSEWHERE = "other code may put a jit in the place of a method on the way", "suspect"
     MAY_BE_TRACED = "nothing shows that it runs outside a trace", "suspect"
     MAY_BE_JITTED = "an unknown decorator lies on the way, and may be a jit", "suspect"
     MAY_BE_A_SELECT = "under `vmap`, a mapped condition makes it a plain selection", "suspect"

@@ -10,7 +10,7 @@ from jaxlint.analysis.index.callers import (
     Caller,
     callers,
     has_unknown_decorator,
-    is_jitted_by_a_subclass,
+    is_jitted_elsewhere,
 )
 from jaxlint.analysis.index.contexts import Path
 from jaxlint.analysis.model.classes import Instance
@@ -177,7 +177,7 @@ def _about_visible_loop(analysis: Analysis, repeat: Repeat) -> Reasons:
     if distance > _farthest(repeat):
         yield Reason.FAR_FROM_THE_LOOP
     if any(_may_be_jitted(analysis, each) for each in use.outward(use.pass_of(repeat.loop))):
-        yield Reason.OVERRIDDEN
+        yield Reason.JITTED_ELSEWHERE
     # A jit marks where its author leaves eager code. Control flow is mostly written for a trace.
     if isinstance(repeat.use, FlowCalled):
         paths = [p for p in analysis.paths(use) if p.frequency != "tested" or analysis.is_in_tests]
@@ -201,7 +201,7 @@ def _may_be_jitted(analysis: Analysis, region: Region) -> bool:
     receiver = region.call.value(0) if region.call else None
     is_of_any_subclass = isinstance(receiver, Instance) and receiver.is_stand_in
     method = analysis.block_of(region.function) if is_of_any_subclass else None
-    return method is not None and is_jitted_by_a_subclass(analysis.project, method)
+    return method is not None and is_jitted_elsewhere(analysis.project, method)
 
 
 def _about_callers(analysis: Analysis, repeat: Repeat, path: Path) -> Reasons:
