@@ -37,6 +37,7 @@ CONTAINER_TYPES = (
 )
 """Annotations whose arguments say what a value is, or what it holds."""
 
+PLAIN_TYPES = within("builtins", "bool float int str")
 VAGUE_TYPES = words("typing.Any builtins.object typing.Callable collections.abc.Callable")
 
 COMMON_METHODS = frozenset(name for kind in (dict, list, set, str) for name in dir(kind)) | words(

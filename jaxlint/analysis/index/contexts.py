@@ -12,7 +12,8 @@ from typing import Literal, NamedTuple
 from jaxlint.analysis.index import eagerness, exports, hierarchy, imports, options
 from jaxlint.analysis.index.callers import Caller, callers
 from jaxlint.analysis.index.dataflow import runs_over_settings
-from jaxlint.analysis.index.facts import Block, Flag, Item, LoopFacts, root_name
+from jaxlint.analysis.index.facts import Block, Flag, Item, LoopFacts, root_name, subterms
+from jaxlint.analysis.index.imports import ModuleName
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.receivers import can_end_in
 from jaxlint.analysis.index.symbols import Made, is_memoised, library_names, resolve, returned_by
@@ -103,6 +104,7 @@ def unseen_trace(project: Project, function: Block) -> Path | None:
         path
         for path in contexts(project, function)
         if path.mode == "traced" and path.frequency != "tested" and _is_out_of_sight(path)
+        if not _is_for_the_host(project, function, path)
     ]
     return max(found, key=lambda path: path.is_sure, default=None)
 
@@ -110,6 +112,23 @@ def unseen_trace(project: Project, function: Block) -> Path | None:
 def _is_out_of_sight(path: Path) -> bool:
     is_by_contract = not path.calls or path.calls[-1].how != "traced"
     return is_by_contract or not path.is_exact
+
+
+def _is_for_the_host(project: Project, function: Block, path: Path) -> bool:
+    """Whether only a contract tells of the trace, and the method's own annotation denies it."""
+    last = path.calls[-1] if path.calls else None
+    is_by_contract = last is None or last.how != "traced"
+    return is_by_contract and _returns_python_values(project, last.block if last else function)
+
+
+def _returns_python_values(project: Project, function: Block) -> bool:
+    """`-> float` or `-> dict[str, float]`, as a metric has that is written for the host."""
+    assert function.parent is not None
+    named = (each for each in subterms(function.returns) if isinstance(each, str))
+    found = {s for each in named for s in resolve(project, each, function.parent) or (None,)}
+    names = {each.dotted if isinstance(each, ModuleName) else None for each in found}
+    items = names - python.CONTAINER_TYPES
+    return bool(items) and items <= python.PLAIN_TYPES
 
 
 def is_mapped(project: Project, path: Path) -> bool:
