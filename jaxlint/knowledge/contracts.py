@@ -13,6 +13,9 @@ TRACER_TYPES = within("jax.core jax._src.core jax.interpreters.partial_eval", "T
 TRACER_CHECKS = within("jax.core jax._src.core", "is_concrete")
 """Code that asks these, or `isinstance` of those types, treats tracers in a way of its own."""
 
+TRACE_STATES = within("jax.core jax._src.core", "trace_ctx")
+"""Code that reads one of these knows whether a trace is running, and is trusted likewise."""
+
 ERROR_CATCHERS = words("contextlib.suppress pytest.raises numpy.testing.assert_raises")
 """Context managers, or functions of a callable, that expect an error."""
 ERROR_CATCHING_METHODS = words(

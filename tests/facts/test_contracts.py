@@ -34,6 +34,13 @@ def test_a_check_tells_a_tracer_from_an_array(name):
     assert resolve(name)(jnp.ones(1)) and not under_jit(resolve(name), np.ones(1))
 
 
+@each(contracts.TRACE_STATES)
+def test_a_state_tells_whether_a_trace_is_running(name):
+    seen = []
+    jax.make_jaxpr(lambda: seen.append(type(resolve(name).trace)))()
+    assert seen != [type(resolve(name).trace)]
+
+
 @each(contracts.ERROR_CATCHERS)
 def test_a_catcher_swallows_the_error(name):
     def guarded():

@@ -9,6 +9,7 @@ from jaxlint.analysis.interpreter import (
     declared,
     effects,
     escapes,
+    host,
     instances,
     modules,
     pytrees,
@@ -48,6 +49,7 @@ from jaxlint.knowledge.arrays import (
     ARRAY_VIEWS,
     CONCRETIZING_METHODS,
 )
+from jaxlint.knowledge.contracts import TRACE_STATES
 from jaxlint.knowledge.objects import ARRAY_PARTS, STATIC_PARTS, Maker
 
 _READS_DATA = ARRAY_METHODS | ARRAY_VIEWS | CONCRETIZING_METHODS | {"at"}
@@ -86,6 +88,8 @@ def evaluate_owner(frame: Frame, node: cst.Attribute) -> Value:
 
 def attribute(frame: Frame, owner: Value, name: str, place: Place) -> Value:
     if type(owner) is Imported:
+        if owner.name.dotted in TRACE_STATES:
+            host.check_for_tracers(frame)
         return modules.imported_member(frame.session, owner.name, name)
     if type(owner) is Unknown and (owner.annotation or name in _METHODS_OF_MODULES):
         owner = declared.typed(frame, owner)
