@@ -10,12 +10,13 @@ from jaxlint.analysis.interpreter import declared, instances, tracers
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.classes import Class, Instance
-from jaxlint.analysis.model.lattice import leaves
+from jaxlint.analysis.model.lattice import holds_arrays, leaves
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     Array,
     Dict,
     LibraryObject,
+    Sequence,
     Step,
     Unknown,
     Value,
@@ -27,6 +28,19 @@ from jaxlint.analysis.syntax.fragments import Place
 
 def attribute_of(frame: Frame, instance: Instance, name: str, value: Value, place: Place) -> Value:
     """What an attribute that holds `value` gives, now that its instance is traced."""
+    if not isinstance(value, Dict | Sequence | Instance) or name not in instance.attributes:
+        return _as_traced_part(frame, instance, name, value, place)
+    if value.born.traced and value.born.traced is instance.born.traced:
+        return value
+    copy = _as_traced_part(frame, instance, name, value, place)
+    if type(copy) is type(value):  # The trace gets one copy, and may change it.
+        instance.attributes[name] = copy
+    return copy
+
+
+def _as_traced_part(
+    frame: Frame, instance: Instance, name: str, value: Value, place: Place
+) -> Value:
     cls, arrays_only = instance.cls, instance.traces_arrays_only
     origin = Step(place, f"`{name}` is a leaf of a traced `{cls.name}`", instance.traced)
     field, record = traits.fields(cls).get(name), traits.library_record(cls)
@@ -40,11 +54,7 @@ def attribute_of(frame: Frame, instance: Instance, name: str, value: Value, plac
     if field and is_unknown(value):
         annotation = (field.annotation, field.scope) if field.annotation else None
         return tracers.as_annotated(frame, value, annotation, origin, arrays_only)
-    if not isinstance(value, Dict):
-        return tracers.as_traced(frame, value, origin, arrays_only)
-    if value.born.traced is not instance.born.traced:  # The trace gets one copy, and may change it.
-        value = instance.attributes[name] = tracers.as_traced(frame, value, origin, arrays_only)
-    return value
+    return tracers.as_traced(frame, value, origin, arrays_only)
 
 
 def _each_part(frame: Frame, value: Value, convert: Callable[[Value], Value]) -> Value:
@@ -54,7 +64,10 @@ def _each_part(frame: Frame, value: Value, convert: Callable[[Value], Value]) ->
 
 
 def _as_traced_data(frame: Frame, origin: Step, value: Value) -> Value:
-    is_data = isinstance(value, Array | Instance | LibraryObject)
+    is_a_record = isinstance(value, Instance) and traits.flattening(value.cls) == "fields"
+    is_data = (
+        holds_arrays(value) if is_a_record else isinstance(value, Array | Instance | LibraryObject)
+    )
     return tracers.as_traced(frame, value, origin) if is_data else value
 
 
