@@ -24,6 +24,15 @@ def is_only_waited_for(project: Project, site: CallSite) -> bool:
     return bool(own) and all(map(_only_waits, own))
 
 
+def is_thrown_away(project: Project, site: CallSite) -> bool:
+    """Whether its result is at most waited for, or goes to a name that nothing reads."""
+    own = [each for each in site.block.body.statements if each.value is site]
+    names = [each.target for each in own if isinstance(each.target, str)]
+    reads = (use for name in names for use in of_variable(project, site.block.binder(name), name))
+    is_unread = bool(names) and len(names) == len(own) and not any(reads)
+    return is_unread or any(s.kind == "evaluate" for s in own) or is_only_waited_for(project, site)
+
+
 def _may_follow(use: Use, site: CallSite) -> bool:
     is_in_one_loop = not set(use.statement.setting.loops()).isdisjoint(site.setting.loops())
     return use.block is not site.block or use.statement.extent > site.extent or is_in_one_loop

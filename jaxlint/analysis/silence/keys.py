@@ -35,6 +35,8 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
     if loop:
         yield from _about_key_in_loop(analysis, reuse, loop)
         return
+    if _is_a_warm_up(analysis, first):
+        yield Reason.DISCARDED
     if _is_replayed(analysis, first, second):
         yield Reason.REPLAYED
     is_at_the_top = _parting(first).kind == "module" and analysis.owns(first.place)
@@ -138,6 +140,15 @@ def _is_benchmarked(analysis: Analysis, way: Way) -> bool:
     """Whether a call on the way is only waited for, or is run by a timer."""
     sites = (analysis.site_at(r.place) for r in way.regions if r.kind == "call" and r.place)
     return any(site and waiting.is_only_waited_for(analysis.project, site) for site in sites)
+
+
+def _is_a_warm_up(analysis: Analysis, way: Way) -> bool:
+    """Whether it calls a jit that changes no argument, and at most waits for the result."""
+    traces = (r.trace for r in way.regions if r.trace and r.place == way.place)
+    jitted, site = next((each.jitted for each in traces), None), analysis.site_at(way.place)
+    if jitted is None or site is None or jitted.wrapper.updates_arguments:
+        return False
+    return waiting.is_thrown_away(analysis.project, site)
 
 
 def _is_replayed(analysis: Analysis, first: Way, second: Way) -> bool:
