@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from jaxlint.analysis.index.facts import LoopFacts, Setting
 
-_ADDING = frozenset({"add", "append", "setdefault", "update"})
+_CHANGING = frozenset({"add", "append", "clear", "setdefault", "update"})
 _FEW_PASSES = 9
 _DEEPEST = 8  # Each `elif` is nested in the last, and a long chain would be read once for each.
 
@@ -100,10 +100,18 @@ def _undoable(test: ast.expr, outcome: bool, arm: Sequence[ast.stmt]) -> set[str
         case ast.Call(
             func=ast.Name("hasattr" | "getattr"), args=[owner, ast.Constant(str(name)), *_]
         ) if outcome:
-            return {f"{_path(owner)}.{name}"}
+            return {"hasattr"} if _may_change(_path(owner), arm) else {f"{_path(owner)}.{name}"}
         case ast.Name() | ast.Attribute() if outcome and _is_only_updated(_path(test), arm):
             return set()
     return _tested(test)
+
+
+def _may_change(owner: str | None, arm: Sequence[ast.stmt]) -> bool:
+    """Whether a call that is made for its effect gets an object, or is a method of it."""
+    effects = (node.value for node in _simple(arm) if isinstance(node, ast.Expr))
+    calls = (each for each in effects if isinstance(each, ast.Call))
+    subjects = (s for call in calls for s in (getattr(call.func, "value", call), *call.args[:1]))
+    return owner in map(_path, subjects)
 
 
 def _is_only_updated(name: str | None, arm: Sequence[ast.stmt]) -> bool:
@@ -134,7 +142,7 @@ def _changed(statements: Iterable[ast.AST]) -> Iterator[str | None]:
             case ast.AnnAssign(target=target) | ast.AugAssign(target=target):
                 yield from _written([target])
             case ast.Expr(value=ast.Call(func=ast.Attribute(value=owner, attr=method))):
-                yield from _written([owner] if method in _ADDING else [])
+                yield from _written([owner] if method in _CHANGING else [])
 
 
 def _written(targets: Iterable[ast.expr]) -> Iterator[str | None]:
