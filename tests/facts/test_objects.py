@@ -421,3 +421,24 @@ def test_the_result_stays_while_values_change(name):
     before = resolve(name)(x, *second)
     x += 1
     assert np.all(resolve(name)(x, *second) == before)
+
+
+RECORDS = {
+    "flax.training.train_state.TrainState.create": (
+        {"apply_fn"},
+        lambda make: make(apply_fn=abs, params={}, tx=resolve("optax.sgd")(0.1)),
+    ),
+    "haiku.transform": ({"apply", "init"}, lambda make: make(abs)),
+    "optax.sgd": ({"init", "update"}, lambda make: make(0.1)),
+}
+
+
+def test_every_stored_function_has_a_record():
+    assert {name for members, _ in RECORDS.values() for name in members} == objects.STORED_FUNCTIONS
+
+
+@each(RECORDS)
+def test_a_stored_function_is_the_same_on_every_read(name):
+    members, build = RECORDS[name]
+    record = build(resolve(name))
+    assert all(getattr(record, member) is getattr(record, member) for member in members)
