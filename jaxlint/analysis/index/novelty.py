@@ -64,8 +64,14 @@ def is_new(project: Project, term: Attribute | CallSite, block: Block) -> bool |
     answer = _agreed(_is_a_method(project, each, term.name) for each in receivers)
     if answer is None and term.name in STORED_FUNCTIONS:
         return False
-    may_be_replaced = answer and uses.assignments_to(project, term.name, block.filename)
-    return None if may_be_replaced else answer
+    return None if answer and _is_set_from_outside(project, term.name, block) else answer
+
+
+def _is_set_from_outside(project: Project, name: str, near: Block) -> bool:
+    """`env.step = jit(env.step)`. What a class stores on `self` is known with that class."""
+    stored = uses.assignments_to(project, name, near.filename)
+    targets = ((block, each.target) for block, each in stored)
+    return any(isinstance(t, Attribute) and not block.is_self(t.owner) for block, t in targets)
 
 
 def _agreed(answers: Iterable[bool | None]) -> bool | None:
