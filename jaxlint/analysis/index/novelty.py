@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from jaxlint.analysis.index import hierarchy, uses
 from jaxlint.analysis.index.callers import callers, has_unknown_decorator
+from jaxlint.analysis.index.contexts import is_in_tests
 from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Group, Term
 from jaxlint.analysis.index.imports import ModuleName
 from jaxlint.analysis.index.project import Project
@@ -70,7 +71,7 @@ def is_new(project: Project, term: Attribute | CallSite, block: Block) -> bool |
 def _is_set_from_outside(project: Project, name: str, near: Block) -> bool:
     """`env.step = jit(env.step)`. What a class stores on `self` is known with that class."""
     stored = uses.assignments_to(project, name, near.filename)
-    targets = ((block, each.target) for block, each in stored)
+    targets = ((block, each.target) for block, each in stored if not is_in_tests(project, block))
     return any(isinstance(t, Attribute) and not block.is_self(t.owner) for block, t in targets)
 
 
