@@ -59,3 +59,5 @@ OPERATORS = {
     "or": "BitOr",
 }
 """libcst's name for each operation, by the stem of its special method and of its function."""
+
+LITERAL_TYPES = frozenset({"typing.Literal", "typing_extensions.Literal"})

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.model.calls import Passed
 from jaxlint.analysis.model.classes import Instance
-from jaxlint.analysis.model.events import WrapperCalled, WrapperMade
+from jaxlint.analysis.model.events import KindExpected, WrapperCalled, WrapperMade
 from jaxlint.analysis.model.values import Wrapped
 from jaxlint.analysis.queries import cache_keys
 from jaxlint.analysis.queries.analysis import Analysis
@@ -27,6 +27,35 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
         if cls and (certainty := weigh(made.place, about_error(made))):
             site = jit_site(made.wrapped, subject="self")
             yield _traced_self(made.wrapped, made.place, cls.name, site, certainty)
+    declared = cache_keys.untraceable_parameters(analysis)
+    yield from filter(None, (_check_parameter(analysis, weigh, *each) for each in declared))
+
+
+def _check_parameter(
+    analysis: Analysis, weigh: Weigh, event: KindExpected, what: str
+) -> Finding | None:
+    jitted, passed = event.jitted, event.passed
+    if event.option and event.option.argument is None:
+        return None  # It works as long as the option is left out.
+    own = passed.parameter.place if passed.parameter else None
+    place = next(filter(analysis.owns, (own, passed.argument.place)), None)
+    if place is None or not (certainty := weigh(place, about_call(analysis, event))):
+        return None
+    return finding(
+        "JIT106",
+        place,
+        f"{name_of(jitted)} raises: `{passed.name}` is traced, but is {what}",
+        label="not an array",
+        notes=[
+            (event.place, f"this shows it to be {what}"),
+            (jitted.place, f"`{passed.name}` is not static here"),
+        ],
+        help=f"make `{passed.name}` static",
+        certainty=certainty,
+        claim=Raises("bad-argument"),
+        site=jit_site(jitted, subject=passed.name),
+        remedy=make_static(jitted, passed.name),
+    )
 
 
 def _check_argument(

@@ -211,7 +211,8 @@ def call_array_method(frame: Frame, receiver: Array, name: str, call: Call) -> V
         )
     if receiver.library and frame.region.traced:
         check_parameters(frame, call, arrays.CONCRETE_METHOD_PARAMETERS.get(name, {}), consumer)
-        for argument in call.positional if name in arrays.VARIADIC_SHAPE_METHODS else ():
+        extents = (*call.positional, *call.unplaced)
+        for argument in extents if name in arrays.VARIADIC_SHAPE_METHODS else ():
             _need_numbers(frame, call, argument, consumer)
     if receiver.origin:
         source = traced_among([receiver, *(argument.value for argument in call.arguments)])

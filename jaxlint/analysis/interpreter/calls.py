@@ -109,6 +109,7 @@ def _gather(frame: Frame, node: cst.Call, callee: Value = UNKNOWN) -> Call:
             _unpack_positional(call, named_tuples.as_plain(frame, value, call.place))
         elif call.more_positional:
             escapes.hand_over(frame, value, call.place)
+            call.unplaced += (Argument(value, frame.at(expression)),)
         else:
             call.positional.append(Argument(value, frame.at(expression), None, position))
     return call

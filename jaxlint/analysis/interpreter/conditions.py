@@ -210,7 +210,9 @@ def evaluate_boolean(frame: Frame, node: cst.BooleanOperation) -> Value:
         and not right.items
     ):
         return left  # `a or {}` holds what `a` holds.
-    return UNKNOWN if is_traced(left) else join(left, right)
+    if is_traced(left):  # One array has raised by now, and a container is given as it is.
+        return left if deciding and not left.is_single else UNKNOWN
+    return join(left, right)
 
 
 def evaluate_not(frame: Frame, operand: cst.BaseExpression) -> Value:

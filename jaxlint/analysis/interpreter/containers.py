@@ -16,6 +16,7 @@ from jaxlint.analysis.model.lattice import (
     hashable_key,
     join_all,
     named,
+    traced_among,
 )
 from jaxlint.analysis.model.regions import Loop
 from jaxlint.analysis.model.values import (
@@ -30,6 +31,7 @@ from jaxlint.analysis.model.values import (
     Zipped,
     constant_of,
     identity_of,
+    is_traced,
 )
 from jaxlint.analysis.syntax.fragments import Place
 
@@ -44,7 +46,7 @@ _KINDS: dict[type, SequenceKind] = {
 
 def evaluate_sequence(frame: Frame, node: cst.Tuple | cst.List | cst.Set) -> Value:
     items: list[Value] = []
-    is_known = True
+    unpacked: list[Value] = []
     for element in node.elements:
         value = frame.evaluate(element.value)
         if type(element) is cst.Element:
@@ -52,8 +54,17 @@ def evaluate_sequence(frame: Frame, node: cst.Tuple | cst.List | cst.Set) -> Val
         elif isinstance(value, Sequence) and value.items is not None:
             items += value.items
         else:
-            is_known = False
-    return sequence(frame, frame.at(node), _KINDS[type(node)], items if is_known else None)
+            unpacked.append(value)
+    if unpacked:
+        held = (child for each in unpacked for child in children(each))
+        return partly_known(frame, frame.at(node), _KINDS[type(node)], [*items, *held])
+    return sequence(frame, frame.at(node), _KINDS[type(node)], items)
+
+
+def partly_known(frame: Frame, place: Place, kind: SequenceKind, held: list[Value]) -> Sequence:
+    """`(*x.shape[:-1], n)` has an unknown length, but is no shape if `n` is traced."""
+    source = traced_among(filter(is_traced, held))
+    return Sequence(place, frame.region, kind, None, among=(source,) if source else ())
 
 
 def sequence(frame: Frame, place: Place, kind: SequenceKind, items: list[Value] | None) -> Sequence:

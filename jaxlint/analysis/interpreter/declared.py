@@ -15,6 +15,7 @@ from jaxlint.analysis.model.values import UNKNOWN, Imported, LibraryObject, Unkn
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import dotted
 from jaxlint.knowledge.objects import DECLARED_OBJECTS
+from jaxlint.knowledge.python import LITERAL_TYPES
 
 
 def evaluate(frame: Frame, annotation: Place, scope: Scope, may_be_none: bool = False) -> Value:
@@ -32,6 +33,17 @@ def evaluate(frame: Frame, annotation: Place, scope: Scope, may_be_none: bool = 
         if isinstance(inner, cst.Index):
             return evaluate(frame, annotation.at(inner.value), scope)
     return found
+
+
+def is_text(frame: Frame, annotation: Place, scope: Scope) -> bool:
+    """`str`, or a `Literal` of strings."""
+    kind, node = evaluate(frame, annotation, scope), annotation.node
+    name = kind.name.dotted if isinstance(kind, Imported) else None
+    if name in LITERAL_TYPES and isinstance(node, cst.Subscript):
+        return all(
+            isinstance(getattr(e.slice, "value", None), cst.SimpleString) for e in node.slice
+        )
+    return name == "builtins.str"
 
 
 def typed(frame: Frame, value: Unknown) -> Value:

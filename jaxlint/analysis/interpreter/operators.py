@@ -8,13 +8,21 @@ from typing import Any, TypeGuard
 
 import libcst as cst
 
-from jaxlint.analysis.interpreter import conditions, containers, donation, host, tracers, variables
+from jaxlint.analysis.interpreter import (
+    conditions,
+    containers,
+    donation,
+    expectations,
+    host,
+    tracers,
+    variables,
+)
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, call_with
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import Consumer, Syntax, Timed
-from jaxlint.analysis.model.lattice import NUMBERS, is_number, traced_among
+from jaxlint.analysis.model.lattice import NUMBERS, children, is_number, traced_among
 from jaxlint.analysis.model.regions import Loop
 from jaxlint.analysis.model.values import (
     FALSE,
@@ -195,10 +203,14 @@ def _combine_sequences(
     frame: Frame, operation: str, left: Value, right: Value, place: Place
 ) -> Value:
     if isinstance(left, Sequence) and isinstance(right, Sequence) and operation == "Add":
-        known = left.items is not None and right.items is not None
-        items = [*(left.items or ()), *(right.items or ())] if known else None
-        return containers.sequence(frame, place, left.kind, items)
+        if left.items is not None and right.items is not None:
+            return containers.sequence(frame, place, left.kind, [*left.items, *right.items])
+        return containers.partly_known(frame, place, left.kind, [*children(left), *children(right)])
     sequence, other = (left, right) if isinstance(left, Sequence) else (right, left)
+    if isinstance(sequence, Sequence) and sequence.kind == "tuple" and operation == "Add":
+        held = [*children(sequence), other]  # No array can be added to a tuple of tracers.
+        if any(map(is_traced, held)) and not isinstance(other, Object):
+            return containers.partly_known(frame, place, "tuple", held)
     if isinstance(sequence, Sequence) and operation == "Multiply" and is_number(other):
         return Sequence(place, frame.region, sequence.kind, None)
     is_padding = isinstance(left, Sequence) and len(left.items or ()) == 1 and is_traced(right)
@@ -263,6 +275,8 @@ def _compare(frame: Frame, operation: str, left: Value, right: Value, node: cst.
         if isinstance(other, Scalar) and not is_number(other):
             if other.kind is str and source.option:
                 tracers.need_value(frame, source, "truth", Consumer("comparison"), frame.at(node))
+            elif other.kind is str:
+                expectations.note_text(frame, source, frame.at(node))
             return UNKNOWN
         is_equality = operation in ("Equal", "NotEqual")
         if is_equality and not (_is_numeric(other) or is_traced(other)):

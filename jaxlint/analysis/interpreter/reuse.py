@@ -8,7 +8,7 @@ from typing import NamedTuple
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Call
 from jaxlint.analysis.model.classes import Instance
-from jaxlint.analysis.model.lattice import MAX_NESTING, anew, fingerprint, traced_among
+from jaxlint.analysis.model.lattice import MAX_NESTING, anew, children, fingerprint, traced_among
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     Array,
@@ -78,7 +78,7 @@ def _is_plain(value: Value, depth: int = MAX_NESTING) -> bool:
     if isinstance(value, Scalar):
         return not (value.drift or value.shows or value.clock)
     if isinstance(value, Sequence) and value.kind == "tuple":
-        parts = value.items or (value.element,)
+        parts = children(value)
         return bool(depth) and all(_is_plain(part, depth - 1) for part in parts)
     if isinstance(value, Instance):
         return value.is_stand_in and not value.traced and value.state != "building"

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import libcst as cst
 
-from jaxlint.analysis.interpreter import donation, escapes, networks, tracers
+from jaxlint.analysis.interpreter import donation, escapes, expectations, networks, tracers
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call, Passed
@@ -171,13 +171,8 @@ def _options(wrapped: Wrapped, call: Call, passed: list[Passed]) -> dict[int | s
         for item in passed
         if item.parameter
         and item.role == "traced"
-        and (item.misses_spec or (wrapped.wrapper.cache and _is_setting(item.parameter.default)))
+        and (item.misses_spec or (wrapped.wrapper.cache and item.parameter.default is not None))
     }
-
-
-def _is_setting(default: cst.BaseExpression | None) -> bool:
-    """A default such as `()` stands for a pytree, whose length and truth a trace still knows."""
-    return default is not None and not isinstance(default, cst.Tuple | cst.List | cst.Dict)
 
 
 def _trace_or_reuse(frame: Frame, event: WrapperCalled) -> Value:
@@ -246,6 +241,7 @@ def _enter(frame: Frame, event: WrapperCalled, item: Passed) -> Argument:
         return argument if is_module else argument.holding(tracers.as_rebuilt(frame, value))
     if item.role in ("static", "untouched"):
         return argument
+    expectations.note_signature(frame, event, item)
     origin = Step(wrapped.place, f"`{item.name}` is traced from here")
     arrays_only = item.role == "filtered"
     function = function_in(wrapped.function)

@@ -33,6 +33,8 @@ class Call:
     more_keywords: bool = False
     is_supposed: bool = False
     """Whether the analysis made it up, to look inside a function with no visible caller."""
+    unplaced: tuple[Argument, ...] = ()
+    """Positional arguments that follow an unknown number of others."""
 
     @property
     def arguments(self) -> list[Argument]:

@@ -108,6 +108,16 @@ class ValueNeeded(Event):
 
 
 @dataclass(eq=False, slots=True)
+class KindExpected(Event):
+    """A default, an annotation or a comparison shows what a jit's traced parameter is to get."""
+
+    jitted: Wrapped
+    passed: Passed
+    example: Value
+    option: Option | None = None
+
+
+@dataclass(eq=False, slots=True)
 class Escaped(Event):
     """A jit goes where it may be used again out of sight."""
 

@@ -185,7 +185,7 @@ def carry_over(before: Variables, after: Variables, loop: Loop) -> Variables:
 
 def children(value: Value) -> Iterable[Value]:
     if isinstance(value, Sequence):
-        return (value.element,) if value.items is None else value.items
+        return (value.element, *value.among) if value.items is None else value.items
     if isinstance(value, Dict):
         return (value.element,) if value.items is None else value.items.values()
     return ()
@@ -256,6 +256,7 @@ def forget_contents(container: Sequence | Dict) -> None:
     container.items, container.element, container.arguments = None, UNKNOWN, None
     if isinstance(container, Sequence):
         container.drift = container.newest = None
+        container.among = ()
     else:
         container.newest_jit = None
 

@@ -258,6 +258,8 @@ class Sequence(Object):
     is_shape: bool = False
     arguments: list[Argument] | None = None
     """For `*args`: where each item was written."""
+    among: tuple[Value, ...] = ()
+    """Tracers that it holds at unknown places, when `items` is None."""
 
 
 @dataclass(eq=False, slots=True)

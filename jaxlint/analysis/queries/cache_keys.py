@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeGuard
 
+from jaxlint.analysis.index import hierarchy
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Passed
 from jaxlint.analysis.model.classes import Class, Instance
-from jaxlint.analysis.model.events import WrapperCalled
+from jaxlint.analysis.model.events import KindExpected, WrapperCalled
 from jaxlint.analysis.model.lattice import MAX_NESTING, children
 from jaxlint.analysis.model.layouts import function_in, layout_of
 from jaxlint.analysis.model.regions import Loop
@@ -27,6 +28,7 @@ from jaxlint.analysis.model.values import (
     Value,
     Wrapped,
     is_traced,
+    is_unknown,
 )
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.syntax.fragments import Place
@@ -152,6 +154,16 @@ def untraceable_leaf(analysis: Analysis, value: Value) -> tuple[Part, str] | Non
     return None
 
 
+def untraceable_parameters(analysis: Analysis) -> Iterator[tuple[KindExpected, str]]:
+    """Those that are meant for what JAX cannot trace, unless a call shows what they really get."""
+    for event in analysis.events(KindExpected):
+        parameter, found = event.passed.parameter, untraceable_leaf(analysis, event.example)
+        given = (p for call in analysis.calls_of(event.jitted) for p in call.passed)
+        is_shown = any(p.parameter == parameter and not is_unknown(p.argument.value) for p in given)
+        if parameter and found and found[0].value is event.example and not is_shown:
+            yield event, found[1]
+
+
 def _untraceable(analysis: Analysis, value: Value) -> str | None:
     if isinstance(value, Scalar):
         return "a string" if value.kind is str else None
@@ -233,5 +245,8 @@ def traced_plain_self(analysis: Analysis, jitted: Wrapped) -> Class | None:
     is_static = (
         "self" in static.names or 0 in static.positions or min(static.positions, default=0) < 0
     )
-    # A class with an abstract base may be meant only for subclasses that register themselves.
-    return None if is_static or cls.library_bases or not analysis.is_plain_family(cls) else cls
+    if is_static or not analysis.is_plain_family(cls):
+        return None
+    # One with an abstract base may be meant only for subclasses that register themselves.
+    uses = hierarchy.constructions(analysis.project, analysis.block_at(cls.place))
+    return cls if not cls.library_bases or any(use.call for use in uses) else None

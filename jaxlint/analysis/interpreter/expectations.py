@@ -1,0 +1,54 @@
+"""What a jitted function's own code says that its callers pass for a traced parameter."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from jaxlint.analysis.interpreter import declared
+from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.model.calls import Passed
+from jaxlint.analysis.model.events import KindExpected, WrapperCalled
+from jaxlint.analysis.model.layouts import function_in
+from jaxlint.analysis.model.values import (
+    Array,
+    Scalar,
+    identity_of,
+    is_unknown,
+)
+from jaxlint.analysis.syntax.fragments import Place
+
+_TEXT = Scalar(str)
+
+
+def note_signature(frame: Frame, event: WrapperCalled, passed: Passed) -> None:
+    """For an argument of which nothing is known but what is declared."""
+    jitted, parameter, value = event.wrapped, passed.parameter, passed.argument.value
+    function, option = function_in(jitted), event.options.get(passed.slot)
+    if not (parameter and function and jitted.wrapper.cache and is_unknown(value)):
+        return
+    if passed.role != "traced" or passed.misses_spec:
+        return
+    default = parameter.default if option and event.call.is_supposed else None
+    # A local function's default may only hold on to a variable of the function around it.
+    if default and (isinstance(default, cst.SimpleString) or function.definition.rows):
+        usual = frame.aside(function.definition.fragment, function.closure).evaluate(default)
+        frame.record(KindExpected(parameter.place.at(default), jitted, passed, usual, option))
+    annotations = [value.annotation] if value.annotation else []
+    if parameter.annotation and (parameter.default is None or event.call.is_supposed):
+        annotations.append((parameter.place.at(parameter.annotation), function.closure))
+    for written, scope in annotations:
+        if declared.is_text(frame, written, scope):
+            frame.record(KindExpected(written, jitted, passed, _TEXT, option))
+
+
+def note_text(frame: Frame, tracer: Array, place: Place) -> None:
+    """At `place`, a tracer is compared with a string."""
+    trace = frame.region.compiled.trace if frame.region.compiled else None
+    if trace is None or trace.jitted is None:
+        return
+    for passed in trace.passed:
+        value = passed.argument.value
+        is_required = passed.parameter is not None and passed.parameter.default is None
+        is_the_one = is_unknown(value) and identity_of(value) is identity_of(tracer)
+        if is_required and is_the_one and passed.role == "traced" and not passed.misses_spec:
+            frame.record(KindExpected(place, trace.jitted, passed, _TEXT))
