@@ -64,6 +64,8 @@ def _each_part(frame: Frame, value: Value, convert: Callable[[Value], Value]) ->
 
 
 def _as_traced_data(frame: Frame, origin: Step, value: Value) -> Value:
+    if is_unknown(value) and value.annotation and _has_state(typed := declared.typed(frame, value)):
+        value = typed
     is_a_record = isinstance(value, Instance) and traits.flattening(value.cls) == "fields"
     is_data = (
         holds_arrays(value) if is_a_record else isinstance(value, Array | Instance | LibraryObject)
@@ -73,12 +75,17 @@ def _as_traced_data(frame: Frame, origin: Step, value: Value) -> Value:
 
 def _as_possible_child(frame: Frame, value: Value) -> Value:
     """It may be a copy that belongs to the trace, and may then be changed."""
+    if _has_state(declared.typed(frame, value) if is_unknown(value) else value):
+        return UNKNOWN
+    return tracers.as_rebuilt(frame, value) if isinstance(value, Instance) else value
+
+
+def _has_state(value: Value) -> bool:
     if isinstance(value, Instance):
-        return UNKNOWN if traits.guards_state(value.cls) else tracers.as_rebuilt(frame, value)
-    has_state = isinstance(value, LibraryObject) and (
-        value.kind == "variable" or value.maker.mutators
+        return traits.guards_state(value.cls)
+    return isinstance(value, LibraryObject) and (
+        value.kind == "variable" or bool(value.maker.mutators)
     )
-    return UNKNOWN if has_state else value
 
 
 def field_of(frame: Frame, tree: Array, name: str, place: Place) -> Value:
