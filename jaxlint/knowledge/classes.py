@@ -1,7 +1,9 @@
 """Library bases, decorators and registrations: how they make a class hash and flatten."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+from jaxlint.knowledge.environments import BRAX_CLASSES, GYMNAX_CLASSES
 from jaxlint.knowledge.names import within
 from jaxlint.knowledge.objects import TRAIN_STATE, VARIABLE, VARIABLE_TYPES, Maker
 from jaxlint.knowledge.state import VARIABLE_METHODS
@@ -22,6 +24,8 @@ class Base(NamedTuple):
     record: Maker | None = None
     """The fields that it brings itself, which its `create` fills in."""
     is_enum: bool = False
+    is_integer: bool = False
+    """Whether an instance is also an `int`, as which it is traced and compared."""
     is_tuple: bool = False
     """Whether an instance is also the tuple of its fields."""
     runs_call: tuple[str, ...] = ()
@@ -30,11 +34,12 @@ class Base(NamedTuple):
     """Methods that give a part of what those were given first."""
     guards_state: bool = False
     """Whether changing a captured instance under jit raises."""
-    traced_methods: tuple[str, ...] = ()
-    """Methods that are written to run under a trace, whoever calls them."""
+    traced_methods: Mapping[str, int] = {}
+    """Those written to run under a trace, each with how many of its first inputs are traced."""
 
 
 _NEUTRAL = Base()
+_CALL = {"__call__": 0}
 _ENUM = Base("custom", "leaf", is_enum=True)
 NAMED_TUPLE = Base("fields", "fields", has_fields=True, is_tuple=True)
 
@@ -49,7 +54,10 @@ BASES: dict[str, Base] = {
     "enum.Enum": _ENUM,
     "enum.Flag": _ENUM,
     "enum.StrEnum": _ENUM,
-    "equinox.Module": Base("fields", "fields", has_fields=True, traced_methods=("__call__",)),
+    **dict.fromkeys(
+        within("enum", "IntEnum IntFlag"), Base("custom", "unknown", is_enum=True, is_integer=True)
+    ),
+    "equinox.Module": Base("fields", "fields", has_fields=True, traced_methods=_CALL),
     "flax.struct.PyTreeNode": Base("fields", "fields", has_fields=True),
     "flax.training.train_state.TrainState": Base(
         "fields", "fields", has_fields=True, record=TRAIN_STATE
@@ -60,14 +68,14 @@ BASES: dict[str, Base] = {
         has_fields=True,
         runs_call=("apply", "init"),
         reads_variables=tuple(VARIABLE_METHODS),
-        traced_methods=("__call__",),
+        traced_methods=_CALL,
     ),
-    "flax.nnx.Module": Base(
-        "unknown", "attributes", guards_state=True, traced_methods=("__call__",)
-    ),
+    "flax.nnx.Module": Base("unknown", "attributes", guards_state=True, traced_methods=_CALL),
     "flax.nnx.Pytree": Base("unknown", "attributes", guards_state=True),
     **dict.fromkeys(VARIABLE_TYPES, Base("unknown", "unknown", record=VARIABLE)),
-    "haiku.Module": Base("unknown", "leaf", traced_methods=("__call__",)),
+    "haiku.Module": Base("unknown", "leaf", traced_methods=_CALL),
+    **dict.fromkeys(BRAX_CLASSES, Base(traced_methods={"reset": 1, "step": 2})),
+    **dict.fromkeys(GYMNAX_CLASSES, Base(traced_methods={"reset_env": 1, "step_env": 3})),
 }
 
 NOT_FIELDS = (

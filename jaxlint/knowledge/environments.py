@@ -2,11 +2,11 @@
 
 from jaxlint.knowledge.names import within, words
 
-ENVIRONMENT_CLASSES = (
-    within("brax.envs brax.envs.base", "Env PipelineEnv Wrapper")
-    | within("brax.envs.wrappers.training", "AutoResetWrapper EpisodeWrapper EvalWrapper")
-    | words("gymnax.environments.environment.Environment")
+BRAX_CLASSES = within("brax.envs brax.envs.base", "Env PipelineEnv Wrapper") | within(
+    "brax.envs.wrappers.training", "AutoResetWrapper EpisodeWrapper EvalWrapper"
 )
+GYMNAX_CLASSES = words("gymnax.environments.environment.Environment")
+ENVIRONMENT_CLASSES = BRAX_CLASSES | GYMNAX_CLASSES
 ENVIRONMENT_MAKERS = within("brax.envs", "create get_environment") | words(
     "brax.envs.training.wrap brax.envs.wrappers.training.wrap gymnax.make"
 )

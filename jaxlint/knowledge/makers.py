@@ -41,7 +41,7 @@ class Maker(NamedTuple):
     mutators: tuple[str, ...] = ()
     """The methods that change its variables."""
     draws: tuple[str, ...] = ()
-    """Those of them that return one array."""
+    """The methods that compute one array, which under jit is a tracer."""
     samplers: tuple[str, ...] = ()
     """The methods that draw from the key which they are given first, or as `sampler_key`."""
     sampler_key: str = "key"

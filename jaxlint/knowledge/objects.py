@@ -37,13 +37,20 @@ _NNX = {
     "flax.nnx.Rngs": Maker("pytree", mutators=(*_NNX_STREAMS, "fork"), draws=_NNX_STREAMS),
 }
 
+_OF_DISTRIBUTIONS = ("log_prob", "sample")
+
 MAKERS: dict[str, Maker] = {
     **dict.fromkeys(CALLABLE_FACTORIES, Maker("callable")),
     **dict.fromkeys(RANDOM_INITIALIZERS, Maker("callable", samplers=("__call__",))),
-    **dict.fromkeys(DISTRIBUTIONS, Maker("other", samplers=("sample",))),
+    **dict.fromkeys(DISTRIBUTIONS, Maker("other", draws=_OF_DISTRIBUTIONS, samplers=("sample",))),
     **dict.fromkeys(
         SEEDED_DISTRIBUTIONS,
-        Maker("other", samplers=("sample", "sample_and_log_prob"), sampler_key="seed"),
+        Maker(
+            "other",
+            draws=_OF_DISTRIBUTIONS,
+            samplers=("sample", "sample_and_log_prob"),
+            sampler_key="seed",
+        ),
     ),
     **dict.fromkeys(TRANSFORMATION_FACTORIES, Maker("transformation")),
     "optax.MultiSteps": Maker("other", ("opt",)),

@@ -61,3 +61,4 @@ OPERATORS = {
 """libcst's name for each operation, by the stem of its special method and of its function."""
 
 LITERAL_TYPES = frozenset({"typing.Literal", "typing_extensions.Literal"})
+NUMBER_TYPES = within("builtins", "bool float int")

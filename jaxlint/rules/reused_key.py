@@ -2,19 +2,46 @@
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.queries import key_reuse
+from jaxlint.analysis.queries import key_reuse, stored_keys
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.key_lineage import lineage
-from jaxlint.analysis.silence.keys import about_key_reuse
+from jaxlint.analysis.silence.keys import about_key_reuse, about_stored_key
 from jaxlint.claims import Misbehaves
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import Note, finding, loop_note, trace_site
+from jaxlint.rules.evidence import Note, finding, loop_note, path_notes, trace_site
 from jaxlint.rules.judging import Weigh
+from jaxlint.rules.wording import name_of
 
 _RELATED = "the random numbers are related"
 
 
 def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
+    yield from _used_twice(analysis, weigh)
+    yield from _never_advanced(analysis, weigh)
+
+
+def _never_advanced(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
+    for stored in stored_keys.never_advanced(analysis):
+        event, method = stored.event, stored.event.region.root.function
+        if not (method and (certainty := weigh(event.place, about_stored_key(analysis, stored)))):
+            continue
+        notes = path_notes(analysis, stored.path, name_of(method)) if stored.path else []
+        site = trace_site(event.region, event.place, event.subject.code)
+        yield finding(
+            "JIT601",
+            event.place,
+            f"`self.{stored.attribute}` never changes, "
+            f"so {name_of(method)} gives the same random numbers on every call",
+            label=f"`{stored.dropped}` is dropped" if stored.dropped else "reuses the key",
+            notes=notes,
+            help=f"split it, and store one part as the next `self.{stored.attribute}`",
+            certainty=certainty,
+            claim=Misbehaves("reuses-key"),
+            site=site._replace(other_calls=(event.place.span,)),
+        )
+
+
+def _used_twice(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
     for reuse in key_reuse.reuses(analysis):
         first, second, place, loop = reuse
         if not (certainty := weigh(place, about_key_reuse(analysis, reuse))):

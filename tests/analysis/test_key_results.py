@@ -148,3 +148,93 @@ def test_a_loop_that_changes_the_weights_pairs_nothing():
             """
         }
     )
+
+
+AGENT = """
+    import jax
+
+    class Agent:
+        def __init__(self, seed):
+            self.key = jax.random.key(seed)
+
+        def act(self, x):
+            {body}
+"""
+DRAW = "return x + jax.random.normal(self.key)"
+DROP = "key, own = jax.random.split(self.key); return x + jax.random.normal(own)"
+KEEP = "self.key, own = jax.random.split(self.key); return x + jax.random.normal(own)"
+LOOP = "import agent\ndef train(actor, x, xs):\n    for _ in range(99):\n        {body}\n"
+
+STORED_KEYS = {
+    "a loop steps it": (DRAW, "x = actor.act(x)", "proven"),
+    "the next key is dropped": (DROP, "pass", "latent"),
+    "nothing is fed back": (DRAW, "print(actor.act(x))", "suspect"),
+    "each pass has another object": (DRAW, "actor = xs.pop(); x = actor.act(x)", "suspect"),
+    "the next key is stored": (KEEP, "x = actor.act(x)", None),
+    "the loop sets the key": (DROP, "actor.key = xs.pop(); x = actor.act(x)", None),
+}
+
+
+@pytest.mark.parametrize("name", STORED_KEYS)
+def test_a_key_that_an_object_keeps(name):
+    method, step, expected = STORED_KEYS[name]
+    files = files_of({"agent.py": AGENT.format(body=method), "train.py": LOOP.format(body=step)})
+    found = findings_in(files, f"{ROOT}/agent.py", certainty="suspect")
+    assert {each.code: each.certainty for each in found}.get("JIT601") == expected
+
+
+def test_a_used_key_is_followed_through_two_other_functions():
+    assert_marks_are_met(
+        {
+            "agent.py": """
+                import jax
+
+                @jax.jit
+                def explore(key, x):
+                    return key, x + jax.random.normal(jax.random.split(key)[1])
+
+                class Agent:
+                    def __init__(self):
+                        self.key = jax.random.key(0)
+
+                    def act(self, x):
+                        self.key, x = explore(self.key, x)
+                        return x
+            """,
+            "train.py": """
+                from agent import Agent
+
+                def train(x):
+                    actor = Agent()
+                    for _ in range(99):
+                        x = actor.act(x)  # expect: JIT601
+            """,
+        }
+    )
+
+
+def test_a_declared_state_keeps_its_key_from_pass_to_pass():
+    assert_marks_are_met(
+        {
+            "train.py": """
+                import jax
+                from flax import struct
+
+                class State(struct.PyTreeNode):
+                    key: jax.Array
+                    x: jax.Array
+
+                    def stuck(self):
+                        key, own = jax.random.split(self.key)  # expect: JIT601
+                        return self.replace(x=self.x + jax.random.normal(own))
+
+                    def moved(self):
+                        key, own = jax.random.split(self.key)
+                        return self.replace(key=key, x=self.x + jax.random.normal(own))
+
+                def train(one: State, other: State):
+                    for _ in range(99):
+                        one, other = one.stuck(), other.moved()
+            """
+        }
+    )

@@ -256,6 +256,10 @@ def method_arguments(name, method, made):
         return call(gradient) if "Model" in name else call(layer, gradient)
     if name.endswith(("BatchNorm", "Dropout")):
         return call(np.eye(2, dtype=np.float32))
+    if method == "sample":
+        return call(seed=KEY) if name.startswith("distrax") else call(KEY)
+    if method == "log_prob":
+        return call(made.sample(seed=KEY) if name.startswith("distrax") else made.sample(KEY))
     if method == "update":
         return call(values=STATE, logits=np.eye(2), labels=np.arange(2, dtype=np.int32))
     return call()

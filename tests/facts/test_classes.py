@@ -13,9 +13,18 @@ import numpy as np
 import pytest
 
 from jaxlint.knowledge import classes
+from jaxlint.knowledge.environments import ENVIRONMENT_CLASSES
 from jaxlint.knowledge.objects import MAKERS
 from jaxlint.knowledge.state import VARIABLE_METHODS
-from tests.facts.samples import VERSION, each, is_tracer, resolve, under_jit, within_its_library
+from tests.facts.samples import (
+    VERSION,
+    each,
+    is_tracer,
+    resolve,
+    under_jit,
+    within_its_library,
+    works,
+)
 
 leaves = jax.tree_util.tree_leaves
 
@@ -33,7 +42,10 @@ def subclass(name, **body):
         base = base[typing.TypeVar("T")]
     if name.endswith("Protocol"):
         base = define((base,))
-    return define((base,), **body)
+    cls = define((base,), **body)
+    if name in ENVIRONMENT_CLASSES:  # Only what the base itself does is of interest.
+        cls.__abstractmethods__, cls.__init__ = frozenset(), lambda self: vars(self).update(env=0)
+    return cls
 
 
 def hashing(make):
@@ -111,16 +123,16 @@ def test_whether_an_instance_is_the_tuple_of_its_fields(name):
     assert (instance_of(name, subclass(name), 7) == (7,)) == classes.BASES[name].is_tuple
 
 
-@measures("is_enum")
-def test_an_enum_member_is_hashable_and_no_array(name):
+@measures("is_enum", "is_integer")
+def test_an_enum_member_is_hashable_and_traced_only_as_an_integer(name):
     base = resolve(name)
     assert isinstance(base, enum.EnumMeta) == classes.BASES[name].is_enum
     if classes.BASES[name].is_enum:
         members = base("Mode", ["TRAIN"])
         member = members.TRAIN
         assert {member: 1}[members(member.value)] and flattening(member) == "leaf"
-        with pytest.raises(TypeError):
-            under_jit(lambda x: x, member)
+        assert works(lambda: under_jit(lambda x: x, member)) == classes.BASES[name].is_integer
+        assert is_tracer(under_jit(lambda x: x == member, 1)) == classes.BASES[name].is_integer
 
 
 @measures("runs_call", where=lambda row: row.runs_call)
@@ -155,7 +167,23 @@ def test_whether_changing_a_captured_instance_raises(name):
     assert raised == ("TraceContextError" if classes.BASES[name].guards_state else "")
 
 
-@measures("traced_methods", where=lambda row: row.traced_methods)
+@measures("traced_methods", where=lambda row: any(row.traced_methods.values()))
+def test_the_usual_way_to_run_an_environment_traces_its_inputs(name):
+    for method, count in classes.BASES[name].traced_methods.items():
+
+        def report(self, *inputs, count=count):
+            raise LookupError([is_tracer(each) for each in inputs[:count]])
+
+        environment = subclass(name, **{method: report})()
+        # gymnax jits `step` and `reset` itself, and they call `step_env` and `reset_env`.
+        run = getattr(environment, method.removesuffix("_env"))
+        run = run if name.startswith("gymnax") else jax.jit(run)
+        with pytest.raises(LookupError) as reported:
+            run(jax.random.key(0), *range(1, count))
+        assert reported.value.args[0] == [True] * count
+
+
+@measures("traced_methods", where=lambda row: "__call__" in row.traced_methods)
 def test_the_usual_way_to_train_a_module_traces_its_methods(name):
     seen = []
     for method in classes.BASES[name].traced_methods:

@@ -175,6 +175,11 @@ def test_what_python_cannot_ask_of_a_tracer(expression):
         under_jit(lambda x, n: eval(expression, {"x": x, "n": n, "np": np}), X, 1)
 
 
+def test_a_tracer_is_simply_unequal_to_what_is_no_number():
+    compare = jax.jit(lambda x: [is_tracer(x == other) for other in (1, 0.5, None, "text", len)])
+    assert compare(1) == [True, True, False, False, False]
+
+
 def test_a_traced_index_is_fine():
     assert is_tracer(under_jit(lambda x, n: x.at[n].set(x[n]), X, 1))
 

@@ -248,7 +248,7 @@ def test_a_mutator_changes_variables(name):
 @measures("draws")
 def test_a_draw_gives_one_array(name):
     for method in MAKERS[name].draws:
-        assert isinstance(call_method(name, make(name), method), jax.Array)
+        assert is_tracer(under_jit(lambda method=method: call_method(name, make(name), method)))
 
 
 @measures("samplers")

@@ -283,8 +283,7 @@ def _picker(caller: Caller) -> str | None:
 @remembered(False)
 def is_traced_by_contract(project: Project, function: Block) -> bool:
     """Whether a library will trace it, or it does what only works under a trace."""
-    bases = hierarchy.library_bases(project, function.owner) if function.owner else []
-    if any(base and function.name in base.traced_methods for base in bases):
+    if hierarchy.traced_inputs(project, function) is not None:
         return True
     called = (resolve(project, site.callee, function) for site in function.body.calls)
     return any(

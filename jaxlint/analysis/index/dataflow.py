@@ -110,9 +110,11 @@ def varying_with(block: Block, loop: LoopFacts) -> Derived:
 
 
 def is_fed_back(site: CallSite, loop: LoopFacts) -> bool:
-    """Whether the result of a call in a loop flows into its own arguments on the next pass."""
+    """Whether the result of a call in a loop is an argument, or the receiver, on the next pass."""
     results = Derived(statements_in(site.block, loop), lambda term: term is site)
-    return any(map(results.covers, site.arguments))
+    receiver = site.callee.owner if isinstance(site.callee, Attribute) else None
+    is_replaced = _is_path(receiver) and receiver in results.variables
+    return is_replaced or any(map(results.covers, site.arguments))
 
 
 def runs_over_settings(project: Project, iterable: Term, block: Block, depth: int = 3) -> bool:

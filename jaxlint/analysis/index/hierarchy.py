@@ -50,6 +50,13 @@ def method_of(project: Project, cls: Block, name: str) -> Block | None:
     return next((c for c in owner.body.children if c.name == name), None) if owner else None
 
 
+def traced_inputs(project: Project, function: Block) -> int | None:
+    """For a method that a library base expects to run under a trace: how many inputs are traced."""
+    bases = library_bases(project, function.owner) if function.owner else []
+    counts = (base.traced_methods.get(function.name) for base in bases if base)
+    return next((count for count in counts if count is not None), None)
+
+
 @remembered(())
 def subclasses(project: Project, cls: Block) -> tuple[Block, ...]:
     """All the descendants of a class, but for those that are defined inside functions."""

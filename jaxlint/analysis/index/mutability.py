@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from jaxlint.analysis.index import hierarchy
+from jaxlint.analysis.index import hierarchy, uses
 from jaxlint.analysis.index.callers import Caller, callers
 from jaxlint.analysis.index.contexts import is_in_tests
 from jaxlint.analysis.index.dataflow import Derived
@@ -77,6 +77,19 @@ def is_part_of_construction(project: Project, function: Block, depth: int = _DEP
         _is_on_its_own(project, each) and is_part_of_construction(project, each.block, depth - 1)
         for each in found
     )
+
+
+def is_set_for_good(project: Project, method: Block, name: str) -> bool:
+    """Whether an attribute of `self` keeps what its constructor gave it, once `method` can run."""
+    if method.owner is None or is_part_of_construction(project, method):
+        return False
+    family = {*lineage(project, method.owner), *hierarchy.subclasses(project, method.owner)}
+    for block, statement in uses.assignments_to(project, name, method.filename):
+        assert isinstance(statement.target, Attribute)
+        setter = block.method if block.is_self(statement.target.owner) else None
+        if setter is None or (setter.owner in family and not _is_constructor(setter)):
+            return False
+    return True
 
 
 def _is_on_its_own(project: Project, caller: Caller) -> bool:

@@ -100,9 +100,9 @@ def choose(project: Project, file: SourceFile) -> Chosen | None:
 
 def may_fail_under_a_trace(project: Project, function: Block) -> bool:
     """Whether it may need an array's value, or keep an array in its cache."""
-    return eagerness.reads_arrays(project, function) or (
-        is_memoised(project, function) and bool(reach(project, function) & Effect.MAKES_ARRAYS)
-    )
+    if hierarchy.traced_inputs(project, function) or eagerness.reads_arrays(project, function):
+        return True
+    return is_memoised(project, function) and bool(reach(project, function) & Effect.MAKES_ARRAYS)
 
 
 def _is_decorated(project: Project, block: Block) -> bool:
@@ -163,7 +163,15 @@ def _class_matters(project: Project, cls: Block) -> bool:
 
 def _may_share_a_key(sites: list[CallSite], function: Block) -> bool:
     """Of the calls that use up a key."""
-    return len(sites) > 1 or any(site.setting.loop or site.block is not function for site in sites)
+    return len(sites) > 1 or any(
+        site.setting.loop or site.block is not function or _takes_an_attribute(site)
+        for site in sites
+    )
+
+
+def _takes_an_attribute(site: CallSite) -> bool:
+    key = site.argument(0, "key")
+    return isinstance(key, Attribute) and site.block.is_self(key.owner)
 
 
 @remembered(_Summary(0, ()))

@@ -112,6 +112,8 @@ def attribute(frame: Frame, owner: Value, name: str, place: Place) -> Value:
             frame.session.warm.add(owner)  # Its author takes care of what is left in it.
         case Descriptor(kind="property") if name == "setter":
             return Descriptor(place, frame.region, "setter", owner)
+        case Unknown(is_numeric=True) if name == "value":  # A member of an `IntEnum`.
+            return Unknown(is_numeric=True)
         case Unknown() if name == "ndim":
             return Scalar(int, is_rank=True)
         case Unknown() if name == "shape":
@@ -152,8 +154,11 @@ def _of_library_object(frame: Frame, owner: LibraryObject, name: str, place: Pla
 def _of_class(frame: Frame, cls: Class, name: str, place: Place) -> Value:
     cls.looked_up.add(name)
     found = traits.member(cls, name)
-    if isinstance(found, Scalar) and any(base.is_enum for base in cls.library_bases):
-        return Instance(place, cls.born, cls)
+    if isinstance(found, Scalar | Unknown) and traits.is_integer(cls):
+        return Unknown(is_numeric=True)
+    if isinstance(found, Scalar) and traits.is_enum(cls):
+        has_own_value = traits.member(cls, "__new__") or traits.member(cls, "__init__")
+        return Instance(place, cls.born, cls, {} if has_own_value else {"value": found})
     if isinstance(found, Scalar) and traits.is_opaque(cls):
         return UNKNOWN  # An unknown metaclass may turn it into anything, as an enum's does.
     return bind(frame, found, cls, place) if found else UNKNOWN

@@ -8,14 +8,16 @@ from jaxlint.analysis.index import hierarchy
 from jaxlint.analysis.index.facts import Block
 from jaxlint.analysis.interpreter import modules
 from jaxlint.analysis.interpreter.frame import Frame, Session
+from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.classes import Class, Instance
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import UNKNOWN, Imported, LibraryObject, Unknown, Value
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import dotted
+from jaxlint.knowledge.classes import ARRAY_TYPES
 from jaxlint.knowledge.objects import DECLARED_OBJECTS
-from jaxlint.knowledge.python import LITERAL_TYPES
+from jaxlint.knowledge.python import LITERAL_TYPES, NUMBER_TYPES
 
 
 def evaluate(frame: Frame, annotation: Place, scope: Scope, may_be_none: bool = False) -> Value:
@@ -46,6 +48,15 @@ def is_text(frame: Frame, annotation: Place, scope: Scope) -> bool:
     return name == "builtins.str"
 
 
+def is_numeric(frame: Frame, value: Unknown) -> bool:
+    """Whether it is known, or declared, to be a number or an array."""
+    kind = evaluate(frame, *value.annotation) if value.annotation else UNKNOWN
+    if isinstance(kind, Class):
+        return traits.is_integer(kind)
+    name = kind.name.dotted if isinstance(kind, Imported) else None
+    return value.is_numeric or name in NUMBER_TYPES or name in ARRAY_TYPES
+
+
 def typed(frame: Frame, value: Unknown) -> Value:
     """Something that stands for `value` where it is used as an object, or else `UNKNOWN`."""
     if not (value.annotation or value.parameter):
@@ -53,7 +64,7 @@ def typed(frame: Frame, value: Unknown) -> Value:
     if value.typed is None:
         value.typed = UNKNOWN
         kind, born = _class_of(frame, value), value.first_seen or Region("once", None)
-        if isinstance(kind, Class) and not any(base.is_enum for base in kind.library_bases):
+        if isinstance(kind, Class) and not traits.is_enum(kind):
             value.typed = Instance(None, born, kind, state="unbuilt", is_stand_in=True)
             value.typed.is_declared = True
         elif isinstance(kind, Imported) and (maker := DECLARED_OBJECTS.get(kind.name.dotted)):

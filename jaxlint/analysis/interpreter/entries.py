@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.index import clients, contexts, imports, relevance, switches
+from jaxlint.analysis.index import clients, contexts, hierarchy, imports, relevance, switches
 from jaxlint.analysis.index.project import Project, SourceFile
 from jaxlint.analysis.interpreter import declared, instances, modules, tracers
-from jaxlint.analysis.interpreter.frame import Semantics, Session
+from jaxlint.analysis.interpreter.frame import Frame, Semantics, Session
 from jaxlint.analysis.interpreter.functions import STEPS_FOR_A_FILE
 from jaxlint.analysis.interpreter.semantics import SEMANTICS, run_section
 from jaxlint.analysis.model import traits
@@ -219,18 +219,26 @@ class _Entries:
             call.positional += [Argument(UNKNOWN)] * (count - len(required))
             call.keywords = {name: Argument(UNKNOWN, keyword=name) for name in site.keywords}
             call.more_positional = call.more_keywords = site.is_open
-        # Any other argument may be a constant, but a layer's input is the model's data.
-        if function.owner and definition.name == "__call__" and required[1:]:
-            inputs = required[1]
-            written = inputs.annotation
-            declared = (inputs.place.at(written), function.closure) if written else None
-            origin = Step(inputs.place, f"`{inputs.name}` is traced with the model")
-            call.positional[1] = Argument(
-                tracers.as_annotated(frame, UNKNOWN, declared, origin, True)
-            )
+        _trace_inputs(frame, function, call)
         cache = function.decorated
         is_cached = isinstance(cache, Descriptor) and cache.kind == "cache" and not function.owner
         frame.call(cache if cache and is_cached else function, call)
+
+
+def _trace_inputs(frame: Frame, method: Function, call: Call) -> None:
+    """Any argument may be a constant, but for an environment's inputs and a layer's data."""
+    block = frame.session.block_of(method.definition)
+    promised = (hierarchy.traced_inputs(frame.session.project, block) if block else None) or 0
+    is_a_layer = method.owner is not None and method.definition.name == "__call__"
+    inputs = method.definition.signature.positional[1 : 1 + (promised or is_a_layer)]
+    for position, parameter in enumerate(inputs, start=1):
+        if parameter.default is None:
+            written = parameter.annotation
+            annotation = (parameter.place.at(written), method.closure) if written else None
+            owner = "environment" if promised else "model"
+            origin = Step(parameter.place, f"`{parameter.name}` is traced with the {owner}")
+            value = tracers.as_annotated(frame, Unknown(), annotation, origin, not promised)
+            call.positional[position] = Argument(value)
 
 
 def _key(jitted: Wrapped, cls: Class | None) -> object:

@@ -35,6 +35,7 @@ STEPS_FOR_A_CALL = 3000
 STEPS_FOR_A_FILE = 150_000
 """Once these are spent, each function is still run, but hardly any of its calls are followed."""
 _STEPS_ON_CREDIT = 20
+_NUMERALS = (cst.Integer, cst.Float)
 
 
 def define(frame: Frame, definition: Definition, place: Place | None) -> Function:
@@ -196,6 +197,7 @@ def _bind_parameters(frame: Frame, function: Function, call: Call) -> None:
             value = Unknown(
                 None, (function.definition, parameter.name) if call.is_supposed else None
             )
+            value.is_numeric = argument is None and type(parameter.default) in _NUMERALS
         if is_unknown(value) and parameter.annotation and not value.annotation:
             value.annotation = parameter.place.at(parameter.annotation), function.closure
             caller = frame.region.parent

@@ -12,7 +12,7 @@ from jaxlint.analysis.interpreter.frame import Frame, Session
 from jaxlint.analysis.model.calls import Call
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.layouts import function_in
-from jaxlint.analysis.model.values import Function, Object, Value, is_traced
+from jaxlint.analysis.model.values import Function, Object, Value, identity_of, is_traced
 
 FARTHEST = 5
 """How many functions of other files may be running at once."""
@@ -34,7 +34,8 @@ def is_within(frame: Frame, function: Function, call: Call) -> bool:
         return frame.distance < _FARTHEST_CONSTRUCTOR
     if frame.distance >= FARTHEST or not (is_under_trace or _may_tell(frame, function)):
         return False
-    visit = definition, is_under_trace, frame.is_muted, *map(is_traced, values)
+    is_spent = any(identity_of(value) in session.used_keys for value in values)
+    visit = definition, is_under_trace, frame.is_muted, is_spent, *map(is_traced, values)
     is_new = visit not in session.visits
     session.visits.add(visit)
     return is_new

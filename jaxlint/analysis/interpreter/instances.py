@@ -27,7 +27,7 @@ from jaxlint.knowledge.python import CONSTRUCTORS
 
 
 def construct(frame: Frame, cls: Class, call: Call) -> Value:
-    if traits.member(cls, "__new__") or any(base.is_enum for base in cls.library_bases):
+    if traits.member(cls, "__new__") or traits.is_enum(cls):
         return escapes.call_unknown(frame, call)
     if (record := traits.library_record(cls)) and record.kind == "variable":
         return LibraryObject(call.place, frame.region, record, cls.name)
@@ -69,10 +69,14 @@ def build(frame: Frame, instance: Instance) -> None:
         session.step_limit = session.tally.steps + remaining
     if instance is not original:
         own = {
-            name: Unknown(held.annotation, held.parameter) if is_unknown(held) else held
+            name: _another(held) if is_unknown(held) else held
             for name, held in original.attributes.items()
         }
         instance.attributes, instance.state = own | instance.attributes, "built"
+
+
+def _another(value: Unknown) -> Unknown:
+    return Unknown(value.annotation, value.parameter, is_numeric=value.is_numeric)
 
 
 def _initialise(frame: Frame, instance: Instance, call: Call) -> None:

@@ -11,6 +11,7 @@ import libcst as cst
 from jaxlint.analysis.interpreter import (
     conditions,
     containers,
+    declared,
     donation,
     expectations,
     host,
@@ -39,6 +40,7 @@ from jaxlint.analysis.model.values import (
     Object,
     Scalar,
     Sequence,
+    Unknown,
     Value,
     constant,
     constant_of,
@@ -73,6 +75,8 @@ _SPECIAL_METHODS = {operation: stem for stem, operation in OPERATORS.items()} | 
 }
 # With one operand fixed, these give a new result for each new value of the other.
 ONE_TO_ONE = frozenset({"Add", "Subtract", "Multiply", "Divide", "Power"})
+# A string or a list takes part in none of these along with a number.
+_ONLY_FOR_NUMBERS = frozenset({"Add", "Subtract", "Divide", "FloorDivide", "Power"})
 _BITWISE = frozenset({"BitAnd", "BitOr", "BitXor"})
 _LARGEST_FOLDED, _LARGEST_EXPONENT = 10**12, 64
 
@@ -196,6 +200,8 @@ def _combine_scalars(operation: str, left: Value, right: Value) -> Value:
     is_fixed = (operation == "Multiply" and 0 in (a, b)) or (operation == "Power" and a in (1, -1))
     if drifts and operation in ONE_TO_ONE and not cancels and not is_fixed:
         return Scalar(kind, drift=drifts[0])
+    if kind is None and operation in _ONLY_FOR_NUMBERS and (is_number(left) or is_number(right)):
+        return Unknown(is_numeric=True)
     return Scalar(kind) if kind else UNKNOWN
 
 
@@ -278,10 +284,7 @@ def _compare(frame: Frame, operation: str, left: Value, right: Value, node: cst.
             elif other.kind is str:
                 expectations.note_text(frame, source, frame.at(node))
             return UNKNOWN
-        is_equality = operation in ("Equal", "NotEqual")
-        if is_equality and not (_is_numeric(other) or is_traced(other)):
-            return UNKNOWN
-        if is_equality and not _is_numeric(other) and not source.is_single:
+        if operation in ("Equal", "NotEqual") and not _compares_by_element(frame, source, other):
             return UNKNOWN
         return tracers.derived(frame, source, is_boolean=True)
     if any(isinstance(value, Array) and value.library == "jax" for value in (left, right)):
@@ -298,6 +301,13 @@ def _compare(frame: Frame, operation: str, left: Value, right: Value, node: cst.
         except TypeError:
             return UNKNOWN
     return SOME_BOOL if isinstance(left, Scalar) and isinstance(right, Scalar) else UNKNOWN
+
+
+def _compares_by_element(frame: Frame, tracer: Array, other: Value) -> bool:
+    """Compared with `None` or some other object, a tracer is simply unequal."""
+    if is_unknown(other):
+        return declared.is_numeric(frame, other)
+    return _is_numeric(other) or (is_traced(other) and tracer.is_single)
 
 
 def need_equality(frame: Frame, subject: Argument, other: Value, by: Syntax, place: Place) -> None:

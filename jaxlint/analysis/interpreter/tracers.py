@@ -32,8 +32,8 @@ from jaxlint.analysis.model.values import (
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.knowledge.classes import ARRAY_TYPES, MAYBE_NUMBER_TYPES
 from jaxlint.knowledge.objects import DECLARED_OBJECTS
+from jaxlint.knowledge.python import NUMBER_TYPES
 
-_NUMBER_TYPES = frozenset({"builtins.bool", "builtins.int", "builtins.float"})
 _TRACED_AS_A_WHOLE = ("pytree", "variable")
 
 
@@ -211,7 +211,7 @@ def as_annotated(
     kind = declared.evaluate(frame, *annotation) if annotation else UNKNOWN
     if isinstance(kind, Imported):
         name = kind.name.dotted
-        may_be_number = name in MAYBE_NUMBER_TYPES or name in _NUMBER_TYPES
+        may_be_number = name in MAYBE_NUMBER_TYPES or name in NUMBER_TYPES
         if (name in ARRAY_TYPES or may_be_number) and not (arrays_only and may_be_number):
             return tracer(origin, True, identity_of(value))
         if name in DECLARED_OBJECTS:
@@ -219,6 +219,8 @@ def as_annotated(
             return as_traced(frame, made, origin, arrays_only)
         if name == "builtins.str":
             return UNKNOWN
+    if isinstance(kind, Class) and traits.is_integer(kind):
+        return value if arrays_only else tracer(origin, True, identity_of(value))
     if isinstance(kind, Class) and traits.flattening(kind) != "leaf":
         stand_in = Instance(None, frame.region, kind, state="unbuilt", is_stand_in=True)
         stand_in.is_declared = True

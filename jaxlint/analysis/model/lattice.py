@@ -176,11 +176,21 @@ def carry_over(before: Variables, after: Variables, loop: Loop) -> Variables:
         earlier = before.get(name, value)
         persists = isinstance(value, Donated) or getattr(value, "drift", None) is loop
         persists |= isinstance(value, Scalar) and value.clock is not None
+        persists |= _is_next_state(earlier, value)
         if earlier is not value and not persists:
             joined = carried[name] = named(join(earlier, value))
             if isinstance(joined, Array | Unknown):  # It is the very data that the last pass left.
                 joined.same_as = identity_of(value)
     return carried
+
+
+def _is_next_state(earlier: Value, value: Value) -> bool:
+    """Whether a pass has made a record of the class that an unknown one was declared to have."""
+    declared = earlier.typed if is_unknown(earlier) else earlier
+    if not (isinstance(declared, Instance) and isinstance(value, Instance)):
+        return False
+    is_a_record = traits.flattening(value.cls) == traits.hashing(value.cls) == "fields"
+    return is_a_record and declared.is_stand_in and declared.cls is value.cls
 
 
 def children(value: Value) -> Iterable[Value]:
@@ -283,7 +293,9 @@ def fingerprint(value: Value, depth: int = MAX_NESTING) -> Hashable:
             length if length and length >= LONG_AXIS else None,
             value.option and value.option.misses_spec,
         )
-    if type(value) is Unknown or not depth:
+    if type(value) is Unknown:
+        return value.is_numeric
+    if not depth:
         return None
     if type(value) is Scalar:
         return value if value.drift or value.shows else (value.kind, value.constant)

@@ -62,6 +62,14 @@ def is_tuple(cls: Class) -> bool:
     return any(base.is_tuple for base in cls.library_bases) and not is_own
 
 
+def is_enum(cls: Class) -> bool:
+    return any(base.is_enum for base in cls.library_bases)
+
+
+def is_integer(cls: Class) -> bool:
+    return any(base.is_integer for base in cls.library_bases)
+
+
 def guards_state(cls: Class) -> bool:
     return any(base.guards_state for base in cls.library_bases)
 

@@ -15,6 +15,7 @@ from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.key_lineage import lineage
 from jaxlint.analysis.queries.key_reuse import Reuse, Way, idle_sibling
 from jaxlint.analysis.queries.repetition import any_happens_once
+from jaxlint.analysis.queries.stored_keys import StoredKey
 from jaxlint.analysis.silence.reasons import Reason, Reasons
 from jaxlint.knowledge.keys import CHOICE_WEIGHTS, Consumption
 
@@ -79,6 +80,22 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
     if first.branches or second.branches:
         is_in_sight = "split" not in kinds or (first.is_direct and second.is_direct)
         yield Reason.UP_TO_CALLERS if is_in_sight else Reason.OPTIONAL_SPLIT
+
+
+def about_stored_key(analysis: Analysis, stored: StoredKey) -> Reasons:
+    event, paths = stored.event, analysis.paths_to(stored.event)
+    if analysis.is_in_tests:
+        yield Reason.IN_A_TEST
+    if any(each.frequency == "repeated" and each.is_exact for each in paths):
+        yield Reason.SEEN_FROM_THE_LOOP
+    if any(region.is_speculative for region in event.region.outward()):
+        yield Reason.UNTAKEN_BRANCH
+    if any_happens_once(analysis, event.region.outward()):
+        yield Reason.MEMOISED
+    if stored.path is None:
+        if all(each.frequency in ("once", "tested") for each in paths):
+            yield Reason.RUNS_ONCE
+        yield Reason.UP_TO_CALLERS if stored.dropped else Reason.MAY_BE_FIXED_NOISE
 
 
 def _weights(analysis: Analysis, way: Way) -> Term:

@@ -47,6 +47,7 @@ class Reason(Enum):
     REPLAYED = "a derivative rule draws again what its function drew", None
     SELECTED = "the two draws are arms of one selection", None
     NOT_FED_BACK = "no result feeds the next pass, as with fixed noise for evaluation", None
+    SEEN_FROM_THE_LOOP = "the loop that calls it is in sight, and is judged with its object", None
     TIMED_AGAIN = "the same start is timed again after a wait", None
     LAPS = "each time runs from one pass to the next, and so takes in the wait", None
     ONLY_A_DEADLINE = "the time only decides a branch, as when a checkpoint is due", None
@@ -72,6 +73,7 @@ class Reason(Enum):
         "each pass seeds the key itself, and carries nothing on, as evaluation does",
         "suspect",
     )
+    MAY_BE_FIXED_NOISE = "the object's key never changes, which may be meant", "suspect"
     MAY_BE_DATA = "the name of a function gets an unknown value, which may be data", "suspect"
     OVERRIDDEN = "a subclass overrides the method in which it lies", "suspect"
     JITTED_ELSEWHERE = "other code may put a jit in the place of a method on the way", "suspect"

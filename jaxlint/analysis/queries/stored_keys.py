@@ -1,0 +1,63 @@
+"""Keys that an object keeps for good, and that one of its methods uses up on every call."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from jaxlint.analysis.index import dataflow, draws, mutability
+from jaxlint.analysis.index.contexts import Path, repeating_loop
+from jaxlint.analysis.index.facts import Attribute, subterms
+from jaxlint.analysis.model import traits
+from jaxlint.analysis.model.classes import Instance
+from jaxlint.analysis.model.events import KeyConsumed
+from jaxlint.analysis.model.values import identity_of
+from jaxlint.analysis.queries.analysis import Analysis
+
+
+class StoredKey(NamedTuple):
+    event: KeyConsumed
+    attribute: str
+    dropped: str | None
+    """A part of the split that gets a name and is never read, as if meant to be the next key."""
+    path: Path | None
+    """The calls by which a loop steps one object, and feeds the results back."""
+
+
+def never_advanced(analysis: Analysis) -> Iterator[StoredKey]:
+    project = analysis.project
+    for event in analysis.events(KeyConsumed):
+        is_a_use = event.how not in ("stream", "weights") and analysis.owns(event.place)
+        name = _attribute(event) if is_a_use else None
+        method = analysis.block_of(event.region.root.function) if name else None
+        if name and method and mutability.is_set_for_good(project, method, name):
+            site = analysis.site_at(event.place) if event.how == "split" else None
+            dropped = draws.unread_part(project, site) if site else None
+            paths = (each for each in analysis.paths_to(event) if _steps_one_object(analysis, each))
+            yield StoredKey(event, name, dropped, next(paths, None))
+
+
+def _attribute(event: KeyConsumed) -> str | None:
+    """Its name, if the key belongs to the `self` of a method that is only supposed to be called."""
+    calls = [each.call for each in event.region.outward() if each.call]
+    receiver = calls[-1].value(0) if calls and calls[-1].is_supposed else None
+    if not (isinstance(receiver, Instance) and receiver.is_stand_in and receiver.state == "built"):
+        return None
+    if traits.hashing(receiver.cls) != "identity":  # A record gets its next key by being copied.
+        return None
+    held = receiver.attributes.items()
+    return next((name for name, value in held if identity_of(value) is event.key), None)
+
+
+def _steps_one_object(analysis: Analysis, path: Path) -> bool:
+    caller = path.calls[0] if path.calls else None
+    site = caller.site if caller and caller is path.repeater else None
+    loop = repeating_loop(analysis.project, caller) if caller and site else None
+    if not (site and loop and isinstance(site.callee, Attribute)):
+        return False
+    rebound = {*loop.targets, *(each.target for each in dataflow.statements_in(site.block, loop))}
+    receiver = site.callee.owner
+    is_lasting = all(
+        isinstance(each, str | Attribute) and each not in rebound for each in subterms(receiver)
+    )
+    return is_lasting and dataflow.is_fed_back(site, loop)
