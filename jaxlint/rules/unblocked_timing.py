@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.events import Timed
+from jaxlint.analysis.model.events import ClockRead, Timed, WrapperCalled
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.silence.timing import about_timing
+from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.claims import Misbehaves
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import call_site, finding
@@ -14,9 +15,9 @@ from jaxlint.rules.wording import callee
 
 def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
     for event in analysis.events(Timed):
-        start, end, place = event.start, event.end, event.end.place
+        start, end = event.start, event.end
         dispatch = end.pending if end.dispatches > start.dispatches else None
-        if dispatch is None or not analysis.owns(place):
+        if dispatch is None or not (place := _reported_at(analysis, end, dispatch)):
             continue
         if not (certainty := weigh(place, about_timing(analysis, event, dispatch))):
             continue
@@ -30,10 +31,18 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             notes=[
                 (start.place, "the timing starts here"),
                 (dispatch.place, "this returns at once"),
+                (end.place, "the clock is read here"),
                 (None if is_on_one_line else event.place, "the time is worked out here"),
             ],
             help="call `jax.block_until_ready` on the result first",
             certainty=certainty,
             claim=Misbehaves("stops-clock-early"),
-            site=call_site(dispatch)._replace(fault=place.span),
+            site=call_site(dispatch)._replace(fault=end.place.span),
         )
+
+
+def _reported_at(analysis: Analysis, end: ClockRead, dispatch: WrapperCalled) -> Place | None:
+    """A timer in another file is reported where it is given this file's work."""
+    is_ours = any(map(analysis.owns, (end.place, dispatch.place, dispatch.wrapped.place)))
+    is_elsewhere = analysis.is_for_a_client(end.region) and not analysis.owns(end.place)
+    return analysis.anchor(end.place, end.region) if is_ours and not is_elsewhere else None

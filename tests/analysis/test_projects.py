@@ -351,3 +351,44 @@ def test_a_script_repeats_a_method_that_passes_its_own_counter():
             optimiser.step(1.0)  # expect: JIT104
     """
     assert_marks_are_met({"optimising.py": library, "run.py": script})
+
+
+def test_a_timer_in_another_file_is_reported_where_it_gets_the_work():
+    assert_marks_are_met(
+        {
+            "timers.py": """
+                import contextlib, time
+
+                class Timer:
+                    def __enter__(self):
+                        self.start = time.perf_counter()
+
+                    def __exit__(self, *error):
+                        print(time.perf_counter() - self.start)
+
+                @contextlib.contextmanager
+                def timed():
+                    start = time.perf_counter()
+                    yield
+                    print(time.perf_counter() - start)
+            """,
+            "bench.py": """
+                import jax
+                from timers import Timer, timed
+
+                @jax.jit
+                def square(x):
+                    return x @ x
+
+                def compare(x):
+                    square(x).block_until_ready()
+                    with Timer():  # expect: JIT602
+                        y = square(x)
+                    y.block_until_ready()
+                    with timed():  # expect: JIT602
+                        y = square(x)
+                    with Timer():
+                        square(x).block_until_ready()
+            """,
+        }
+    )

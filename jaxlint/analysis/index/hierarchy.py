@@ -180,6 +180,15 @@ def _is_the_only_one(project: Project, use: Use, cls: Block, name: str) -> bool:
     )
 
 
+@remembered(False)
+def is_only_stored(project: Project, name: str, near: str) -> bool:
+    """Whether the project's classes hold data under a name, and none computes it on each read."""
+    files = filter(None, map(project.file, _holding(project, name, near)))
+    classes = [each for file in files for each in _classes(file.module)]
+    is_held = any(name in c.body.annotations or name in stores(project, c) for c in classes)
+    return is_held and not any(m.name == name for cls in classes for m in cls.body.children)
+
+
 @remembered(())
 def _holding(project: Project, word: str, near: str) -> tuple[str, ...]:
     return tuple(file.filename for file in imports.files_with(project, word, near))

@@ -39,6 +39,7 @@ from jaxlint.analysis.model.values import (
     Unknown,
     Value,
     Wrapped,
+    identity_of,
     is_unknown,
 )
 from jaxlint.analysis.syntax.fragments import Place
@@ -60,7 +61,11 @@ _CALLABLE = Maker("callable")
 def evaluate_attribute(frame: Frame, node: cst.Attribute) -> Value:
     if held := held_path(frame, node):
         return held
-    return attribute(frame, evaluate_owner(frame, node), node.attr.value, frame.at(node))
+    owner, name = evaluate_owner(frame, node), node.attr.value
+    value = attribute(frame, owner, name, frame.at(node))
+    if value is UNKNOWN and is_unknown(owner) and (identity := identity_of(owner)):
+        return frame.session.part(identity, ("attribute", name), Unknown(read_as=name))
+    return value
 
 
 def held_path(frame: Frame, node: cst.Attribute) -> Value | None:
@@ -205,7 +210,7 @@ def _of_instance(frame: Frame, instance: Instance, name: str, place: Place) -> V
         return value
     if frame.region.compiled and (name in later or not instance.is_stand_in):
         effects.note_read(frame, instance, name, value, place)
-    if name in later and (instance.is_stand_in or isinstance(value, Scalar)):
+    if name in later and (instance.is_stand_in or (isinstance(value, Scalar) and not value.clock)):
         is_container = isinstance(value, Sequence | Dict) and not value.items
         value = (
             value if is_container else Unknown(value.annotation) if is_unknown(value) else UNKNOWN
@@ -219,6 +224,7 @@ def store(
     frame: Frame, owner: Value, name: str, value: Value, target: Place, statement: Place
 ) -> None:
     """`owner.name = value`."""
+    frame.session.forget_parts(owner)
     if is_unknown(owner) and (owner.annotation or frame.region.traced):
         owner = declared.typed(frame, owner)
     if isinstance(owner, Instance):

@@ -10,11 +10,13 @@ from jaxlint.analysis.index.facts import Attribute, CallSite, Term
 from jaxlint.analysis.interpreter import assignments, functions
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
+from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import Guard
 from jaxlint.analysis.model.lattice import children, merge
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.values import UNKNOWN, Context, Function, Imported, Value
+from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import always_raises, called_method, dotted
 from jaxlint.knowledge import contracts
 from jaxlint.knowledge.wrappers import EAGER_BLOCKS, JIT_SWITCHES
@@ -50,9 +52,18 @@ def _enter(frame: Frame, items: Sequence[cst.WithItem], body: cst.BaseSuite) -> 
     if isinstance(manager, Context) and isinstance(manager.function, Function):
         functions.call_function(frame, manager.function, manager.call, resume)
     if not outcomes:
+        _call_hook(frame, manager, "__enter__", frame.at(item.item))
         run_body(frame, UNKNOWN)
+        _call_hook(frame, manager, "__exit__", frame.at(item.item))
     frame.may_wait()
     return outcomes[0] or guard == "expects-error"
+
+
+def _call_hook(frame: Frame, manager: Value, name: str, place: Place) -> None:
+    """It may read a clock. Under a trace, what one of the pair changes the other puts back."""
+    method = traits.member(manager.cls, name) if isinstance(manager, Instance) else None
+    if method and not frame.region.traced:
+        frame.call(method, Call(place, [Argument(manager)], {}, more_positional=True))
 
 
 def _may_swallow_errors(frame: Frame, manager: Instance) -> bool:

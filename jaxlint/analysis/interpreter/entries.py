@@ -183,6 +183,7 @@ class _Entries:
             arguments[0] = Argument(_receiver(function, function.owner) or UNKNOWN)
         call = Call(definition.place, arguments, {}, True, True, is_supposed=True)
         frame = self.session.frame_at(definition.place, _entry(function))
+        self.session.pending = None
         frame.call(decorated if function in layers(decorated) else function, call)
         return frame.region
 

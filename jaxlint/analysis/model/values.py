@@ -40,6 +40,8 @@ class Unknown(Value):
     """Set if it turned up inside a trace, which may well have made it."""
     default: Value | None = None
     """What it is unless it comes in with a `*` or `**` of unknown content."""
+    read_as: str = ""
+    """The attribute of an unknown object that gave it, and is taken to give it again."""
     is_numeric: bool = False
     """Whether it is a number or an array, whichever that may be."""
 

@@ -39,6 +39,14 @@ class Lineage:
         """The split that it was taken out of."""
         return self._makers.get(self._owners[key]) if key in self._owners else None
 
+    def holders(self, key: Value) -> Iterator[Value]:
+        """The key, what it was taken out of, and so on."""
+        for _ in range(_MOST_GENERATIONS):
+            yield key
+            if key not in self._owners:
+                return
+            key = self._owners[key]
+
     def ancestry(self, key: Value) -> Iterator[Value]:
         """The key, the one that it was split from, and so on."""
         for _ in range(_MOST_GENERATIONS):

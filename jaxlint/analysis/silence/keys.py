@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
-from jaxlint.analysis.index import dataflow, draws, waiting
+from jaxlint.analysis.index import dataflow, draws, hierarchy, waiting
 from jaxlint.analysis.index.facts import CallSite, LoopFacts, Term
 from jaxlint.analysis.index.symbols import argument_for
 from jaxlint.analysis.model.events import WrapperCalled
@@ -31,6 +31,8 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
         yield Reason.UNTAKEN_BRANCH
     if not all(each.trace.is_run for each in (*first.regions, *second.regions) if each.trace):
         yield Reason.SHAPES_ONLY
+    if _may_be_new_on_each_read(analysis, first.event.key):
+        yield Reason.MAY_BE_A_PROPERTY
     if _is_benchmarked(analysis, second):
         yield Reason.DISCARDED
     if loop:
@@ -96,6 +98,12 @@ def about_stored_key(analysis: Analysis, stored: StoredKey) -> Reasons:
         if all(each.frequency in ("once", "tested") for each in paths):
             yield Reason.RUNS_ONCE
         yield Reason.UP_TO_CALLERS if stored.dropped else Reason.MAY_BE_FIXED_NOISE
+
+
+def _may_be_new_on_each_read(analysis: Analysis, key: Value) -> bool:
+    names = (each.read_as for each in lineage(analysis).holders(key) if is_unknown(each))
+    project, filename = analysis.project, analysis.session.filename
+    return not all(hierarchy.is_only_stored(project, name, filename) for name in names if name)
 
 
 def _weights(analysis: Analysis, way: Way) -> Term:
