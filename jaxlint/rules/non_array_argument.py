@@ -6,9 +6,9 @@ from jaxlint.analysis.model.calls import Passed
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import KindExpected, WrapperCalled, WrapperMade
 from jaxlint.analysis.model.values import Wrapped
-from jaxlint.analysis.queries import cache_keys
+from jaxlint.analysis.queries import cache_keys, expected
 from jaxlint.analysis.queries.analysis import Analysis
-from jaxlint.analysis.silence.traces import about_call, about_error
+from jaxlint.analysis.silence.traces import about_call, about_error, about_expectation
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.catalog import Certainty
 from jaxlint.claims import Raises
@@ -27,19 +27,18 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
         if cls and (certainty := weigh(made.place, about_error(made))):
             site = jit_site(made.wrapped, subject="self")
             yield _traced_self(made.wrapped, made.place, cls.name, site, certainty)
-    declared = cache_keys.untraceable_parameters(analysis)
+    declared = expected.untraceable(analysis)
     yield from filter(None, (_check_parameter(analysis, weigh, *each) for each in declared))
 
 
 def _check_parameter(
     analysis: Analysis, weigh: Weigh, event: KindExpected, what: str
 ) -> Finding | None:
-    jitted, passed = event.jitted, event.passed
+    jitted, passed, is_an_object = event.jitted, event.passed, isinstance(event.example, Instance)
     if event.option and event.option.argument is None:
         return None  # It works as long as the option is left out.
-    own = passed.parameter.place if passed.parameter else None
-    place = next(filter(analysis.owns, (own, passed.argument.place)), None)
-    if place is None or not (certainty := weigh(place, about_call(analysis, event))):
+    place = expected.place_of(analysis, event)
+    if place is None or not (certainty := weigh(place, about_expectation(analysis, event))):
         return None
     return finding(
         "JIT106",
@@ -50,11 +49,11 @@ def _check_parameter(
             (event.place, f"this shows it to be {what}"),
             (jitted.place, f"`{passed.name}` is not static here"),
         ],
-        help=f"make `{passed.name}` static",
+        help=f"make `{passed.name}` static" + ", or its class a pytree" * is_an_object,
         certainty=certainty,
         claim=Raises("bad-argument"),
         site=jit_site(jitted, subject=passed.name),
-        remedy=make_static(jitted, passed.name),
+        remedy=None if is_an_object else make_static(jitted, passed.name),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.model.events import Event, ValueNeeded
 from jaxlint.analysis.model.values import Option
-from jaxlint.analysis.queries import cache_keys, needs
+from jaxlint.analysis.queries import expected, needs
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.silence.traces import about_option
 from jaxlint.analysis.syntax.fragments import Place
@@ -21,10 +21,10 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
         if option and not option.misses_spec:
             cause = f"{consumer_of(event.consumer)} needs its value"
             yield from _report(analysis, weigh, event, option, cause, "its value is needed here")
-    for expected, what in cache_keys.untraceable_parameters(analysis):
-        if (option := expected.option) and option.argument is None:
+    for shown, what in expected.untraceable(analysis):
+        if (option := shown.option) and option.argument is None:
             cause, note = f"{what} cannot be traced", f"this shows it to be {what}"
-            yield from _report(analysis, weigh, expected, option, cause, note)
+            yield from _report(analysis, weigh, shown, option, cause, note)
 
 
 def _report(

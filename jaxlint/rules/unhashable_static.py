@@ -4,17 +4,36 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.values import Dict, Sequence, Value
-from jaxlint.analysis.queries import cache_keys
+from jaxlint.analysis.queries import cache_keys, expected
 from jaxlint.analysis.queries.analysis import Analysis
-from jaxlint.analysis.silence.traces import about_call, about_static_array
+from jaxlint.analysis.silence.traces import about_call, about_expectation, about_static_array
 from jaxlint.claims import Raises
 from jaxlint.findings import Finding
-from jaxlint.rules.evidence import call_site, finding, remedy, static_note
+from jaxlint.rules.evidence import call_site, finding, jit_site, remedy, static_note
 from jaxlint.rules.judging import Weigh
-from jaxlint.rules.wording import callee
+from jaxlint.rules.wording import callee, name_of
 
 
 def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
+    yield from _check_arguments(analysis, weigh)
+    for event in expected.static_arrays(analysis):
+        jitted, name, place = event.jitted, event.passed.name, expected.place_of(analysis, event)
+        if place and (certainty := weigh(place, about_expectation(analysis, event))):
+            yield finding(
+                "JIT102",
+                place,
+                f"{name_of(jitted)} raises: static `{name}` is declared to be an array, "
+                "which cannot be hashed",
+                label="unhashable",
+                notes=[(jitted.place, f"`{name}` is static here"), (event.place, "declared here")],
+                help=_advice(event.example),
+                certainty=certainty,
+                claim=Raises("unhashable"),
+                site=jit_site(jitted, subject=name),
+            )
+
+
+def _check_arguments(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
     for event, passed, part in cache_keys.key_parts(analysis):
         what, place = (
             cache_keys.unhashable(part.value),

@@ -238,3 +238,49 @@ def test_a_declared_state_keeps_its_key_from_pass_to_pass():
             """
         }
     )
+
+
+def test_one_key_is_known_by_its_default_its_entry_and_its_fold():
+    assert_marks_are_met(
+        {
+            "noise.py": """
+                from jax.random import fold_in, key, normal
+
+                def jitter(x, seed=key(0)):
+                    return x + normal(seed)  # expect: JIT601
+
+                def walk(x):
+                    for _ in range(99):
+                        x = jitter(x)
+
+                def pair(state):
+                    return normal(state["key"]), normal(state["key"])  # expect: JIT601
+
+                def train(seed, x, epochs, steps):
+                    for epoch in range(epochs):
+                        for step in range(steps):
+                            x += normal(fold_in(seed, epoch))  # expect: JIT601
+                            x += normal(fold_in(fold_in(seed, epoch), step))
+            """
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    ("member", "between", "expected"),
+    [
+        ("key: object", "pass", "proven"),
+        ("key = property(print)", "pass", "suspect"),
+        ("key: object", "state.key = other", None),
+        ("key: object", "state.advance()", None),
+    ],
+)
+def test_the_attribute_of_an_unknown_object_is_one_key_if_it_is_stored(member, between, expected):
+    text = (
+        f"from jax.random import normal\nclass State:\n    {member}\n"
+        f"def pair(state, other):\n    first = normal(state.key)\n    {between}\n"
+        "    return first, normal(state.key)\n"
+    )
+    files = files_of({"noise.py": text})
+    found = findings_in(files, *files, certainty="suspect")
+    assert {each.code: each.certainty for each in found}.get("JIT601") == expected

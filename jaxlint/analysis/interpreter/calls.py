@@ -50,6 +50,7 @@ from jaxlint.analysis.model.values import (
     Routine,
     Scalar,
     Sequence,
+    Step,
     Unknown,
     Value,
     Wrapped,
@@ -77,7 +78,7 @@ def evaluate_call(frame: Frame, node: cst.Call) -> Value:
     if isinstance(held := attributes.held_path(frame, func), Wrapped):
         return call_value(frame, held, _gather(frame, node))
     owner, name = attributes.evaluate_owner(frame, func), func.attr.value
-    if name in COMMON_METHODS:
+    if name in COMMON_METHODS or is_unknown(owner):
         frame.session.forget_parts(owner)
     if is_unknown(owner) and (owner.annotation or name not in _OF_BUILT_IN_TYPES):
         owner = declared.typed(frame, owner)
@@ -161,7 +162,7 @@ def call_value(frame: Frame, callee: Value, call: Call) -> Value:
             return call_value(frame, attributes.bind(frame, method, callee, call.place), call)
         case LibraryObject(kind="layer"):
             return libraries.call_layer(frame, callee, call)
-        case LibraryObject(kind="module"):
+        case LibraryObject(kind="module") | Array(origin=Step(), is_single=False):
             return libraries.call_unseen_module(frame, call)
         case LibraryObject() if "__call__" in callee.maker.mutators + callee.maker.samplers:
             return libraries.call_method(frame, callee, "__call__", call)

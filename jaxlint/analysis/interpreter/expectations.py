@@ -1,23 +1,28 @@
-"""What a jitted function's own code says that its callers pass for a traced parameter."""
+"""What a jitted function's own code says that its callers pass."""
 
 from __future__ import annotations
 
 import libcst as cst
 
-from jaxlint.analysis.interpreter import declared
+from jaxlint.analysis.interpreter import declared, instances
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Passed
+from jaxlint.analysis.model.classes import Class
 from jaxlint.analysis.model.events import KindExpected, WrapperCalled
 from jaxlint.analysis.model.layouts import function_in
+from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import (
     Array,
+    Imported,
     Scalar,
+    Value,
     identity_of,
     is_unknown,
 )
 from jaxlint.analysis.syntax.fragments import Place
+from jaxlint.knowledge.classes import ARRAY_TYPES, MAYBE_NUMBER_TYPES
 
-_TEXT = Scalar(str)
+_TEXT, _ARRAY = Scalar(str), Array("jax")
 
 
 def note_signature(frame: Frame, event: WrapperCalled, passed: Passed) -> None:
@@ -26,7 +31,7 @@ def note_signature(frame: Frame, event: WrapperCalled, passed: Passed) -> None:
     function, option = function_in(jitted), event.options.get(passed.slot)
     if not (parameter and function and jitted.wrapper.cache and is_unknown(value)):
         return
-    if passed.role != "traced" or passed.misses_spec:
+    if passed.misses_spec or passed.role not in ("static", "traced"):
         return
     default = parameter.default if option and event.call.is_supposed else None
     # A local function's default may only hold on to a variable of the function around it.
@@ -37,8 +42,18 @@ def note_signature(frame: Frame, event: WrapperCalled, passed: Passed) -> None:
     if parameter.annotation and (parameter.default is None or event.call.is_supposed):
         annotations.append((parameter.place.at(parameter.annotation), function.closure))
     for written, scope in annotations:
-        if declared.is_text(frame, written, scope):
-            frame.record(KindExpected(written, jitted, passed, _TEXT, option))
+        if example := _example(frame, written, scope):
+            frame.record(KindExpected(written, jitted, passed, example, option))
+
+
+def _example(frame: Frame, annotation: Place, scope: Scope) -> Value | None:
+    """A value of the declared type. `list` and `dict` are left out, as they often mean a tuple."""
+    kind = declared.evaluate(frame, annotation, scope)
+    if isinstance(kind, Class):
+        return instances.stand_in(kind)
+    if isinstance(kind, Imported) and kind.name.dotted in ARRAY_TYPES - MAYBE_NUMBER_TYPES:
+        return _ARRAY
+    return _TEXT if declared.is_text(frame, annotation, scope) else None
 
 
 def note_text(frame: Frame, tracer: Array, place: Place) -> None:

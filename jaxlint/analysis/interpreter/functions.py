@@ -17,6 +17,7 @@ from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import (
     NONE,
     UNKNOWN,
+    Array,
     Dict,
     Donated,
     Function,
@@ -216,7 +217,8 @@ def _bind_parameters(frame: Frame, function: Function, call: Call) -> None:
 def _default(frame: Frame, function: Function, node: cst.BaseExpression) -> Value:
     at_definition = frame.child(frame.fragment, function.closure, function.born)
     at_definition.is_muted = True
-    return at_definition.evaluate(node)
+    value = at_definition.evaluate(node)
+    return frame.session.part(function, node, value) if isinstance(value, Array) else value
 
 
 def _received(frame: Frame, argument: Argument, parameter: Parameter) -> Value:

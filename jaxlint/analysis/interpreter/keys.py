@@ -6,7 +6,7 @@ from jaxlint.analysis.interpreter import tracers
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.events import KeyConsumed
-from jaxlint.analysis.model.lattice import leaves
+from jaxlint.analysis.model.lattice import leaves, token_of
 from jaxlint.analysis.model.values import NONE, UNSET, Array, Value, constant_of, identity_of
 from jaxlint.knowledge.keys import (
     DRAWS_DIRECTLY_WITH,
@@ -26,7 +26,7 @@ def consume(frame: Frame, name: str, call: Call, result: Value | None) -> None:
 def fold(frame: Frame, call: Call, result: Array) -> None:
     """One number, folded into one key, gives one key."""
     data = call.value(1, "data")
-    if (number := identity_of(data) or constant_of(data)) is not UNSET:
+    if (number := token_of(data)) is not UNSET:
         tracers.as_part(frame, call.value(0, "key"), ("folded", number), result)
 
 

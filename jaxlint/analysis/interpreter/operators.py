@@ -284,8 +284,8 @@ def _compare(frame: Frame, operation: str, left: Value, right: Value, node: cst.
             elif other.kind is str:
                 expectations.note_text(frame, source, frame.at(node))
             return UNKNOWN
-        if operation in ("Equal", "NotEqual") and not _compares_by_element(frame, source, other):
-            return UNKNOWN
+        if operation in ("Equal", "NotEqual"):
+            return _equality(frame, source, other)
         return tracers.derived(frame, source, is_boolean=True)
     if any(isinstance(value, Array) and value.library == "jax" for value in (left, right)):
         mask = tracers.computed(frame, None, frame.at(node))
@@ -303,11 +303,14 @@ def _compare(frame: Frame, operation: str, left: Value, right: Value, node: cst.
     return SOME_BOOL if isinstance(left, Scalar) and isinstance(right, Scalar) else UNKNOWN
 
 
-def _compares_by_element(frame: Frame, tracer: Array, other: Value) -> bool:
+def _equality(frame: Frame, tracer: Array, other: Value) -> Value:
     """Compared with `None` or some other object, a tracer is simply unequal."""
-    if is_unknown(other):
-        return declared.is_numeric(frame, other)
-    return _is_numeric(other) or (is_traced(other) and tracer.is_single)
+    if is_unknown(other):  # Only its use as an array may then show the result to be one.
+        return tracers.derived(frame, tracer, declared.is_numeric(frame, other), is_boolean=True)
+    is_by_element = _is_numeric(other) or (is_traced(other) and tracer.is_single)
+    if is_by_element or is_traced(other):
+        return tracers.derived(frame, tracer, is_by_element, is_boolean=True)
+    return UNKNOWN
 
 
 def need_equality(frame: Frame, subject: Argument, other: Value, by: Syntax, place: Place) -> None:

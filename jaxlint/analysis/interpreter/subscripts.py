@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from typing import NamedTuple
 
 import libcst as cst
@@ -20,6 +19,7 @@ from jaxlint.analysis.model.lattice import (
     hashable_key,
     join_all,
     part_of,
+    token_of,
     traced_among,
 )
 from jaxlint.analysis.model.regions import Loop
@@ -55,13 +55,6 @@ class Key(NamedTuple):
     @property
     def single(self) -> Value | None:
         return self.indices[0][0] if len(self.indices) == 1 and not self.slices else None
-
-    @property
-    def token(self) -> Hashable:
-        """Equal for two keys that certainly pick the same item. `UNSET` if nothing is."""
-        if isinstance(self.whole, Scalar) and self.whole.drift:
-            return self.whole  # Each pass of its loop makes a new one.
-        return identity_of(self.whole) or hashable_key(self.whole)
 
     @property
     def is_text(self) -> bool:
@@ -170,7 +163,7 @@ def _item_of_array(
     drift = owner.drift if key.only_adds_axes else _changing_width(key)
     if owner.library == "jax" and frame.region.traced:
         return tracers.computed(frame, source, place)
-    if owner.library == "numpy" and source and source.is_single:
+    if owner.library == "numpy" and source and (source.is_single or not source.option):
         subject = next(index for value, index in key.indices if traced_among([value]))
         tracers.need_value(frame, source, "host", Consumer("numpy-index"), subject, place)
     is_array = owner.library == "jax" or bool(key.slices and owner.library)
@@ -179,12 +172,12 @@ def _item_of_array(
 
 def _with_identity(frame: Frame, owner: Value, key: Key, item: Value) -> Value:
     """`keys[0]` is the same key each time that it is written."""
-    index = key.token
+    index = token_of(key.whole)
     if index is UNSET or not (identity := identity_of(owner)):
         return item
     if isinstance(item, Array):
         return tracers.as_part(frame, owner, index, item)
-    return frame.session.part(identity, index, Unknown()) if type(index) is int else item
+    return frame.session.part(identity, index, Unknown()) if type(index) in (int, str) else item
 
 
 def _changing_width(key: Key) -> Loop | None:

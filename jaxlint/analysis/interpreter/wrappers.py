@@ -149,7 +149,13 @@ def call_wrapper(frame: Frame, wrapped: Wrapped, call: Call, lowers: bool = Fals
         session.tally.dispatches += 1
     if row.gives == "unknown":
         return UNKNOWN
-    return tracers.as_result(frame, result, call, row.stages and not row.lifted, row.arrays_only)
+    gives_arrays = (row.stages or _maps_every_result(wrapped)) and not row.lifted
+    return tracers.as_result(frame, result, call, gives_arrays, row.arrays_only)
+
+
+def _maps_every_result(wrapped: Wrapped) -> bool:
+    is_plain = wrapped.options is not None and wrapped.options.keys() <= {wrapped.wrapper.axes}
+    return wrapped.wrapper.traces == "mapped" and is_plain
 
 
 def call_executable(frame: Frame, lowering: WrapperCalled, call: Call) -> Value:
@@ -224,6 +230,7 @@ def _enter(frame: Frame, event: WrapperCalled, item: Passed) -> Argument:
     wrapped, call, option = event.wrapped, event.call, event.options.get(item.slot)
     argument, parameter = item.argument, item.parameter
     value = argument.value
+    expectations.note_signature(frame, event, item)
     if wrapped.wrapper.passes_refs:
         return argument.holding(_new_ref(frame))
     if item.role == "unknown" and _has_axes_by_leaf(wrapped, item):
@@ -241,7 +248,6 @@ def _enter(frame: Frame, event: WrapperCalled, item: Passed) -> Argument:
         return argument if is_module else argument.holding(tracers.as_rebuilt(frame, value))
     if item.role in ("static", "untouched"):
         return argument
-    expectations.note_signature(frame, event, item)
     origin = Step(wrapped.place, f"`{item.name}` is traced from here")
     arrays_only = item.role == "filtered"
     function = function_in(wrapped.function)

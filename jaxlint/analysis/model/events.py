@@ -109,7 +109,7 @@ class ValueNeeded(Event):
 
 @dataclass(eq=False, slots=True)
 class KindExpected(Event):
-    """A default, an annotation or a comparison shows what a jit's traced parameter is to get."""
+    """A default, an annotation or a comparison shows what a jit's parameter is to get."""
 
     jitted: Wrapped
     passed: Passed

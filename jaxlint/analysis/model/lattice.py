@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.classes import Instance
@@ -271,12 +272,19 @@ def forget_contents(container: Sequence | Dict) -> None:
         container.newest_jit = None
 
 
-def hashable_key(value: Value | None) -> object:
+def hashable_key(value: Value | None) -> Any:
     """The Python value of a dict's key, or `UNSET`."""
     if isinstance(value, Sequence) and value.kind == "tuple" and value.items is not None:
         parts = tuple(map(constant_of, value.items))
         return UNSET if UNSET in parts else parts
     return constant_of(value)
+
+
+def token_of(value: Value) -> Any:
+    """Equal for two values that are certainly equal. `UNSET` if nothing is."""
+    if isinstance(value, Scalar) and value.drift:
+        return value  # Each pass of its loop makes a new one.
+    return identity_of(value) or hashable_key(value)
 
 
 def fingerprint(value: Value, depth: int = MAX_NESTING) -> Hashable:

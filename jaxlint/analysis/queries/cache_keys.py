@@ -9,7 +9,7 @@ from jaxlint.analysis.index import hierarchy
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Passed
 from jaxlint.analysis.model.classes import Class, Instance
-from jaxlint.analysis.model.events import KindExpected, WrapperCalled
+from jaxlint.analysis.model.events import WrapperCalled
 from jaxlint.analysis.model.lattice import MAX_NESTING, children
 from jaxlint.analysis.model.layouts import function_in, layout_of
 from jaxlint.analysis.model.regions import Loop
@@ -28,7 +28,6 @@ from jaxlint.analysis.model.values import (
     Value,
     Wrapped,
     is_traced,
-    is_unknown,
 )
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.syntax.fragments import Place
@@ -152,16 +151,6 @@ def untraceable_leaf(analysis: Analysis, value: Value) -> tuple[Part, str] | Non
     if isinstance(value, LibraryObject) and value.maker.holds_function:
         return Part(value, "leaf"), f"an instance of `{value.name}`, which holds a function"
     return None
-
-
-def untraceable_parameters(analysis: Analysis) -> Iterator[tuple[KindExpected, str]]:
-    """Those that are meant for what JAX cannot trace, unless a call shows what they really get."""
-    for event in analysis.events(KindExpected):
-        parameter, found = event.passed.parameter, untraceable_leaf(analysis, event.example)
-        given = (p for call in analysis.calls_of(event.jitted) for p in call.passed)
-        is_shown = any(p.parameter == parameter and not is_unknown(p.argument.value) for p in given)
-        if parameter and found and found[0].value is event.example and not is_shown:
-            yield event, found[1]
 
 
 def _untraceable(analysis: Analysis, value: Value) -> str | None:

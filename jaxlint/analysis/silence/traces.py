@@ -49,6 +49,12 @@ def about_call(analysis: Analysis, event: Event) -> Reasons:
         yield from about_traced_code(analysis, event)
 
 
+def about_expectation(analysis: Analysis, event: Event) -> Reasons:
+    """For a call that goes wrong if it passes what the function's own code expects."""
+    yield from about_call(analysis, event)
+    yield Reason.UP_TO_CALLERS
+
+
 def about_traced_code(analysis: Analysis, event: Event, is_about_option: bool = False) -> Reasons:
     """For what goes wrong inside a trace."""
     yield from about_error(event)
