@@ -35,7 +35,7 @@ class Base(NamedTuple):
     guards_state: bool = False
     """Whether changing a captured instance under jit raises."""
     traced_methods: Mapping[str, int] = {}
-    """Those written to run under a trace, each with how many of its first inputs are traced."""
+    """Those written to run under a trace, each with how many of its inputs are surely traced."""
 
 
 _NEUTRAL = Base()

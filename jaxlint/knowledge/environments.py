@@ -2,11 +2,13 @@
 
 from jaxlint.knowledge.names import within, words
 
-BRAX_CLASSES = within("brax.envs brax.envs.base", "Env PipelineEnv Wrapper") | within(
+BRAX_CLASSES = within("brax.envs brax.envs.base", "Env PipelineEnv")
+GYMNAX_CLASSES = words("gymnax.environments.environment.Environment")
+# A wrapper may be the outermost one, and then may run on the host.
+_WRAPPERS = within("brax.envs brax.envs.base", "Wrapper") | within(
     "brax.envs.wrappers.training", "AutoResetWrapper EpisodeWrapper EvalWrapper"
 )
-GYMNAX_CLASSES = words("gymnax.environments.environment.Environment")
-ENVIRONMENT_CLASSES = BRAX_CLASSES | GYMNAX_CLASSES
+ENVIRONMENT_CLASSES = BRAX_CLASSES | GYMNAX_CLASSES | _WRAPPERS
 ENVIRONMENT_MAKERS = within("brax.envs", "create get_environment") | words(
     "brax.envs.training.wrap brax.envs.wrappers.training.wrap gymnax.make"
 )

@@ -35,8 +35,8 @@ def _check_parameter(
     analysis: Analysis, weigh: Weigh, event: KindExpected, what: str
 ) -> Finding | None:
     jitted, passed, is_an_object = event.jitted, event.passed, isinstance(event.example, Instance)
-    if event.option and event.option.argument is None:
-        return None  # It works as long as the option is left out.
+    if event.option:
+        return None  # It works as long as it is left out, which is for JIT202 to say.
     place = expected.place_of(analysis, event)
     if place is None or not (certainty := weigh(place, about_expectation(analysis, event))):
         return None

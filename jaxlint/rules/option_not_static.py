@@ -22,7 +22,7 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             cause = f"{consumer_of(event.consumer)} needs its value"
             yield from _report(analysis, weigh, event, option, cause, "its value is needed here")
     for shown, what in expected.untraceable(analysis):
-        if (option := shown.option) and option.argument is None:
+        if option := shown.option:
             cause, note = f"{what} cannot be traced", f"this shows it to be {what}"
             yield from _report(analysis, weigh, shown, option, cause, note)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.events import ClockRead, Timed, WrapperCalled
+from jaxlint.analysis.model.events import Timed, WrapperCalled
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.silence.timing import about_timing
 from jaxlint.analysis.syntax.fragments import Place
@@ -17,7 +17,7 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
     for event in analysis.events(Timed):
         start, end = event.start, event.end
         dispatch = end.pending if end.dispatches > start.dispatches else None
-        if dispatch is None or not (place := _reported_at(analysis, end, dispatch)):
+        if dispatch is None or not (place := _reported_at(analysis, event, dispatch)):
             continue
         if not (certainty := weigh(place, about_timing(analysis, event, dispatch))):
             continue
@@ -41,8 +41,10 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
         )
 
 
-def _reported_at(analysis: Analysis, end: ClockRead, dispatch: WrapperCalled) -> Place | None:
-    """A timer in another file is reported where it is given this file's work."""
-    is_ours = any(map(analysis.owns, (end.place, dispatch.place, dispatch.wrapped.place)))
-    is_elsewhere = analysis.is_for_a_client(end.region) and not analysis.owns(end.place)
-    return analysis.anchor(end.place, end.region) if is_ours and not is_elsewhere else None
+def _reported_at(analysis: Analysis, event: Timed, dispatch: WrapperCalled) -> Place | None:
+    """A timer in another file counts if one call or `with` here has it time this file's work."""
+    if analysis.owns(event.end.place):
+        return event.end.place
+    is_ours = analysis.owns(dispatch.place) or analysis.owns(dispatch.wrapped.place)
+    start, end = (analysis.anchor(each.place, each.region) for each in (event.start, event.end))
+    return end if is_ours and start == end and not analysis.is_for_a_client(event.region) else None

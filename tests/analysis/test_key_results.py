@@ -163,6 +163,8 @@ AGENT = """
 DRAW = "return x + jax.random.normal(self.key)"
 DROP = "key, own = jax.random.split(self.key); return x + jax.random.normal(own)"
 KEEP = "self.key, own = jax.random.split(self.key); return x + jax.random.normal(own)"
+FOLD = "key, own = jax.random.split(self.key); return jax.random.fold_in(own, x)"
+OTHER_HALF = "\n        def rest(self): key, own = jax.random.split(self.key); return key"
 LOOP = "import agent\ndef train(actor, x, xs):\n    for _ in range(99):\n        {body}\n"
 
 STORED_KEYS = {
@@ -171,6 +173,8 @@ STORED_KEYS = {
     "nothing is fed back": (DRAW, "print(actor.act(x))", "suspect"),
     "each pass has another object": (DRAW, "actor = xs.pop(); x = actor.act(x)", "suspect"),
     "the next key is stored": (KEEP, "x = actor.act(x)", None),
+    "a number is folded in": (FOLD, "x = actor.act(x)", "suspect"),
+    "another method has the other part": (DROP + OTHER_HALF, "pass", "suspect"),
     "the loop sets the key": (DROP, "actor.key = xs.pop(); x = actor.act(x)", None),
 }
 
@@ -272,7 +276,7 @@ def test_one_key_is_known_by_its_default_its_entry_and_its_fold():
         ("key: object", "pass", "proven"),
         ("key = property(print)", "pass", "suspect"),
         ("key: object", "state.key = other", None),
-        ("key: object", "state.advance()", None),
+        ("def __call__(self): self.key = self.next", "state()", "suspect"),
     ],
 )
 def test_the_attribute_of_an_unknown_object_is_one_key_if_it_is_stored(member, between, expected):

@@ -44,7 +44,7 @@ def subclass(name, **body):
         base = define((base,))
     cls = define((base,), **body)
     if name in ENVIRONMENT_CLASSES:  # Only what the base itself does is of interest.
-        cls.__abstractmethods__, cls.__init__ = frozenset(), lambda self: vars(self).update(env=0)
+        cls.__abstractmethods__, cls.__init__ = frozenset(), object.__init__
     return cls
 
 

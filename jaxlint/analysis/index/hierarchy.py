@@ -54,7 +54,7 @@ def traced_inputs(project: Project, function: Block) -> int | None:
     """For a method that a library base expects to run under a trace: how many inputs are traced."""
     bases = library_bases(project, function.owner) if function.owner else []
     counts = (base.traced_methods.get(function.name) for base in bases if base)
-    return next((count for count in counts if count is not None), None)
+    return next((n for n in counts if n is not None and n < len(function.parameters)), None)
 
 
 @remembered(())
@@ -93,6 +93,10 @@ def constructions(project: Project, cls: Block) -> Iterator[Use]:
     """The uses of a class, and of its subclasses, as a value."""
     for each in (cls, *subclasses(project, cls)):
         yield from uses_of_definition(project, each)
+
+
+def is_constructed(project: Project, cls: Block) -> bool:
+    return any(use.call for use in constructions(project, cls))
 
 
 @remembered(())
@@ -180,7 +184,6 @@ def _is_the_only_one(project: Project, use: Use, cls: Block, name: str) -> bool:
     )
 
 
-@remembered(False)
 def is_only_stored(project: Project, name: str, near: str) -> bool:
     """Whether the project's classes hold data under a name, and none computes it on each read."""
     files = filter(None, map(project.file, _holding(project, name, near)))

@@ -92,6 +92,13 @@ def is_set_for_good(project: Project, method: Block, name: str) -> bool:
     return True
 
 
+@remembered(False)
+def is_fixed_on_any_object(project: Project, name: str, near: str) -> bool:
+    """Whether an attribute is plain data that nothing but a constructor ever sets."""
+    setters = (block for block, _ in uses.assignments_to(project, name, near))
+    return hierarchy.is_only_stored(project, name, near) and all(map(_is_constructor, setters))
+
+
 def _is_on_its_own(project: Project, caller: Caller) -> bool:
     """Whether a method is called on `self`, or on an object that was built there."""
     callee = caller.site.callee if caller.site else None

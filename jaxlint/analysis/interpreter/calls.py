@@ -78,7 +78,7 @@ def evaluate_call(frame: Frame, node: cst.Call) -> Value:
     if isinstance(held := attributes.held_path(frame, func), Wrapped):
         return call_value(frame, held, _gather(frame, node))
     owner, name = attributes.evaluate_owner(frame, func), func.attr.value
-    if name in COMMON_METHODS or is_unknown(owner):
+    if name in COMMON_METHODS:
         frame.session.forget_parts(owner)
     if is_unknown(owner) and (owner.annotation or name not in _OF_BUILT_IN_TYPES):
         owner = declared.typed(frame, owner)

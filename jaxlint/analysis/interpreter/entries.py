@@ -231,7 +231,7 @@ def _trace_inputs(frame: Frame, method: Function, call: Call) -> None:
     block = frame.session.block_of(method.definition)
     promised = (hierarchy.traced_inputs(frame.session.project, block) if block else None) or 0
     is_a_layer = method.owner is not None and method.definition.name == "__call__"
-    inputs = method.definition.signature.positional[1 : 1 + (promised or is_a_layer)]
+    inputs = method.definition.signature.positional[1:][: 1 if is_a_layer else promised]
     for position, parameter in enumerate(inputs, start=1):
         if parameter.default is None:
             written = parameter.annotation

@@ -20,6 +20,7 @@ from jaxlint.analysis.model.values import (
     is_unknown,
 )
 from jaxlint.analysis.syntax.fragments import Place
+from jaxlint.analysis.syntax.names import is_only_compared
 from jaxlint.knowledge.classes import ARRAY_TYPES, MAYBE_NUMBER_TYPES
 
 _TEXT, _ARRAY = Scalar(str), Array("jax")
@@ -57,13 +58,16 @@ def _example(frame: Frame, annotation: Place, scope: Scope) -> Value | None:
 
 
 def note_text(frame: Frame, tracer: Array, place: Place) -> None:
-    """At `place`, a tracer is compared with a string."""
+    """At `place`, a tracer is compared with a string. A number may be too, as with "auto"."""
     trace = frame.region.compiled.trace if frame.region.compiled else None
-    if trace is None or trace.jitted is None:
+    function = function_in(trace.jitted) if trace and trace.jitted else None
+    if not (trace and trace.jitted and function and function is frame.function):
         return
     for passed in trace.passed:
-        value = passed.argument.value
-        is_required = passed.parameter is not None and passed.parameter.default is None
+        value, parameter = passed.argument.value, passed.parameter
         is_the_one = is_unknown(value) and identity_of(value) is identity_of(tracer)
-        if is_required and is_the_one and passed.role == "traced" and not passed.misses_spec:
+        if not (is_the_one and parameter and passed.role == "traced") or passed.misses_spec:
+            continue
+        is_bare = parameter.default is None and parameter.annotation is None
+        if is_bare and is_only_compared(function.definition.node, parameter.name):
             frame.record(KindExpected(place, trace.jitted, passed, _TEXT))

@@ -99,7 +99,9 @@ def _bounds(frame: Frame, node: cst.Slice, may_be_traced: bool) -> tuple[Value, 
 def evaluate_subscript(frame: Frame, node: cst.Subscript) -> Value:
     owner = frame.evaluate(node.value)
     if isinstance(owner, Imported | Class):  # `Generic[T]`, `Float[Array, "n"]`, `np.r_[...]`.
-        is_type = isinstance(owner, Class) or owner.name.dotted in BASES
+        is_type = (
+            not traits.is_enum(owner) if isinstance(owner, Class) else owner.name.dotted in BASES
+        )
         return owner if is_type else UNKNOWN
     key, place = evaluate_key(frame, node, owner), frame.at(node)
     return item_of(frame, named_tuples.as_plain(frame, owner, place), key, place)

@@ -177,8 +177,13 @@ def _options(wrapped: Wrapped, call: Call, passed: list[Passed]) -> dict[int | s
         for item in passed
         if item.parameter
         and item.role == "traced"
-        and (item.misses_spec or (wrapped.wrapper.cache and item.parameter.default is not None))
+        and (item.misses_spec or (wrapped.wrapper.cache and _is_setting(item.parameter.default)))
     }
+
+
+def _is_setting(default: cst.BaseExpression | None) -> bool:
+    """A list or a dict could not be made static."""
+    return default is not None and not isinstance(default, cst.List | cst.Dict)
 
 
 def _trace_or_reuse(frame: Frame, event: WrapperCalled) -> Value:
@@ -264,6 +269,8 @@ def _enter(frame: Frame, event: WrapperCalled, item: Passed) -> Argument:
         value = value.view(value.origin, option)
     elif option and call.is_supposed:
         value = UNKNOWN
+    elif option and isinstance(value, Sequence) and value.kind == "tuple" and value.items:
+        value.items = [v.view(v.origin, option) if is_traced(v) else v for v in value.items]
     return argument.holding(value)
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any
 
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.classes import Instance
@@ -272,7 +271,7 @@ def forget_contents(container: Sequence | Dict) -> None:
         container.newest_jit = None
 
 
-def hashable_key(value: Value | None) -> Any:
+def hashable_key(value: Value | None) -> object:
     """The Python value of a dict's key, or `UNSET`."""
     if isinstance(value, Sequence) and value.kind == "tuple" and value.items is not None:
         parts = tuple(map(constant_of, value.items))
@@ -280,7 +279,7 @@ def hashable_key(value: Value | None) -> Any:
     return constant_of(value)
 
 
-def token_of(value: Value) -> Any:
+def token_of(value: Value) -> object:
     """Equal for two values that are certainly equal. `UNSET` if nothing is."""
     if isinstance(value, Scalar) and value.drift:
         return value  # Each pass of its loop makes a new one.

@@ -237,5 +237,7 @@ def traced_plain_self(analysis: Analysis, jitted: Wrapped) -> Class | None:
     if is_static or not analysis.is_plain_family(cls):
         return None
     # One with an abstract base may be meant only for subclasses that register themselves.
-    uses = hierarchy.constructions(analysis.project, analysis.block_at(cls.place))
-    return cls if not cls.library_bases or any(use.call for use in uses) else None
+    block = analysis.block_at(cls.place)
+    return (
+        cls if not cls.library_bases or hierarchy.is_constructed(analysis.project, block) else None
+    )

@@ -43,7 +43,5 @@ def _unshown(analysis: Analysis, role: Literal["static", "traced"]) -> Iterator[
 
 def _exists(analysis: Analysis, example: Value) -> bool:
     """A class that the project never builds may only name what its users' pytrees look like."""
-    if not isinstance(example, Instance):
-        return True
-    uses = hierarchy.constructions(analysis.project, analysis.block_at(example.cls.place))
-    return any(use.call for use in uses)
+    cls = analysis.block_at(example.cls.place) if isinstance(example, Instance) else None
+    return cls is None or hierarchy.is_constructed(analysis.project, cls)

@@ -13,6 +13,7 @@ from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import KeyConsumed
 from jaxlint.analysis.model.values import identity_of
 from jaxlint.analysis.queries.analysis import Analysis
+from jaxlint.analysis.queries.key_lineage import lineage
 
 
 class StoredKey(NamedTuple):
@@ -25,16 +26,21 @@ class StoredKey(NamedTuple):
 
 
 def never_advanced(analysis: Analysis) -> Iterator[StoredKey]:
-    project = analysis.project
+    project, uses = analysis.project, lineage(analysis).uses
     for event in analysis.events(KeyConsumed):
         is_a_use = event.how not in ("stream", "weights") and analysis.owns(event.place)
         name = _attribute(event) if is_a_use else None
         method = analysis.block_of(event.region.root.function) if name else None
         if name and method and mutability.is_set_for_good(project, method, name):
-            site = analysis.site_at(event.place) if event.how == "split" else None
-            dropped = draws.unread_part(project, site) if site else None
+            is_shared_out = len({_unread_part(analysis, each) for each in uses[event.key]}) > 1
+            dropped = None if is_shared_out else _unread_part(analysis, event)
             paths = (each for each in analysis.paths_to(event) if _steps_one_object(analysis, each))
             yield StoredKey(event, name, dropped, next(paths, None))
+
+
+def _unread_part(analysis: Analysis, event: KeyConsumed) -> str | None:
+    site = analysis.site_at(event.place) if event.how == "split" else None
+    return draws.unread_part(analysis.project, site) if site else None
 
 
 def _attribute(event: KeyConsumed) -> str | None:

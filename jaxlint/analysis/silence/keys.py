@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
-from jaxlint.analysis.index import dataflow, draws, hierarchy, waiting
+from jaxlint.analysis.index import dataflow, draws, mutability, waiting
 from jaxlint.analysis.index.facts import CallSite, LoopFacts, Term
 from jaxlint.analysis.index.symbols import argument_for
 from jaxlint.analysis.model.events import WrapperCalled
@@ -32,7 +32,7 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
     if not all(each.trace.is_run for each in (*first.regions, *second.regions) if each.trace):
         yield Reason.SHAPES_ONLY
     if _may_be_new_on_each_read(analysis, first.event.key):
-        yield Reason.MAY_BE_A_PROPERTY
+        yield Reason.MAY_HAVE_CHANGED
     if _is_benchmarked(analysis, second):
         yield Reason.DISCARDED
     if loop:
@@ -94,6 +94,9 @@ def about_stored_key(analysis: Analysis, stored: StoredKey) -> Reasons:
         yield Reason.UNTAKEN_BRANCH
     if any_happens_once(analysis, event.region.outward()):
         yield Reason.MEMOISED
+    site = analysis.site_at(event.place)
+    if site and event.how == "split" and draws.is_folded_later(analysis.project, site):
+        yield Reason.FOLDED_LATER
     if stored.path is None:
         if all(each.frequency in ("once", "tested") for each in paths):
             yield Reason.RUNS_ONCE
@@ -103,7 +106,7 @@ def about_stored_key(analysis: Analysis, stored: StoredKey) -> Reasons:
 def _may_be_new_on_each_read(analysis: Analysis, key: Value) -> bool:
     names = (each.read_as for each in lineage(analysis).holders(key) if is_unknown(each))
     project, filename = analysis.project, analysis.session.filename
-    return not all(hierarchy.is_only_stored(project, name, filename) for name in names if name)
+    return not all(mutability.is_fixed_on_any_object(project, n, filename) for n in names if n)
 
 
 def _weights(analysis: Analysis, way: Way) -> Term:

@@ -74,7 +74,8 @@ class Reason(Enum):
         "suspect",
     )
     MAY_BE_FIXED_NOISE = "the object's key never changes, which may be meant", "suspect"
-    MAY_BE_A_PROPERTY = "the key is an attribute, which may be new on each read", "suspect"
+    MAY_HAVE_CHANGED = "the key is an attribute, which may be another one by now", "suspect"
+    LOOSE_ANNOTATION = "it is called, so its annotation may be all that is wrong", "suspect"
     MAY_BE_DATA = "the name of a function gets an unknown value, which may be data", "suspect"
     OVERRIDDEN = "a subclass overrides the method in which it lies", "suspect"
     JITTED_ELSEWHERE = "other code may put a jit in the place of a method on the way", "suspect"

@@ -9,6 +9,7 @@ from jaxlint.analysis.index import hierarchy
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import (
     Event,
+    KindExpected,
     Mutated,
     RefUpdated,
     WrapperCalled,
@@ -16,7 +17,7 @@ from jaxlint.analysis.model.events import (
 )
 from jaxlint.analysis.model.layouts import function_in, layers
 from jaxlint.analysis.model.regions import Region
-from jaxlint.analysis.model.values import Array, Bound, Function, Option
+from jaxlint.analysis.model.values import Array, Bound, Function, Option, Scalar
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.repetition import happens_once
 from jaxlint.analysis.silence.reasons import Reason, Reasons
@@ -49,9 +50,11 @@ def about_call(analysis: Analysis, event: Event) -> Reasons:
         yield from about_traced_code(analysis, event)
 
 
-def about_expectation(analysis: Analysis, event: Event) -> Reasons:
+def about_expectation(analysis: Analysis, event: KindExpected) -> Reasons:
     """For a call that goes wrong if it passes what the function's own code expects."""
     yield from about_call(analysis, event)
+    if analysis.calls_of(event.jitted) and not isinstance(event.example, Scalar):
+        yield Reason.LOOSE_ANNOTATION
     yield Reason.UP_TO_CALLERS
 
 

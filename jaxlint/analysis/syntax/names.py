@@ -125,3 +125,12 @@ def is_only_tested(function: cst.CSTNode, name: str) -> bool:
             else:
                 tests += dotted(test) == name
     return uses == tests + 1
+
+
+def is_only_compared(function: cst.CSTNode, name: str) -> bool:
+    """Whether a function does nothing with a parameter but compare it, or raise about it."""
+    nodes = list(walk(function))
+    compared = sum(type(node) is cst.Comparison and dotted(node.left) == name for node in nodes)
+    raised = [part for node in nodes if type(node) is cst.Raise for part in walk(node)]
+    uses, quotes = (sum(dotted(node) == name for node in each) for each in (nodes, raised))
+    return uses == compared + quotes + 1
