@@ -47,7 +47,8 @@ NUMBER_RANGES = within("numpy", "arange geomspace linspace logspace")
 """Iterating over their result gives a new NumPy number each time."""
 PROGRESS_BARS = within("tqdm tqdm.auto tqdm.notebook", "tqdm") | {"rich.progress.track"}
 """Iterate over their first argument."""
-RANGES = within("tqdm tqdm.auto tqdm.notebook", "trange") | {"builtins.range"}
+PROGRESS_RANGES = within("tqdm tqdm.auto tqdm.notebook", "trange")
+RANGES = PROGRESS_RANGES | {"builtins.range"}
 LOG_LEVELS = frozenset({"info", "warning", "error"})
 """The methods of a logger whose output is meant to be seen."""
 LOGGING_FUNCTIONS = within("absl.logging logging", " ".join(LOG_LEVELS))

@@ -24,6 +24,14 @@ FLOW = """
     def scale(x, k):
         return jax.lax.cond(k > 0, lambda: x * k, lambda: x)
 """
+DESCENT = """
+    from tqdm import trange
+
+    def descend(x, n):
+        for _ in {}(n):
+            x = jax.grad(scale)(x, 2)
+            print(f"{{{}}}")
+"""
 USE = "import jax\nfrom pkg.core import scale\n"
 ONCE = USE + "def main():\n    scale(1, 2)\nmain()\n"
 LOOP = USE + "def main(n):\n    for i in range(n):\n        scale(i, 2)\nmain(9)\n"
@@ -258,6 +266,21 @@ SITUATIONS = {
         None,
     ),
     "control flow in an eager loop": (FLOW, {"pkg/run.py": LOOP}, "proven"),
+    "control flow in a loop that nothing calls": (
+        FLOW + DESCENT.format("range", "x"),
+        {},
+        "suspect",
+    ),
+    "control flow in a loop with a progress bar": (
+        FLOW + DESCENT.format("trange", "x"),
+        {},
+        "proven",
+    ),
+    "control flow whose result is shown as a float": (
+        FLOW + DESCENT.format("range", "x:.3f"),
+        {},
+        "proven",
+    ),
     "control flow in a loop that only a test runs": (
         FLOW + "\n    def sweep(x, n):\n        return [scale(x, 2) for _ in range(n)]\n",
         {"test_it.py": "from pkg.core import sweep\ndef test_it():\n    sweep(1, 9)\n"},

@@ -9,10 +9,11 @@ from jaxlint.analysis.index.dataflow import Derived
 from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Extent, Group, Statement, Term
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import Instance, Made, Resolver, Symbol, library_names
-from jaxlint.knowledge import arrays, contracts, host, python
+from jaxlint.knowledge import arrays, contracts, host, libraries, python
 from jaxlint.knowledge.classes import ARRAY_TYPES, Base
 
 _READERS = host.HOST_READERS | contracts.WAITING_FUNCTIONS | {"builtins.float"}
+_SHOW_PROGRESS = libraries.PROGRESS_BARS | libraries.PROGRESS_RANGES
 _OPERATIONS = arrays.ARRAY_FUNCTIONS | contracts.MODEL_PRIMITIVES
 
 
@@ -60,7 +61,7 @@ def _bases(project: Project, method: Block) -> list[Base | None]:
 
 @remembered(False)
 def runs_on_the_host(project: Project, function: Block) -> bool:
-    """Whether it takes a stream of data, or on every path reads an array's value."""
+    """Whether it takes a stream of data, or on every path waits for an array or shows progress."""
     assert function.parent is not None
     resolver = Resolver(project)
     for parameter in function.parameters:
@@ -68,10 +69,10 @@ def runs_on_the_host(project: Project, function: Block) -> bool:
         if any(_is_stream(project, each) for each in declared):
             return True
     return any(
-        isinstance(site.callee, Attribute)
-        and site.callee.name == "block_until_ready"
-        and not site.setting.is_conditional
+        (isinstance(site.callee, Attribute) and site.callee.name == "block_until_ready")
+        or not _SHOW_PROGRESS.isdisjoint(library_names(resolver.resolve(site.callee, function)))
         for site in function.body.calls
+        if not site.setting.is_conditional
     )
 
 
@@ -116,6 +117,7 @@ def reads_arrays(project: Project, function: Block) -> bool:
 def _host_reads(project: Project, block: Block) -> list[_Read]:
     resolver, statements = Resolver(project), block.body.statements
     found = [_Read("test", each.value, each.extent) for each in statements if each.kind == "test"]
+    found += [_Read("value", *each) for each in block.body.fractions]
     for site in block.body.calls:
         if isinstance(site.callee, Attribute) and site.callee.name in contracts.WAITING_METHODS:
             found.append(_Read("value", site.callee.owner, site.extent))

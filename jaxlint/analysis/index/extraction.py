@@ -26,6 +26,7 @@ from jaxlint.analysis.index.facts import (
 from jaxlint.analysis.syntax.outline import imports_in
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+_FLOAT_FORMATS = tuple("eEfFgG%")
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 _LEAVES = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 _MOST_FLAGS = 8
@@ -295,6 +296,12 @@ class _Reader:
             case ast.NamedExpr():
                 self._bind(node.target.id, self.term(node.value), node)
                 return node.target.id
+            case ast.FormattedValue(
+                conversion=-1, format_spec=ast.JoinedStr(values=[ast.Constant(value=str(spec))])
+            ) if spec.endswith(_FLOAT_FORMATS):
+                shown = self._group("computed", (node.value,))
+                self.body.fractions.append((shown, _extent(node.value)))
+                return shown
             case ast.Yield() | ast.YieldFrom():
                 self.body.is_generator = True
                 self._add("return", self.term(node.value), node)
