@@ -28,6 +28,7 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
         needed = needs.of_static_value(analysis, event, loop)
         if not (certainty := weigh(place, about_changing_number(analysis, event, loop, needed))):
             continue
+        name = ".".join(filter(None, (passed.name, part.attribute)))
         if needed:
             advice = "the function needs its value, so round it to a few values, or pad and mask"
         elif passed.role == "filtered":
@@ -38,7 +39,7 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             "JIT104",
             place,
             f"{callee(event)} compiles again on every pass of the loop: "
-            f"`{passed.name}` is static and keeps changing",
+            f"`{name}` is static and keeps changing",
             label="a new cache key each time",
             notes=[
                 *key_notes(event, passed),

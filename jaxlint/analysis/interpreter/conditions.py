@@ -10,7 +10,7 @@ from jaxlint.analysis.interpreter import tracers, variables
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.classes import Class
 from jaxlint.analysis.model.events import Consumer, Syntax
-from jaxlint.analysis.model.lattice import join, merge
+from jaxlint.analysis.model.lattice import join, merge, note_decision
 from jaxlint.analysis.model.values import (
     FALSE,
     SOME_BOOL,
@@ -70,6 +70,7 @@ def check(frame: Frame, node: cst.BaseExpression, consumer: Syntax) -> bool | No
 
 def truth(frame: Frame, value: Value, node: cst.BaseExpression, consumer: Syntax) -> bool | None:
     if isinstance(value, Scalar) and value.constant is not UNSET:
+        note_decision(value)
         return bool(value.constant)
     if isinstance(value, Sequence) and value.kind == "tuple" and value.items is not None:
         return bool(value.items)

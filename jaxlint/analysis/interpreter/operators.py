@@ -23,7 +23,7 @@ from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, call_with
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import Consumer, Syntax, Timed
-from jaxlint.analysis.model.lattice import NUMBERS, children, is_number, traced_among
+from jaxlint.analysis.model.lattice import NUMBERS, children, is_number, note_decision, traced_among
 from jaxlint.analysis.model.regions import Loop
 from jaxlint.analysis.model.values import (
     FALSE,
@@ -125,6 +125,11 @@ def combine(frame: Frame, operation: str, left: Value, right: Value, place: Plac
         may_be_scalar = operation == "MatrixMultiply" and getattr(result, "library", "") == "numpy"
         return UNKNOWN if may_be_scalar else result
     result = _combine_scalars(operation, left, right)
+    if isinstance(result, Scalar) and isinstance(left, Scalar) and result.kind is int:
+        if operation == "Add" and constant_of(right) not in (UNSET, 0):
+            result.follows = left
+        elif operation in ("Modulo", "FloorDivide", "BitAnd"):  # It is about to be tested.
+            note_decision(left)
     if isinstance(result, Scalar) and result.drift and operation in ("Subtract", "Divide"):
         return Scalar(result.kind) if _may_cancel(result.drift, place.node) else result
     return result
@@ -296,6 +301,7 @@ def _compare(frame: Frame, operation: str, left: Value, right: Value, node: cst.
         return Array("numpy", frame.at(node), dtype="bool") if is_elementwise else UNKNOWN
     a, b = constant_of(left), constant_of(right)
     if a is not UNSET and b is not UNSET:
+        note_decision(left, right)
         try:
             return TRUE if _FOLDED[operation](a, b) else FALSE
         except TypeError:

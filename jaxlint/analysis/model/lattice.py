@@ -181,7 +181,31 @@ def carry_over(before: Variables, after: Variables, loop: Loop) -> Variables:
             joined = carried[name] = named(join(earlier, value))
             if isinstance(joined, Array | Unknown):  # It is the very data that the last pass left.
                 joined.same_as = identity_of(value)
+            elif isinstance(joined, Instance) and not loop.is_short:
+                joined.attributes |= dict.fromkeys(
+                    _counters(earlier, value), Scalar(int, drift=loop)
+                )
     return carried
+
+
+def _counters(earlier: Value, value: Value) -> list[str]:
+    """The fields of a record that a pass counts up, with no test on the way that may reset them."""
+    if not (isinstance(earlier, Instance) and isinstance(value, Instance)):
+        return []
+    pairs = ((n, held, earlier.attributes.get(n)) for n, held in value.attributes.items())
+    return [
+        name
+        for name, new, old in pairs
+        if isinstance(new, Scalar) and isinstance(old, Scalar)
+        if new.follows is old and not old.has_decided
+    ]
+
+
+def note_decision(*values: Value | None) -> None:
+    """A test that is settled on one pass of a loop may go the other way on a later one."""
+    for value in values:
+        while isinstance(value, Scalar) and not value.has_decided and value.kind is int:
+            value.has_decided, value = True, value.follows
 
 
 def _is_next_state(earlier: Value, value: Value) -> bool:

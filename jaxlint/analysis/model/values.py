@@ -69,6 +69,10 @@ class Scalar(Value):
     """For an integer: whether it is an array's number of axes, and so is small."""
     clock: ClockRead | None = None
     """For a time: the reading that gave it."""
+    follows: Scalar | None = None
+    """For a count: the one that a fixed step made it from."""
+    has_decided: bool = False
+    """Whether its value, or that of a count which follows it, has settled a test."""
 
 
 NONE = Scalar(type(None), None)
