@@ -3,6 +3,7 @@
 import sys
 
 from jaxlint.knowledge import arrays, classes, contracts, higher_order, keys, objects, wrappers
+from jaxlint.knowledge.environments import ENVIRONMENT_CLASSES
 from jaxlint.knowledge.names import within
 
 INSTALLED = frozenset({"chex", "equinox", "flax", "jax", "jaxtyping", "numpy", "optax", "scipy"})
@@ -13,7 +14,8 @@ STRUCTURAL_NAMES = frozenset(
     | {*higher_order.HIGHER_ORDER, *higher_order.TREE_MAPS, *higher_order.TREE_REDUCERS}
     | {*higher_order.DECORATING_FLOW}
     | {*wrappers.EAGER_BLOCKS, *wrappers.JIT_SWITCHES, *contracts.TRACER_TYPES}
-    | {*classes.BASES, *classes.RECORDS, *classes.FIELD_SPECIFIERS, *classes.REGISTRATIONS}
+    | {*classes.RECORDS, *classes.FIELD_SPECIFIERS, *classes.REGISTRATIONS}
+    | (classes.BASES.keys() - ENVIRONMENT_CLASSES)  # Their source says more than their rows.
 )
 """Also recognised inside their own library, under whatever private name it imports them."""
 

@@ -392,3 +392,26 @@ def test_a_timer_in_another_file_is_reported_where_it_gets_the_work():
             """,
         }
     )
+
+
+def test_the_source_of_an_environment_class_is_read_where_the_project_has_it():
+    assert_marks_are_met(
+        {
+            "pyproject.toml": "",
+            "brax/__init__.py": "",
+            "brax/envs/__init__.py": "",
+            "brax/envs/base.py": """
+                class Env:
+                    def is_over(self, height):
+                        return height < 0
+            """,
+            "brax/envs/ant.py": """
+                import jax
+                from brax.envs.base import Env
+
+                @jax.jit
+                def reward(height):
+                    return 0 if Env().is_over(height) else 1  # expect: JIT401
+            """,
+        }
+    )
