@@ -24,10 +24,16 @@ _MOST_SELECTIONS = 30
 
 def item_taken(project: Project, site: CallSite) -> int | None:
     """The `1` of `f(x)[1]`."""
+    index = index_taken(project, site)
+    return index if isinstance(index, int) else None
+
+
+def index_taken(project: Project, site: CallSite) -> Term:
+    """The `i` of `f(x)[i]`."""
     outer = (use.parent for use in uses_in(project, site.block).get(site, ()))
     item = next((use.term for use in outer if use and isinstance(use.term, Item)), None)
     is_whole_result = item is not None and len(uses_in(project, site.block)[site]) == 1
-    return item.key if item and is_whole_result and isinstance(item.key, int) else None
+    return item.key if item and is_whole_result else None
 
 
 def meet_in_selection(project: Project, first: CallSite, second: CallSite) -> bool:

@@ -209,6 +209,9 @@ def _about_key_in_loop(analysis: Analysis, reuse: Reuse, loop: Loop) -> Reasons:
     drawn = analysis.site_at(second.place) if second.is_direct else None
     if drawn and dataflow.is_discarded(drawn):
         yield Reason.DISCARDED
+    part = draws.index_taken(analysis.project, drawn) if drawn else None
+    if found and second.event.how == "split" and dataflow.varying_with(*found).covers(part):
+        yield Reason.OTHER_PARTS
     if loop.is_in_library and _is_fixed_noise(analysis, second):
         yield Reason.FIXED_SEED
     if purposes == {"split"} and _is_folded_later(analysis, second):
