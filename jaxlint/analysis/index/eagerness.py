@@ -10,7 +10,7 @@ from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Extent, Gro
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import Instance, Made, Resolver, Symbol, library_names
 from jaxlint.knowledge import arrays, contracts, host, libraries, python
-from jaxlint.knowledge.classes import ARRAY_TYPES, Base
+from jaxlint.knowledge.classes import ARRAY_TYPES
 
 _READERS = host.HOST_READERS | contracts.WAITING_FUNCTIONS | {"builtins.float"}
 _SHOW_PROGRESS = libraries.PROGRESS_BARS | libraries.PROGRESS_RANGES
@@ -39,7 +39,8 @@ def feeds_the_host(project: Project, site: CallSite) -> bool:
     receiver = block.parameters[0].name if block.owner and block.parameters else None
     if block.owner is None or block.name in python.CONSTRUCTORS:
         return False
-    return not any(base and base.traced_methods for base in _bases(project, block)) and any(
+    bases = hierarchy.library_bases(project, block.owner)
+    return not any(base and base.traced_methods for base in bases) and any(
         isinstance(each.target, Attribute)
         and each.target.owner == receiver
         and results.covers(each.value)
@@ -53,10 +54,6 @@ def _compares_result(test: Term, site: CallSite, statements: list[Statement]) ->
     is_comparison = isinstance(test, Group) and test.kind == "computed" and len(test.parts) > 1
     parts = test.parts if isinstance(test, Group) and is_comparison else ()
     return any(part is site or (isinstance(part, str) and part in names) for part in parts)
-
-
-def _bases(project: Project, method: Block) -> list[Base | None]:
-    return hierarchy.library_bases(project, method.owner) if method.owner else []
 
 
 @remembered(False)

@@ -24,6 +24,7 @@ from jaxlint.analysis.syntax.names import is_only_compared
 from jaxlint.knowledge.classes import ARRAY_TYPES, MAYBE_NUMBER_TYPES
 
 _TEXT, _ARRAY = Scalar(str), Array("jax")
+_ONLY_ARRAYS = ARRAY_TYPES - MAYBE_NUMBER_TYPES
 
 
 def note_signature(frame: Frame, event: WrapperCalled, passed: Passed) -> None:
@@ -52,7 +53,7 @@ def _example(frame: Frame, annotation: Place, scope: Scope) -> Value | None:
     kind = declared.evaluate(frame, annotation, scope)
     if isinstance(kind, Class):
         return instances.stand_in(kind)
-    if isinstance(kind, Imported) and kind.name.dotted in ARRAY_TYPES - MAYBE_NUMBER_TYPES:
+    if isinstance(kind, Imported) and kind.name.dotted in _ONLY_ARRAYS:
         return _ARRAY
     return _TEXT if declared.is_text(frame, annotation, scope) else None
 

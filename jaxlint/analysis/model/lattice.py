@@ -123,7 +123,7 @@ def _join_arrays(a: Array, b: Array) -> Value:
 
 def _join_instances(a: Instance, b: Instance, depth: int) -> Value:
     """Two states of one frozen pytree class, as a loop's step makes them."""
-    is_record = a.cls is b.cls and traits.flattening(a.cls) == traits.hashing(a.cls) == "fields"
+    is_record = a.cls is b.cls and traits.is_frozen_pytree(a.cls)
     if not is_record or any(each.is_stand_in or each.traced for each in (a, b)):
         return UNKNOWN
     shared = (name for name in a.attributes if name in b.attributes)
@@ -213,8 +213,7 @@ def _is_next_state(earlier: Value, value: Value) -> bool:
     declared = earlier.typed if is_unknown(earlier) else earlier
     if not (isinstance(declared, Instance) and isinstance(value, Instance)):
         return False
-    is_a_record = traits.flattening(value.cls) == traits.hashing(value.cls) == "fields"
-    return is_a_record and declared.is_stand_in and declared.cls is value.cls
+    return declared.is_stand_in and declared.cls is value.cls and traits.is_frozen_pytree(value.cls)
 
 
 def children(value: Value) -> Iterable[Value]:

@@ -62,6 +62,10 @@ def is_tuple(cls: Class) -> bool:
     return any(base.is_tuple for base in cls.library_bases) and not is_own
 
 
+def is_frozen_pytree(cls: Class) -> bool:
+    return flattening(cls) == hashing(cls) == "fields"
+
+
 def is_enum(cls: Class) -> bool:
     return any(base.is_enum for base in cls.library_bases)
 
