@@ -51,6 +51,7 @@ class Misbehaves(NamedTuple):
         "goes-stale",  # `subject` changes, and the compiled code keeps its first value.
         "drops-update",  # The array that `fault` returns is thrown away.
         "loses-state",  # `fault` changes a copy of an argument, which the caller never sees.
+        "leaks-tracer",  # What `fault` changes still holds a tracer once the trace has ended.
         "unrolls",  # The loop at `fault` is copied into the program many times.
         "reconverts",  # Flattening and unflattening changes the attribute `subject`.
         "reuses-key",  # `fault` consumes a key that it, or one of `other_calls`, has consumed.

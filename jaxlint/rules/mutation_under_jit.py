@@ -41,6 +41,7 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
         elif event.traced:
             message = f"a tracer leaks out of {function} into `{target}`"
             advice = "return the value, and store it outside the trace"
+            claim = Misbehaves("leaks-tracer")
             if any_happens_once(analysis, event.region.outward(event.region.staged)):
                 advice = "fill it before the trace, or under `jax.ensure_compile_time_eval()`"
         else:

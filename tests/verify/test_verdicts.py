@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from jaxlint.claims import Misbehaves
 from tests.verify.forcing import PROGRAMS, PYTHON, verdicts_of
 
 TRAPS = sorted((Path(__file__).parent / "traps").glob("not_*.py"))
@@ -18,6 +19,10 @@ def static(code, call, suspect=0, **site):
 
 def traced(code, fault, **site):
     return {"code": code, "fault": fault, **site}
+
+
+def leak(fault):
+    return traced("JIT503", fault, call="step(X)", claim=Misbehaves("leaks-tracer"))
 
 
 SCENARIOS = {
@@ -123,6 +128,29 @@ SCENARIOS = {
     "local_object_has_a_cycle": (
         traced("JIT503", "node.value = x", call="step(X)"),
         "refuted: what this line changes does not outlive the trace",
+    ),
+    "tracer_is_taken_back": (leak("model.weights = x"), "unverified: undone"),
+    "another_line_leaks_into_the_same_object": (
+        leak("model.weights = x"),
+        "unverified: no tracer left",
+    ),
+    "variable_is_put_back": (leak("current = x"), "unverified: undone"),
+    "variable_belongs_to_the_trace": (leak("total = total + v"), "refuted: what this line changes"),
+    "depth_goes_up_and_down": (
+        traced("JIT503", "state.depth += 1", call="step(X)"),
+        "unverified: undone",
+    ),
+    "tracer_lies_deep_in_a_queue": (
+        leak('recent.append({"a": [{"b": {"c": (x,)}}]})'),
+        "confirmed: this line left a tracer behind",
+    ),
+    "only_the_shapes_are_read": (
+        traced("JIT504", "agent.params", call="step(agent.params)"),
+        "unverified: not compiled in",
+    ),
+    **dict.fromkeys(
+        ["large_array_is_compiled_in", "numpy_array_is_compiled_in", "scalar_array_is_returned"],
+        (traced("JIT504", "holder.table", call="step(X)"), "confirmed"),
     ),
     "unread_field_changes": (
         traced("JIT504", ("config", 1), call="step(X)"),

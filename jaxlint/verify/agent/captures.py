@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import functools
+import gc
 import itertools
 from collections import deque
 from collections.abc import Iterator, Mapping
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from . import files, values
+from . import files, internals, values
 
 _MOST_VALUES = 5000
 _WIDEST = 500
 _NEAR = 50
+_SHARED = (type, ModuleType, FrameType)
 
 
 def reachable(roots: Mapping[str, object]) -> Iterator[tuple[str, Any]]:
@@ -34,6 +36,30 @@ def users_function(wrapper: object) -> FunctionType | None:
         if isinstance(value, FunctionType) and not files.is_machinery(value.__code__.co_filename):
             return value
     return None
+
+
+def holds_tracer(root: object) -> bool:
+    """Whether a tracer lies in a value's containers, attributes, caches or closures."""
+    pending, seen = deque([root]), {id(root): root}
+    while pending and len(seen) < _MOST_VALUES:
+        value = pending.popleft()
+        if internals.is_tracer(value):
+            return True
+        if isinstance(value, _SHARED) or values.is_array(value):
+            continue
+        is_function = isinstance(value, FunctionType)
+        parts = list(getattr(value, "__closure__", None) or ()) if is_function else _parts(value)
+        for part in parts:
+            if id(part) not in seen and not isinstance(part, values.PLAIN):
+                seen[id(part)] = part
+                pending.append(part)
+    return False
+
+
+def _parts(value: object) -> list[object]:
+    """Of a long container, both ends: what was added last is the likeliest."""
+    parts = gc.get_referents(value)
+    return parts if len(parts) <= _WIDEST else parts[: _WIDEST // 2] + parts[-_WIDEST // 2 :]
 
 
 def names_in(code: CodeType) -> set[str]:

@@ -147,10 +147,10 @@ class Hooks:
                 witness.see(role, value)
         return value
 
-    def assigned(self, index: int, name: str, value: object) -> None:
+    def assigning(self, index: int, name: str, reader: Callable[[], object]) -> None:
         code = sys._getframe(1).f_code
         if name not in code.co_varnames and name not in code.co_cellvars:
-            self.see(index, "outer name", value)
+            self.see(index, "outer name", reader)
 
     def read(self, index: int, value: Any, root: Callable[[], Any], path: Any) -> Any:
         name, code = path.__code__.co_varnames[0], sys._getframe(1).f_code

@@ -79,6 +79,13 @@ def constants_of(program: Any) -> Iterator[tuple[Any, Any]]:
         yield value, None
 
 
+def all_constants(program: Any) -> Iterator[Any]:
+    """Every array and number that is part of a program, or of one inside it."""
+    for each in all_programs(program):
+        yield from (value for value, _ in constants_of(each))
+        yield from (result.val for result in opened(each).outvars if is_literal(result))
+
+
 def is_literal(operand: Any) -> bool:
     return type(operand).__name__ == "Literal"
 

@@ -236,12 +236,13 @@ def _around_statement(node: ast.stmt, aims: dict[str, list[int]]) -> list[ast.st
     def statement(call: ast.expr) -> ast.stmt:
         return ast.copy_location(ast.Expr(call), node)
 
-    result = [*(statement(_hook("reach", target)) for target in aims.get("reach", ())), node]
+    result = [statement(_hook("reach", target)) for target in aims.get("reach", ())]
     for role, targets in aims.items():
         if role.startswith("assigned "):
             name = role.removeprefix("assigned ")
-            value = ast.Name(name, ast.Load())
-            result += [statement(_hook("assigned", target, name, value)) for target in targets]
+            reader = _thunk(ast.Name(name, ast.Load()))
+            result += [statement(_hook("assigning", target, name, reader)) for target in targets]
+    result.append(node)
     if "guard" in aims:
         report = [statement(_hook("raised", tuple(aims["guard"]))), ast.Raise()]
         handler = ast.ExceptHandler(ast.Name("Exception", ast.Load()), None, report)

@@ -1,9 +1,11 @@
 """Real faults that a run seems to clear, and sound code that it seems to convict."""
 
+import collections
 import contextlib
 import dataclasses
 import functools
 import random
+import types
 from functools import partial
 
 import jax
@@ -253,6 +255,123 @@ def local_object_has_a_cycle():
 
     for _ in range(3):
         step(X)
+
+
+def tracer_is_taken_back():
+    model = types.SimpleNamespace(weights=X)
+
+    @jax.jit
+    def step(x):
+        saved = dict(vars(model))
+        model.weights = x
+        result = model.weights * 2
+        vars(model).update(saved)
+        return result
+
+    for _ in range(3):
+        step(X)
+
+
+def another_line_leaks_into_the_same_object():
+    model = types.SimpleNamespace()
+
+    @jax.jit
+    def step(x):
+        model.weights = x
+        model.last = model.weights * 2
+        vars(model).update(weights=None)
+        return model.last
+
+    for _ in range(3):
+        step(X)
+
+
+def variable_is_put_back():
+    current = None
+
+    def reset():
+        nonlocal current
+        current = None
+
+    @jax.jit
+    def step(x):
+        nonlocal current
+        current = x
+        result = current * 2
+        reset()
+        return result
+
+    for _ in range(3):
+        step(X)
+
+
+def variable_belongs_to_the_trace():
+    @jax.jit
+    def step(x):
+        total = 0
+
+        def add(v):
+            nonlocal total
+            total = total + v
+
+        add(x)
+        return total
+
+    for _ in range(3):
+        step(X)
+
+
+def depth_goes_up_and_down():
+    state = types.SimpleNamespace(depth=0)
+
+    @jax.jit
+    def step(x):
+        state.depth += 1
+        vars(state)["depth"] -= 1
+        return x * 2
+
+    for _ in range(3):
+        step(X)
+
+
+def tracer_lies_deep_in_a_queue():
+    recent = collections.deque(maxlen=2)
+
+    @jax.jit
+    def step(x):
+        recent.append({"a": [{"b": {"c": (x,)}}]})
+        return x * 2
+
+    step(X)
+
+
+def only_the_shapes_are_read():
+    agent = types.SimpleNamespace(params={"w": X})
+    step = jax.jit(lambda p: jax.tree.map(lambda a, b: a + jnp.ones_like(b), p, agent.params))
+    for _ in range(3):
+        agent.params = step(agent.params)
+
+
+def large_array_is_compiled_in():
+    holder = types.SimpleNamespace(table=jnp.zeros(20_000))
+    step = jax.jit(lambda x: x * holder.table.sum())
+    for _ in range(3):
+        holder.table += step(X)[0] + 1
+
+
+def numpy_array_is_compiled_in():
+    holder = types.SimpleNamespace(table=np.full(3, 0.1))
+    step = jax.jit(lambda x: x * holder.table)
+    for _ in range(3):
+        step(X)
+        holder.table += 1
+
+
+def scalar_array_is_returned():
+    holder = types.SimpleNamespace(table=jnp.float32(0.5))
+    step = jax.jit(lambda x: holder.table)
+    for _ in range(3):
+        holder.table = step(X) + 1
 
 
 @dataclasses.dataclass

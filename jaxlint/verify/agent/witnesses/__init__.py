@@ -8,9 +8,10 @@ from ..plan import Target
 from .base import Witness
 from .clocks import EarlyClock
 from .donation import DonatedBuffer
-from .effects import HostEffect, Mutation
+from .effects import HostEffect
 from .errors import DiscardedUpdate, Raises, UnpassableOption
 from .lost_state import LostState
+from .mutations import LeakedTracer, Mutation
 from .random_keys import ReusedKey
 from .recompiles import Recompiles
 from .stale import StaleValue
@@ -28,6 +29,7 @@ _BY_CLAIM: dict[claims.Claim, type[Witness]] = {
     claims.Raises("deleted"): DonatedBuffer,
     claims.Raises("trace-level"): Mutation,
     claims.RunsOnce("mutation"): Mutation,
+    claims.Misbehaves("leaks-tracer"): LeakedTracer,
     claims.Misbehaves("splits-cache"): CallStyles,
     claims.Misbehaves("goes-stale"): StaleValue,
     claims.Misbehaves("drops-update"): DiscardedUpdate,

@@ -44,6 +44,11 @@ class Execution:
         """What was called, without any stand-in of ours."""
         return standins.original_of(self._called)
 
+    def leaves(self) -> list[Any]:
+        """Of the arguments, `self` among them."""
+        owner = getattr(self.callee, "__self__", None)
+        return list(internals.jax().tree_util.tree_leaves([owner, self.args, self.kwargs]))
+
     def add(self, event: Event) -> None:
         self.missed_cache = True
         self.compiled |= event.phase == "compile"

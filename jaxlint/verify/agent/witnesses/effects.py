@@ -2,28 +2,20 @@
 
 from __future__ import annotations
 
-import gc
-import itertools
 import re
-import sys
-import weakref
-from collections import Counter
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any
 
-from .. import internals, values
-from ..journal import Journal
-from ..plan import Target
+from .. import captures, internals, values
 from ..rewrite import Hook
 from .base import Execution, Witness
-from .errors import Raises
 from .judgements import ANOTHER_PATH, NOT_TRACED, Judgement, confirmed, refuted, times, unverified
 
 _PRINTED_TRACER = re.compile(r"Traced<|Tracer[<(]")
 _LOOPS = ("scan", "fori_loop", "while_loop", "map")
 
 
-class _CountsRuns(Witness):
+class CountsRuns(Witness):
     """Counts the calls during which the flagged line did not run."""
 
     repeats_in_probes = 4
@@ -75,7 +67,7 @@ class _CountsRuns(Witness):
         return NOT_TRACED if counts["reached"] else None
 
 
-class HostEffect(_CountsRuns):
+class HostEffect(CountsRuns):
     """Output, the clock, or a host random number."""
 
     def hooks(self) -> Iterator[Hook]:
@@ -88,7 +80,7 @@ class HostEffect(_CountsRuns):
             self.count("staged" if _is_jaxs(value) else "host call")
         elif self.target.claim[0] == "output":
             is_text = isinstance(value, str) and _PRINTED_TRACER.search(value)
-            if is_text or _holds_tracer(value):
+            if is_text or captures.holds_tracer(value):
                 self.count("printed a tracer")
 
     def weigh(self) -> Judgement | None:
@@ -104,94 +96,5 @@ class HostEffect(_CountsRuns):
         return confirmed(self.facts["loop"]) if "loop" in self.facts else self._weigh_too_little()
 
 
-class Mutation(_CountsRuns, Raises):
-    """State that outlives the trace is changed within it."""
-
-    usual_error = "trace-level"
-    _holders: ClassVar[Counter[int]] = Counter()
-    """How many of these witnesses refer to an object, by its address."""
-
-    def __init__(self, target: Target, journal: Journal | None, probing: bool) -> None:
-        super().__init__(target, journal, probing)
-        self._changed: dict[int, object] = {}
-
-    def hooks(self) -> Iterator[Hook]:
-        yield from self._windows()
-        for kind in ("reach", "guard", "receiver"):
-            yield from self._hooks(kind, self._fault)
-
-    def see(self, role: str, value: Any) -> None:
-        if not internals.is_tracing():
-            return
-        if role == "outer name":
-            self._count_change(value)
-        elif self.window is not None and not self.is_sated and id(value) not in self._changed:
-            self._changed[id(value)] = value
-            self._holders[id(value)] += 1
-            if self.is_on_the_findings_path():
-                self.count("chances")
-
-    def _count_change(self, state: object) -> None:
-        self.count("outer")
-        if _holds_tracer(state):
-            self.count("leaked")
-
-    def leave(self, execution: Execution) -> None:
-        while self._changed:
-            held = [self._changed.popitem()[1]]
-            self._holders[id(held[0])] -= 1
-            if not self._outlives_the_trace(held):
-                self.count("inner")
-            elif execution.error is None:
-                self._count_change(held[0])
-        super().leave(execution)
-
-    def _outlives_the_trace(self, held: list[Any]) -> bool:
-        """What only we still refer to was made within the trace, and may be changed freely."""
-        alone, others = [object()], self._holders[id(held[0])]
-        is_referred_to = sys.getrefcount(held[0]) - others > sys.getrefcount(alone[0])
-        if not is_referred_to or self.counts["outer"]:
-            return is_referred_to
-        # The references may all come from garbage, such as the object's own cycle.
-        if type(held[0]).__weakrefoffset__ and not others:
-            reference = weakref.ref(held.pop())
-            gc.collect()
-            held.append(reference())
-            return held[0] is not None
-        gc.collect()
-        return sys.getrefcount(held[0]) - others > sys.getrefcount(alone[0])
-
-    def weigh(self) -> Judgement | None:
-        counts = self.counts
-        if counts["raised"]:
-            return confirmed(f"raised {self.facts['error']}")
-        if counts["leaked"]:
-            return confirmed(f"this line left a tracer behind after the trace; {self._runs()}")
-        if counts["outer"] and counts["skipped"]:
-            return confirmed(self._runs())
-        if counts["outer"] and "loop" in self.facts:
-            return confirmed(self.facts["loop"])
-        if counts["raised another"]:
-            return None
-        if counts["inner"] and not counts["outer"]:
-            evidence = "what this line changes does not outlive the trace"
-            return refuted(evidence) if counts["chances"] else ANOTHER_PATH
-        return self._weigh_too_little()
-
-
 def _is_jaxs(function: object) -> bool:
     return str(getattr(values.origin(function), "__module__", "")).startswith("jax.")
-
-
-def _holds_tracer(value: object, depth: int = 3) -> bool:
-    if internals.is_tracer(value):
-        return True
-    if depth == 0 or isinstance(value, values.PLAIN) or values.is_array(value):
-        return False
-    if isinstance(value, dict):
-        inner: Any = reversed(value.values())
-    elif isinstance(value, (list, tuple)):
-        inner = reversed(value)
-    else:
-        inner = values.attributes(value).values()
-    return any(_holds_tracer(each, depth - 1) for each in itertools.islice(inner, 200))

@@ -9,7 +9,7 @@ from __future__ import annotations
 import ast
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .. import dispatch, files, internals, key_flow, keys, sources, values
 from ..events import Event
@@ -107,7 +107,7 @@ class ReusedKey(Witness):
         uses = list(self._draws_in(program))
         self._look_for_reuse(self._here(uses), "in one compiled program")
         if uses and self.window is not None:
-            leaves = {id(leaf): n for n, leaf in enumerate(_leaves(self.window))}
+            leaves = {id(leaf): n for n, leaf in enumerate(self.window.leaves())}
             positions = {n: leaves[id(each)] for n, each in enumerate(inputs) if id(each) in leaves}
             self._programs[self._signature(self.window)] = _Program(uses, positions)
         if inputs:
@@ -122,7 +122,7 @@ class ReusedKey(Witness):
         ):
             return
         if (program := self._programs.get(self._signature(execution))) is not None:
-            leaves = _leaves(execution)
+            leaves = execution.leaves()
 
             def bits(position: int) -> bytes | None:
                 is_passed = position in program.leaves
@@ -198,8 +198,3 @@ def _pairs(draws: list[_Draw]) -> Iterator[tuple[_Draw, _Draw]]:
             if is_together and (earlier.is_at_finding or draw.is_at_finding):
                 yield earlier, draw
         by_key[draw.key].append(draw)
-
-
-def _leaves(execution: Execution) -> list[Any]:
-    owner = getattr(execution.callee, "__self__", None)
-    return list(internals.jax().tree_util.tree_leaves([owner, execution.args, execution.kwargs]))

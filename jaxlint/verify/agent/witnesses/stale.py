@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import sys
 import weakref
 from collections.abc import Callable, Hashable, Iterator
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodType
-from typing import Any, NamedTuple
+from types import CodeType, FunctionType, MethodType
+from typing import NamedTuple
 
-from .. import captures, files, internals, values
+from .. import captures, dispatch, files, internals, jaxprs, values
+from ..events import Event
 from ..journal import Journal
+from ..monitor import Build
 from ..naming import lies_within
 from ..plan import Target
 from ..rewrite import Hook
+from ..stack import Stack
 from .base import Execution, Witness
 from .judgements import ANOTHER_PATH, NOT_TRACED, Judgement, confirmed, refuted, times, unverified
+from .snapshots import ArrayState, Snapshot, snapshot
 
 _REMEMBERED_READINGS = 16
-_LARGEST_COMPARED = 10_000
-_DEEPEST = 4
 
 
 class Read(NamedTuple):
@@ -37,12 +40,12 @@ class _Reading(NamedTuple):
     path: Callable[[object], object]
     names: frozenset[str]
     """The attributes and keys that the traced code mentions."""
-    tokens: tuple[Hashable, ...]
+    states: tuple[Snapshot, ...]
     """Every value that was compiled in, the latest last."""
     text: str
 
     def change_to(self, value: object) -> str:
-        if _token(value, self.names) in self.tokens:
+        if snapshot(value, self.names) in self.states:
             return ""
         before, after = self.text, values.label(value)
         return f"changed ({before} -> {after})" if before != after else "changed"
@@ -58,6 +61,9 @@ class StaleValue(Witness):
         self._change: str | None = None
         """How the value had changed, if the current call has read it again."""
         self._root_name = ""
+        self._compiled_in: set[tuple[str, int | None]] = set()
+        """The type and content of each array in the programs that were traced through the read."""
+        self._awaits_program = False
 
     def hooks(self) -> Iterator[Hook]:
         yield from self._windows()
@@ -93,15 +99,30 @@ class StaleValue(Witness):
         self._change = self._change or (earlier.change_to(read.value) if earlier else "")
         self._root_name = read.path.__code__.co_varnames[0]
         names = earlier.names if earlier else _mentioned_names(execution.callee, read)
-        tokens = (
-            *(earlier.tokens if earlier else ())[-_REMEMBERED_READINGS:],
-            _token(read.value, names),
+        states = (
+            *(earlier.states if earlier else ())[-_REMEMBERED_READINGS:],
+            snapshot(read.value, names),
         )
         self._readings[owner] = _Reading(
-            find_root, read.path, names, tokens, values.label(read.value)
+            find_root, read.path, names, states, values.label(read.value)
         )
+        self._awaits_program = True
         if len(self._readings) > _REMEMBERED_READINGS:
             del self._readings[next(iter(self._readings))]
+
+    def hear(self, event: Event, build: Build, stack: Stack, is_in_window: bool) -> None:
+        if event.phase != "lower" or not self._awaits_program:
+            return
+        self._awaits_program = False
+        program, inputs = dispatch.running_program(stack.machinery)
+        program = program or dispatch.lowered_program(stack.machinery)[0]
+        # Control flow outside jit hands its program what the body captured.
+        passed = set(map(id, self.window.leaves() if self.window else ()))
+        constants = [each for each in inputs if id(each) not in passed]
+        constants += jaxprs.all_constants(program) if program else ()
+        for constant in constants:
+            array = constant if values.is_array(constant) else sys.modules["numpy"].array(constant)
+            self._compiled_in.add(ArrayState.of(array)[:2])
 
     def examine(self, execution: Execution) -> None:
         causes = execution.causes
@@ -116,9 +137,24 @@ class StaleValue(Witness):
                 continue
             root = reading.root()
             is_gone = root is None and isinstance(reading.root, weakref.ref)
-            if not is_gone and (change := reading.change_to(reading.path(root))):
+            if is_gone or not (change := reading.change_to(value := reading.path(root))):
+                continue
+            now = snapshot(value, reading.names)
+            if all(self._tells_apart(state, now) for state in reading.states):
                 self.tell("change", change)
                 self.count("stale")
+            else:
+                self.count("not compiled in")
+
+    def _tells_apart(self, before: Snapshot, after: Snapshot) -> bool:
+        """Of an array that no program holds, the trace may have read just the shape."""
+
+        def matters(old: Hashable, new: Hashable) -> bool:
+            if isinstance(old, ArrayState) and isinstance(new, ArrayState) and old.type == new.type:
+                return old != new and old[:2] in self._compiled_in
+            return old != new
+
+        return before.keys() != after.keys() or any(matters(before[p], after[p]) for p in before)
 
     def weigh(self) -> Judgement | None:
         counts, subject = self.counts, f"`{self.target.subject or 'the value'}`"
@@ -132,6 +168,11 @@ class StaleValue(Witness):
             return refuted(f"{subject} is traced, so each call gets its current value")
         if counts["read again"] >= 2:
             return refuted(f"{self.cost()}: each change of {subject} was traced anew")
+        if counts["not compiled in"]:
+            return unverified(
+                f"not compiled in: arrays of {subject} changed, but the program holds no copy",
+                "it is sound if the trace reads only their shapes",
+            )
         if counts["concrete"]:
             advice = f"run a command that changes {subject} between two calls with the same shapes"
             return unverified(f"unchanged: {self.cost()}", advice)
@@ -165,21 +206,3 @@ def _mentioned_names(callee: object, read: Read) -> frozenset[str]:
         names = names.union(*(captures.names_in(code) for _, code in called))
         functions = [each for each in functions if each not in called]
     return frozenset(names)
-
-
-def _token(value: Any, names: frozenset[str], depth: int = _DEEPEST) -> Hashable:
-    """What the trace can have taken from `value`: the members that it names, or else all."""
-    if values.is_array(value) and not internals.is_tracer(value):
-        is_comparable = value.size <= _LARGEST_COMPARED and hasattr(value.dtype, "kind")
-        return hash(value.tobytes()) if is_comparable else values.identity(value)
-    if isinstance(value, BuiltinFunctionType):
-        return value.__qualname__
-    if depth == 0 or isinstance(value, values.PLAIN) or values.code_of(value) is not None:
-        return values.content(value)
-    members: dict[Any, object]
-    if isinstance(value, (tuple, list)):
-        members = dict(zip(getattr(value, "_fields", range(len(value))), value, strict=True))
-    else:
-        members = dict(value) if isinstance(value, dict) else values.attributes(value)
-    named = [key for key in members if isinstance(key, str) and key in names] or members
-    return tuple((values.identity(key), _token(members[key], names, depth - 1)) for key in named)
