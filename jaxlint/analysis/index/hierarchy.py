@@ -117,7 +117,7 @@ def match(project: Project, use: Use, receivers: Symbols, cls: Block) -> Match |
     assert isinstance(use.term, Attribute)
     name = use.term.name
     is_unknown = all(isinstance(each, Argument) for each in receivers)
-    method = use.block.method
+    method = use.block.method if receivers and isinstance(receivers[0], Block) else None
     is_own_class = method and receivers == (method.owner,) and use.block.is_self(use.term.owner)
     if method and is_own_class and _runs_for(project, method, cls):
         receivers = (*receivers, cls)  # The `cls` of a class method may be a subclass.

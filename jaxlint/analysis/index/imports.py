@@ -78,12 +78,12 @@ def _is_marked(project: Project, folder: str) -> bool:
     return any(project.file(os.path.join(folder, name)) for name in _PROJECT_MARKERS)
 
 
-def files_with(project: Project, word: str, near: str) -> list[SourceFile]:
+def files_with(project: Project, word: str, near: str, most: int | None = None) -> list[SourceFile]:
     """The files in the project of `near` that hold a word, and that file itself."""
     areas = home(project, near).areas
     area = next((each for each in areas if project.can_search(each)), areas[-1])
-    names = dict.fromkeys([near, *project.search(Search(area, word))])
-    return [file for file in map(project.file, names) if file]
+    names = dict.fromkeys([near, *project.search(Search(area, word))[:most]])
+    return [file for file in map(project.file, names) if file][:most]
 
 
 def module_name(project: Project, filename: str, item: Import) -> ModuleName:

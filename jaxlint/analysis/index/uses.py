@@ -68,7 +68,7 @@ def of_symbol(project: Project, symbols: set[Symbol], name: str, filename: str) 
         if (word := names.pop()) in searched:
             continue
         searched.add(word)
-        for file in imports.files_with(project, word, filename)[:_MOST_FILES]:
+        for file in imports.files_with(project, word, filename, _MOST_FILES):
             items = (item for items in file.outline.imports.values() for item in items)
             renamed = [item.name for item in items if item.member == word != item.name]
             if file.filename.endswith("__init__.py"):
@@ -81,7 +81,7 @@ def of_symbol(project: Project, symbols: set[Symbol], name: str, filename: str) 
 
 def of_global(project: Project, module: Block, name: str) -> Iterator[Use]:
     """Where other files read a variable straight from the module that binds it."""
-    for file in imports.files_with(project, name, module.filename)[:_MOST_FILES]:
+    for file in imports.files_with(project, name, module.filename, _MOST_FILES):
         for use in _in_block(project, file.module, name) if file.module is not module else ():
             sources = (imports.find(project, each) for each in _sources(project, use, name))
             if any(source and source.module is module for source in sources):
@@ -99,19 +99,19 @@ def _sources(project: Project, use: Use, name: str) -> list[ModuleName]:
 
 def of_attribute(project: Project, name: str, filename: str) -> Iterator[tuple[Use, Symbols]]:
     """Every `x.name` in the project of `filename`, with what `x` may be."""
-    for file in imports.files_with(project, name, filename)[:_MOST_FILES]:
+    for file in imports.files_with(project, name, filename, _MOST_FILES):
         yield from _attribute_in(project, file.module, name)
 
 
 def is_named(project: Project, name: str, filename: str) -> bool:
     """Whether any code in the project of `filename` has a variable or an attribute of that name."""
-    files = imports.files_with(project, name, filename)[:_MOST_FILES]
+    files = imports.files_with(project, name, filename, _MOST_FILES)
     return any(_in_block(project, file.module, name) for file in files)
 
 
 def assignments_to(project: Project, name: str, filename: str) -> list[tuple[Block, Statement]]:
     """Every `x.name = ...` in the project of `filename`."""
-    files = imports.files_with(project, name, filename)[:_MOST_FILES]
+    files = imports.files_with(project, name, filename, _MOST_FILES)
     return [
         (block, each)
         for file in files
