@@ -63,6 +63,9 @@ STREAM_TYPES = within("collections.abc typing", "Generator Iterator") | {
 WAITING_METHODS = words("block_until_ready item tolist")
 WAITING_FUNCTIONS = words("jax.block_until_ready jax.device_get jax.effects_barrier")
 """They return once the array has been computed."""
+STAGED_PRINT = "jax.debug.print"
+"""It fills in its first argument on every run, from the others."""
+
 HOST_CALLBACKS = within("jax.debug", "callback print") | words(
     "equinox.error_if jax.experimental.io_callback jax.pure_callback"
 )

@@ -10,6 +10,7 @@ Consumption = Literal[
     "weights",  # Models are often built from one key, so that they start alike.
     "reorder",  # Two of these with one key keep two arrays paired, which is often the point.
     "unseen",  # Code out of sight gets it, which may treat it as a stream.
+    "handed",  # The function that has split it passes it to code out of sight, in any way.
     "stream",  # A library folds a path into the key, so only the very same call repeats itself.
 ]
 

@@ -29,11 +29,13 @@ _EQUINOX = {
     **dict.fromkeys(
         within(
             "equinox.nn",
-            """Conv Conv1d Conv2d Conv3d ConvTranspose ConvTranspose1d ConvTranspose2d Embedding
-            GRUCell Linear MultiheadAttention""",
+            """Conv Conv1d Conv2d Conv3d ConvTranspose ConvTranspose1d ConvTranspose2d GRUCell
+            Linear""",
         ),
         _SEEDED,
     ),
+    "equinox.nn.Embedding": _SEEDED._replace(key_depth=0),
+    "equinox.nn.MultiheadAttention": _SEEDED._replace(key_depth=2),
     **dict.fromkeys(within("equinox.nn", "GroupNorm LayerNorm PReLU RMSNorm"), _LAYER),
     **dict.fromkeys(
         within("equinox.nn", "AvgPool1d AvgPool2d MaxPool1d MaxPool2d"),
@@ -50,6 +52,7 @@ _EQUINOX = {
         parameters=("in_size", "out_size", "width_size", "depth", "activation", "final_activation"),
         leaves=("activation", "final_activation"),
         holds_function=True,
+        key_depth=2,
     ),
     # What these return is up to the functions that they hold.
     "equinox.nn.Lambda": Maker("pytree", ("fn",), leaves=("fn",)),

@@ -65,6 +65,8 @@ class Maker(NamedTuple):
     """Whether a layer is no pytree, so that jit refuses it unless it is static."""
     key: str | None = None
     """The keyword whose PRNG key it uses up."""
+    key_depth: int = 1
+    """How often that key is split on the way to the first weights."""
     call_key: str | None = None
     """The same for a call of the layer, unless a flag is set or its first parameter is 0."""
     switches: tuple[str, ...] = ()

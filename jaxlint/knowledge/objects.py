@@ -126,7 +126,16 @@ AHEAD_OF_TIME = words("lower trace")
 
 READS_ONLY_STRUCTURE = (
     within("builtins", "hasattr id isinstance len type")
-    | within("jax.numpy numpy", "ndim ones_like shape zeros_like")
+    | within("jax.numpy numpy", "ndim ones_like shape size zeros_like")
+    | within("optax.tree", "ones_like zeros_like")
+    | within("optax.tree_utils", "tree_ones_like tree_zeros_like")
     | {"jax.tree.structure", "jax.tree_util.tree_structure"}
 )
 """Their result stays the same while only an array's values change."""
+
+SETS_STRUCTURE_APART = {
+    **dict.fromkeys(["jax.tree.flatten", "jax.tree_util.tree_flatten", "equinox.partition"], 1),
+    "jax.flatten_util.ravel_pytree": 1,
+    "flax.nnx.split": 0,
+}
+"""The position, in their result, of the one part that holds none of the tree's arrays."""

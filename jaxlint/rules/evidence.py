@@ -200,10 +200,16 @@ def call_site(event: WrapperCalled, passed: Passed | None = None) -> Site:
     )
 
 
-def trace_site(region: Region, fault: Place, subject: str = "") -> Site:
-    """The site of a fault in traced code: the call that enters the outermost trace."""
+def trace_site(
+    region: Region, fault: Place, subject: str = "", inside: Region | None = None
+) -> Site:
+    """The site of a fault in traced code: the call that enters its jit, or the outermost trace.
+
+    Only the traces that begin `inside` a region count, if there are any.
+    """
     traces = [r for r in region.outward() if r.trace]
-    entered = region.compiled or (traces[-1] if traces else None)
+    traces = [r for r in traces if not (inside and inside.is_within(r))] or traces
+    entered = region.compiled if region.compiled in traces else next(reversed(traces), None)
     if entered is None or (trace := entered.trace) is None:
         return Site(fault=fault.span, callers=callers(region), subject=subject)
     static = (p.argument.written for p in trace.passed if p.role == "static")

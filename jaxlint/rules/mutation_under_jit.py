@@ -56,6 +56,6 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             help=advice,
             certainty=certainty,
             claim=claim,
-            site=trace_site(event.region, event.place, event.target.code),
+            site=trace_site(event.region, event.place, event.target.code, event.born),
             cause=event.place,
         )

@@ -18,13 +18,21 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
         if not (place and (certainty := weigh(place, about_output(analysis, event)))):
             continue
         shows = ", and shows a tracer instead of a value" if event.traced else ""
+        message = f"`{event.name}` runs only while {traced_name(event.region)} is traced{shows}"
+        label, advice = "silent on later calls", "use `jax.debug.print`"
+        if event.is_staged:
+            message = f"`{event.name}` shows a tracer instead of a value: it gets a finished text"
+            label, advice = (
+                "formatted while tracing",
+                "write `{}` in it, and pass the value after it",
+            )
         yield finding(
             "JIT501",
             place,
-            f"`{event.name}` runs only while {traced_name(event.region)} is traced{shows}",
-            label="silent on later calls",
+            message,
+            label=label,
             notes=fault_notes(analysis, event, place, event.traced),
-            help="use `jax.debug.print`",
+            help=advice,
             certainty=certainty,
             claim=RunsOnce("output"),
             site=trace_site(event.region, event.place),

@@ -13,6 +13,7 @@ from jaxlint.rules.judging import Weigh
 from jaxlint.rules.wording import name_of
 
 _RELATED = "the random numbers are related"
+_IF_ANY = ", and so is whatever is drawn from it"
 _NO_PROMISE = "JAX promises no independence"
 
 
@@ -64,11 +65,15 @@ def _used_twice(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             each = "call" if reuse.is_captured else "leaf" if reuse.is_over_leaves else "pass"
             message = f"`{key}` is the same for every {each}, and so are the random numbers"
             notes = [(second.event.place, "consumed here"), loop_note(loop)]
+            if second.event.how == "unseen":
+                message, are_related = f"`{key}` is the same for every {each}{_IF_ANY}", False
             advice = "split it each time, or `jax.random.fold_in` a counter"
             advice = "pass a new key as an argument" if reuse.is_captured else advice
         notes += _draw_notes(analysis, reuse)
         if sibling := key_reuse.idle_sibling(analysis, reuse):
             notes.append((sibling[1], f"`{sibling[0]}` is split off here, and never used"))
+        if second.event.how == "handed" and (meant := key_reuse.unused_part(analysis, reuse)):
+            advice = f"pass `{meant}`, which is split off from it and never used"
         site = trace_site(second.event.region, second.event.place, second.event.subject.code)
         yield finding(
             "JIT601",

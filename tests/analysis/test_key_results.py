@@ -738,3 +738,57 @@ def test_a_pass_that_seeds_its_own_keys(body):
     found = findings_in(files, f"{ROOT}/m.py", certainty="suspect")
     certainties = [each.certainty for each in found if each.code == "JIT601"]
     assert certainties == [SEEDS[body]] * bool(SEEDS[body])
+
+
+def test_a_key_goes_out_of_sight_in_place_of_its_unused_part():
+    source = """
+        import jax
+
+        def slip(proposal, key):
+            first, second = jax.random.split(key)
+            return proposal.draw(key), jax.random.uniform(second)  # expect: JIT601
+
+        def every_part_is_used(proposal, log, key):
+            first, second = jax.random.split(key)
+            log.record(key)
+            return proposal.draw(first), jax.random.uniform(second)
+    """
+    assert_marks_are_met({"a.py": source})
+
+
+def test_layers_that_a_constructor_made_share_a_dropout_key():
+    source = """
+        import equinox as eqx
+
+        class Net(eqx.Module):
+            def __init__(self, layers):
+                self.layers = layers
+                self.dropouts = [eqx.nn.Dropout(p=0.5) for _ in layers]
+
+            def __call__(self, h, *, key=None):
+                for layer, drop in zip(self.layers, self.dropouts):
+                    h = drop(layer(h), key=key)  # expect: JIT601
+                return h
+    """
+    assert_marks_are_met({"a.py": source})
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "severity"),
+    [
+        ("eqx.nn.Linear(2, 2, key=a)", "eqx.nn.Linear(2, 3, key=b)", "error"),
+        ("eqx.nn.MLP(2, 2, 2, 1, key=a)", "eqx.nn.Linear(2, 3, key=b)", "warning"),
+        ("jax.random.uniform(a)", "jax.random.permutation(b, 9)", "warning"),
+    ],
+)
+def test_two_splits_are_an_error_only_if_the_draws_get_the_same_bits(first, second, severity):
+    source = f"""
+        import jax, equinox as eqx
+
+        def build(key):
+            a, _ = jax.random.split(key)
+            b, _ = jax.random.split(key)
+            return {first}, {second}
+    """
+    [found] = findings_in(files_of({"a.py": source}), f"{ROOT}/a.py")
+    assert found.severity == severity

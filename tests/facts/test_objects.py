@@ -36,7 +36,7 @@ from tests.facts.samples import (
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
-MEASURED, KINDS = {"holds_function", "is_leaf", "sampler_key"}, set()
+MEASURED, KINDS = {"holds_function", "is_leaf", "key_depth", "sampler_key"}, set()
 SLOW_NAMES = ("equinox.nn.", "flax.linen.", "flax.nnx.")
 
 
@@ -101,6 +101,18 @@ def test_a_layer_draws_its_weights_from_its_key(name):
         return arrays_in(make(name, **{MAKERS[name].key: key}))
 
     assert use_of_key(weights) == "draw"
+
+
+@measures("key")
+def test_how_often_a_layer_splits_its_key_before_the_first_draw(name):
+    key = jax.random.key(0)
+    weights = np.ravel(arrays_in(make(name, **{MAKERS[name].key: key}))[0])
+    orders = []
+    for _ in range(3):
+        draws = jax.random.uniform(key, weights.shape)
+        orders.append(np.array_equal(np.argsort(draws), np.argsort(weights)))
+        key = jax.random.split(key)[0]
+    assert orders[MAKERS[name].key_depth] and not all(orders)
 
 
 @measures("call_key")
@@ -468,6 +480,14 @@ def test_a_method_traces_and_compiles_nothing(name):
     jitted = jax.jit(lambda x: seen.append(is_tracer(x)))
     assert compiles(lambda: getattr(jitted, name)(np.ones(1))) == 0
     assert seen == [True]
+
+
+@each(objects.SETS_STRUCTURE_APART, SLOW_NAMES)
+def test_one_part_of_the_result_holds_no_arrays(name):
+    tree = make("flax.nnx.Linear") if name.startswith("flax.") else {"w": jnp.ones(2)}
+    options = [resolve("equinox.is_array")] if name.startswith("equinox.") else []
+    parts = list(resolve(name)(tree, *options))
+    assert not arrays_in(parts.pop(objects.SETS_STRUCTURE_APART[name])) and arrays_in(parts)
 
 
 @each(objects.READS_ONLY_STRUCTURE)

@@ -183,6 +183,38 @@ SCENARIOS = {
         "confirmed: flattening and unflattening a `Scaled`",
     ),
     "pattern_is_compared_with_a_tracer": (traced("JIT401", "17"), "confirmed: raised"),
+    "epochs_repeat_more_keys_than_are_compared": (
+        traced("JIT601", "jax.random.normal(key)", claim=Misbehaves("reuses-key")),
+        "unverified: no reuse seen: only the first",
+    ),
+    "short_loops_are_nested": (traced("JIT305", "range(10)"), "confirmed: 120 passes"),
+    "inner_jit_keeps_an_outer_tracer": (
+        traced("JIT504", "weights", call="step(X[0])"),
+        "unverified: traced",
+    ),
+    "callable_model_is_replaced": (traced("JIT504", ("model", 1), call="step(X)"), "confirmed"),
+    "stale_value_is_read_in_a_format_string": (
+        traced("JIT504", ("epoch", 1), call="step(X)"),
+        "confirmed",
+    ),
+    "text_is_finished_before_it_is_staged": (
+        traced("JIT501", 'jax.debug.print(f"{x}")'),
+        "confirmed: the text that JAX compiled in shows a tracer",
+    ),
+    "donated_array_gives_only_its_shape": (
+        traced("JIT406", ("old", 2), call="update(old)"),
+        "unverified: nothing raised",
+    ),
+    "softmax_is_applied_again": (traced("JIT505", "_converting(jax.nn.softmax)"), "confirmed"),
+    "jitter_is_added_again": (traced("JIT505", "_converting(lambda v: v + 1e-6)"), "confirmed"),
+    "centring_again_only_rounds": (
+        traced("JIT505", "_converting(lambda v: v - v.mean())"),
+        "refuted",
+    ),
+    "second_run_finds_every_value": (
+        static("JIT104", "scale(X, 0.9**epoch)", 1, related=["range(9)"]),
+        "unverified: too few repeats",
+    ),
 }
 
 

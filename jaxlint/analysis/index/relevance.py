@@ -168,12 +168,23 @@ def _matters(project: Project, block: Block) -> bool:
         if effects & Effect.FLOWS and call.site.setting.loop:
             return True
         if effects & Effect.CONSUMES_KEY or (
-            effects & Effect.MAY_PASS_A_KEY and own & Effect.MAKES_KEY
+            effects & Effect.MAY_PASS_A_KEY
+            and (own & Effect.MAKES_KEY or _has_layers(project, block))
         ):
             consuming.append(call.site)
     is_in_place = own & Effect.UPDATES_IN_PLACE and own & Effect.MAKES_ARRAYS
     is_timed = own & Effect.READS_CLOCK and own & Effect.MAKES_ARRAYS
     return bool(is_in_place or is_timed) or _may_share_a_key(consuming, block)
+
+
+def _has_layers(project: Project, method: Block) -> bool:
+    """Whether a constructor of its class makes something that uses keys."""
+    built = (
+        (each for each in method.owner.body.children if each.name in CONSTRUCTORS)
+        if method.owner
+        else ()
+    )
+    return any(_summary(project, each).effects & Effect.CONSUMES_KEY for each in built)
 
 
 def _class_matters(project: Project, cls: Block) -> bool:

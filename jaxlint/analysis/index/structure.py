@@ -8,14 +8,14 @@ from jaxlint.analysis.index.symbols import argument_for, library_names, resolve
 from jaxlint.analysis.index.uses import Use, of_variable, uses_in
 from jaxlint.knowledge.arrays import ARRAY_METADATA
 from jaxlint.knowledge.higher_order import TREE_LEAVES, TREE_MAPS
-from jaxlint.knowledge.objects import READS_ONLY_STRUCTURE
+from jaxlint.knowledge.objects import READS_ONLY_STRUCTURE, SETS_STRUCTURE_APART
 
 _DEPTH = 4
 """How many variables and helpers a value is followed through."""
 
 
 def is_all_that_is_asked(
-    project: Project, block: Block, name: str, extent: Extent, is_a_list: bool
+    project: Project, block: Block, name: str, extent: Extent, is_a_list: bool = False
 ) -> bool:
     """Of a name or an attribute, in the statement at `extent`."""
     found = uses_in(project, block).get(name, ())
@@ -41,10 +41,12 @@ def _is_structural(project: Project, use: Use, depth: int) -> bool:
     names = library_names(callees)
     if not TREE_LEAVES.isdisjoint(names):
         return _is_structural(project, parent, depth)
+    if len(names) == 1 and names[0] in SETS_STRUCTURE_APART:
+        return _takes_no_data(project, parent, SETS_STRUCTURE_APART[names[0]], depth)
     is_mapped = not TREE_MAPS.isdisjoint(names)
     functions = resolve(project, site.argument(0, "f"), site.block) if is_mapped else callees
     if len(functions) != 1 or not isinstance(function := functions[0], Block):
-        return not READS_ONLY_STRUCTURE.isdisjoint(names)
+        return not READS_ONLY_STRUCTURE.isdisjoint(library_names(functions))
     given = [
         each.name
         for each in function.parameters
@@ -52,6 +54,17 @@ def _is_structural(project: Project, use: Use, depth: int) -> bool:
     ]
     is_named = bool(given) and len(given) >= site.arguments.count(use.term)
     return is_named and all(_variable_is_structural(project, function, n, depth) for n in given)
+
+
+def _takes_no_data(project: Project, call: Use, position: int, depth: int) -> bool:
+    """Of a call that gives a tree's structure at `position`, and its arrays elsewhere."""
+    part, target = call.parent, call.statement.target
+    if part is None or not isinstance(part.term, Item) or not isinstance(part.term.key, int):
+        return False
+    is_local = isinstance(target, str) and call.block.binder(target) is call.block
+    is_dropped = part.parent is None and is_local
+    is_dropped = is_dropped and not any(of_variable(project, call.block, str(target)))
+    return part.term.key == position or is_dropped or _is_structural(project, part, depth)
 
 
 def _variable_is_structural(project: Project, block: Block, name: str, depth: int) -> bool:

@@ -21,7 +21,7 @@ def is_only_waited_for(project: Project, site: CallSite) -> bool:
     if len(names) == len(own) and site.block.kind == "function":
         reads = (use for name in names for use in of_variable(project, site.block, name))
         own = [use.statement for use in reads if _may_follow(use, site)]
-    return bool(own) and all(map(_only_waits, own))
+    return bool(own) and all(_only_waits(each) or _has_a_helper_wait(project, each) for each in own)
 
 
 def is_thrown_away(project: Project, site: CallSite) -> bool:
@@ -36,6 +36,15 @@ def is_thrown_away(project: Project, site: CallSite) -> bool:
 def _may_follow(use: Use, site: CallSite) -> bool:
     is_in_one_loop = not set(use.statement.setting.loops()).isdisjoint(site.setting.loops())
     return use.block is not site.block or use.statement.extent > site.extent or is_in_one_loop
+
+
+def _has_a_helper_wait(project: Project, statement: Statement) -> bool:
+    """`wait(x)`, where all that the helper does is to wait, and perhaps to give `x` back."""
+    site = statement.value if statement.kind == "evaluate" else None
+    helpers = resolve(project, site.callee, site.block) if isinstance(site, CallSite) else ()
+    bodies = [each.body.statements for each in helpers if isinstance(each, Block)]
+    steps = [each for body in bodies for each in body if not isinstance(each.value, str | None)]
+    return bool(steps) and all(_only_waits(each._replace(kind="evaluate")) for each in steps)
 
 
 def _only_waits(statement: Statement) -> bool:

@@ -264,7 +264,7 @@ def _call_imported(frame: Frame, callee: Imported, call: Call) -> Value:
     if handler := HANDLERS.get(name):
         return handler(frame, callee, call)
     if name in HOST_CALLBACKS:
-        host.note_callback(frame)
+        host.note_callback(frame, name, call)
     if row := HIGHER_ORDER.get(name):
         arrays.check_concrete_parameters(frame, name, call)
         return higher_order.call_library(frame, name, row, None, call)

@@ -7,7 +7,7 @@ from typing import Any
 
 import libcst as cst
 
-from jaxlint.analysis.interpreter import numbers, tracers, variables
+from jaxlint.analysis.interpreter import first_pass, numbers, tracers, variables
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.classes import Class
 from jaxlint.analysis.model.events import Consumer, Syntax
@@ -121,13 +121,20 @@ def _forget_checked_arrays(frame: Frame, check: cst.Call) -> None:
 
 
 def fork(
-    frame: Frame, place: Place, arms: Iterable[Callable[[], bool]], speculative: Container[int] = ()
+    frame: Frame,
+    place: Place,
+    arms: Iterable[Callable[[], bool]],
+    speculative: Container[int] = (),
+    steady: int | None = None,
 ) -> bool:
-    """Run each arm from the same state. Say whether any of them reaches its end."""
+    """Run each arm from the same state. Say whether any of them reaches its end.
+
+    `steady` is the arm that every pass of a loop takes but the first.
+    """
     scope, region, tally = frame.scope, frame.region, frame.session.tally
     before, survivors, operations = scope.variables, [], []
     departures = len(frame.returns) + len(frame.continues)
-    start, last = tally.traced_operations, 0
+    start, last, extended = tally.traced_operations, 0, {}
     for index, arm in enumerate(arms):
         tally.traced_operations = start
         scope.variables = dict(before)
@@ -136,6 +143,9 @@ def fork(
             survivors.append(scope.variables)
             operations.append(tally.traced_operations)
             last = index
+            if index == steady:
+                held = scope.variables.items()
+                extended = {name: v for name, v in held if first_pass.is_extended(frame, v)}
         else:
             branch.has_left = True
     tally.traced_operations = min(operations, default=start)  # Count what every path does.
@@ -145,6 +155,7 @@ def fork(
     frame.region = region.branch(place, last, is_speculative) if has_departed else region
     if survivors:
         scope.variables = merge(survivors)
+        scope.variables.update(extended)
     return bool(survivors)
 
 
@@ -160,6 +171,8 @@ def execute_if(frame: Frame, node: cst.If) -> bool:
         frame.execute(node.body)
         frame.scope.variables.update(real)
         return is_alive
+    if start := first_pass.tested_by(frame, node):
+        first_pass.look_ahead(frame, start)
     is_a_check = frame.region.compiled and not node.orelse and always_raises(node.body)
     known = (check if is_a_check else test)(frame, node.test, "if")
     if known is not None:
@@ -167,7 +180,8 @@ def execute_if(frame: Frame, node: cst.If) -> bool:
     if _run_clamped_step(frame, node):
         return True
     arms = (lambda: frame.execute(node.body), otherwise)
-    return fork(frame, frame.at(node), arms, _speculative_arms(frame, node.test))
+    speculative = _speculative_arms(frame, node.test)
+    return fork(frame, frame.at(node), arms, speculative, start.later_arm if start else None)
 
 
 def _run_clamped_step(frame: Frame, node: cst.If) -> bool:
@@ -215,6 +229,8 @@ def _default_of(value: Value) -> object:
 
 
 def evaluate_if(frame: Frame, node: cst.IfExp) -> Value:
+    if start := first_pass.tested_by(frame, node):
+        first_pass.look_ahead(frame, start)
     known = test(frame, node.test, "if")
     if known is not None:
         return frame.evaluate(node.body if known else node.orelse)
@@ -222,6 +238,8 @@ def evaluate_if(frame: Frame, node: cst.IfExp) -> Value:
     for arm, part in enumerate((node.body, node.orelse)):
         with frame.inside(frame.region.branch(frame.at(node), arm, arm in speculative)):
             values.append(frame.evaluate(part))
+    if start and first_pass.is_extended(frame, values[start.later_arm]):
+        return values[start.later_arm]
     return join(values[0], values[1])
 
 

@@ -103,8 +103,9 @@ def suppose(
     """Put counters among the `carried` variables, and into the slots that were stored to."""
     supposing = _Supposing(frame, loop)
     for name, new in after.items() if not loop.is_short else ():
-        if name in before:
-            carried[name] = supposing.counter((name,), before[name], new, carried[name])
+        if name in before or is_resized(frame, new):
+            old = before.get(name, UNKNOWN)
+            carried[name] = supposing.counter((name,), old, new, carried[name])
     for slot, (old, new) in loop.stores.items():
         if slot not in frame.session.drifting:
             counter = supposing.counter((slot,), old, new, join(old, new))

@@ -18,6 +18,7 @@ from jaxlint.analysis.model.scopes import WEIGHTS, Capture, Scope
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     UNSET,
+    Array,
     Dict,
     Function,
     LibraryObject,
@@ -31,7 +32,7 @@ from jaxlint.knowledge.python import CONSTRUCTORS
 
 Holder = Scope | Instance | Dict | LibraryObject
 CONTENT = "value"
-"""The key under which a library's variable is watched."""
+"""The key under which a library's variable, or a NumPy array's elements, are watched."""
 
 
 def note_read(frame: Frame, holder: Holder, key: Any, value: Value, place: Place) -> None:
@@ -44,10 +45,13 @@ def capture(frame: Frame, holder: Scope | Value, key: Any, value: Value, place: 
     if trace is None or frame.is_muted or frame.is_peeking:
         return
     frame.session.tally.effects += 1
-    if (holder, key) in trace.captures:
+    if first := trace.captures.get((holder, key)):
+        first.also_at += () if place in (first.place, *first.also_at) else (place,)
         return
     read = trace.captures[holder, key] = Capture(place, frame.region, holder, key, value)
     frame.session.watchers.setdefault((holder, key), []).append(read)
+    if isinstance(value, Array) and value.library == "numpy":  # It can change in place too.
+        frame.session.watchers.setdefault((value.same_as or value, CONTENT), []).append(read)
     frame.record(Captured(place, read))
 
 
@@ -81,6 +85,7 @@ def note_mutation(
         accumulates &= is_outside(region.staged, born)  # With no tracer, it may still undo a leak.
         event = Mutated(statement, target, traced_among([value]), accumulates)
         event.is_warm, event.cached = statement.node in frame.session.warm, cached
+        event.born = born
         frame.record(event)
     elif born is region.compiled and _gives_nothing(frame, born, target):
         frame.record(Mutated(statement, target, None, False, "in vain"))

@@ -116,6 +116,8 @@ class Session:
     stores: Counter[str] = field(default_factory=Counter)
     """How often an attribute of each name was assigned out of a donating function's sight."""
     used_keys: set[Value | None] = field(default_factory=set)
+    split_keys: dict[Value | None, Scope] = field(default_factory=dict)
+    """Each with the variables of the call that has split it."""
     reseeded: set[Value] = field(default_factory=set)
     """The keys that each pass of a loop makes anew from one number."""
     seeded_by_helpers: set[Value] = field(default_factory=set)

@@ -84,7 +84,10 @@ def note_waiting_method(frame: Frame, owner: Value, name: str, call: Call) -> No
             frame.record(Waited(call.place))
 
 
-def note_callback(frame: Frame) -> None:
+def note_callback(frame: Frame, name: str, call: Call) -> None:
+    text = call.value(0, "fmt") if name == contracts.STAGED_PRINT else None
+    if frame.region.staged and isinstance(text, Scalar) and text.shows:
+        frame.record(Printed(call.place, name, text.shows, is_staged=True))
     frame.session.tally.callbacks += 1
     frame.session.tally.effects += frame.session.timed is frame.region.root
     for region in frame.region.outward() if frame.region.compiled else ():

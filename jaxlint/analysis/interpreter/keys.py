@@ -43,7 +43,9 @@ def consume(frame: Frame, name: str, call: Call, result: Value | None) -> None:
     if argument := call.argument(0, "key"):
         exception = DRAWS_DIRECTLY_WITH.get(name)
         is_by_parts = name in SPLITTING_SAMPLERS and not (exception and call.argument(*exception))
-        _record(frame, argument.value, argument, KEY_CONSUMERS[name], call, result, is_by_parts)
+        _record(
+            frame, argument.value, argument, KEY_CONSUMERS[name], call, result, int(is_by_parts)
+        )
 
 
 def fold(frame: Frame, call: Call, result: Array) -> None:
@@ -118,8 +120,10 @@ def _next_key(frame: Frame, streams: LibraryObject, name: str, call: Call) -> Ar
     return key
 
 
-def consume_argument(frame: Frame, argument: Argument, how: Consumption, call: Call) -> None:
-    _record(frame, argument.value, argument, how, call)
+def consume_argument(
+    frame: Frame, argument: Argument, how: Consumption, call: Call, depth: int = 0
+) -> None:
+    _record(frame, argument.value, argument, how, call, depth=depth)
 
 
 def consume_out_of_sight(frame: Frame, method: str, call: Call) -> None:
@@ -137,6 +141,9 @@ def consume_out_of_sight(frame: Frame, method: str, call: Call) -> None:
     for argument in filter(None, (*given, call.keywords.get(KEY_OPTION))):
         if isinstance(argument.value, Array) and argument.value.dtype == "key":
             consume_argument(frame, argument, "unseen", call)
+    for argument in call.arguments if frame.session.split_keys else ():
+        if frame.session.split_keys.get(identity_of(argument.value)) is frame.scope:
+            consume_argument(frame, argument, "handed", call)
 
 
 def consume_streams(
@@ -153,10 +160,12 @@ def _record(
     how: Consumption,
     call: Call,
     result: Value | None = None,
-    is_by_parts: bool = False,
+    depth: int = 0,
 ) -> None:
     if identity := identity_of(key):
         frame.session.tally.key_uses += 1
         frame.session.used_keys.add(identity)
+        if how == "split":
+            frame.session.split_keys[identity] = frame.scope
         subject = argument.place or call.place
-        frame.record(KeyConsumed(call.place, identity, subject, how, result, is_by_parts))
+        frame.record(KeyConsumed(call.place, identity, subject, how, result, depth))

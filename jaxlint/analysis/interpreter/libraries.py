@@ -67,7 +67,7 @@ def make(frame: Frame, name: str, maker: Maker, call: Call) -> LibraryObject:
         if parameter in parts:
             higher_order.trace_on_its_own(frame, name, parameter, parts[parameter], call)
     if maker.key and (key := call.keywords.get(maker.key)):
-        keys.consume_argument(frame, key, "weights", call)
+        keys.consume_argument(frame, key, "weights", call, maker.key_depth)
     for part in (argument.value for argument in call.arguments):
         escapes.escape(frame, part, call.place, "attribute", frame.region)
     return LibraryObject(call.place, frame.region, maker, name, parts)

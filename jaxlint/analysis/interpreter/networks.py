@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from jaxlint.analysis.interpreter import effects, escapes, keys, tracers
 from jaxlint.analysis.interpreter.frame import Applied, Frame
@@ -99,4 +100,5 @@ def _merge(frame: Frame, call: Call) -> Value:
     origin = Step(
         call.place, "it is merged with a traced state", getattr(states[0], "origin", None)
     )
-    return tracers.as_traced(frame, original, origin)
+    merged = tracers.as_traced(frame, original, origin)
+    return replace(original) if merged is original else merged  # A copy, with the new weights.

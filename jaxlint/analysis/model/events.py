@@ -177,8 +177,8 @@ class KeyConsumed(Event):
     subject: Place
     how: Consumption
     result: Value | None = None
-    is_by_parts: bool = False
-    """Whether a sampler splits it before drawing."""
+    depth: int = 0
+    """How often a sampler, or a layer, splits it on the way to a draw."""
 
 
 @dataclass(eq=False, slots=True)
@@ -208,6 +208,8 @@ class Timed(Event):
 class Printed(Event):
     name: str
     traced: Array | None
+    is_staged: bool = False
+    """Whether it does print on every call, but a text that was made while tracing."""
 
 
 @dataclass(eq=False, slots=True)
@@ -230,6 +232,8 @@ class Mutated(Event):
     """Whether the statement has run outside a trace before."""
     cached: Function | None = None
     """The memoised function whose cache it fills."""
+    born: Region | None = None
+    """Where the state was made."""
 
 
 @dataclass(eq=False, slots=True)

@@ -25,6 +25,8 @@ class Capture:
     value: Value
     changed_at: Place | None = None
     changed_to: Value | None = None
+    also_at: tuple[Place, ...] = ()
+    """The later reads in the same trace."""
 
 
 class Snapshot(NamedTuple):

@@ -30,6 +30,8 @@ class Lineage:
         self._rows: dict[tuple[Place | None, object], dict[Value, None]] = {}
         self.uses: dict[Value, list[KeyConsumed]] = {}
         for event in analysis.events(KeyConsumed):
+            if event.how == "handed":
+                continue
             self.uses.setdefault(event.key, []).append(event)
             if event.how == "split":
                 self._makers[event.result] = event
@@ -78,7 +80,7 @@ class Lineage:
             uses = (self.uses.get(key, [])[:_MOST_OF_EACH] for key in (one, other))
             for pair in product(*uses):
                 splits = sum(each.how == "split" for each in pair)
-                if splits == 0 and pair[0] is not pair[1]:
+                if splits == 0 and pair[0] is not pair[1] and pair[0].depth == pair[1].depth:
                     return list(pair)
                 if splits == 2:
                     pending += self._twins(*pair)

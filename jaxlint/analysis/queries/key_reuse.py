@@ -63,7 +63,7 @@ class Reuse(NamedTuple):
         """Whether the two uses may take different bits from the key, as a draw and a split do."""
         one, other = self.first.event, self.second.event
         is_split_once = (one.how == "split") != (other.how == "split")
-        return is_split_once or one.is_by_parts != other.is_by_parts
+        return is_split_once or one.depth != other.depth
 
     @property
     def is_over_leaves(self) -> bool:
@@ -75,9 +75,17 @@ def reuses(analysis: Analysis) -> Iterator[Reuse]:
     for event in analysis.events(KeyConsumed):
         others = earlier.setdefault((event.region.root, event.key), [])
         for other in reversed(others[-_MOST_EARLIER:]):
-            if reuse := _pair(analysis, other, event):
+            reuse = _pair(analysis, other, event)
+            if reuse and (event.how != "handed" or unused_part(analysis, reuse)):
                 yield reuse
-        others.append(event)
+        others += [event] * (event.how != "handed")
+
+
+def unused_part(analysis: Analysis, reuse: Reuse) -> str | None:
+    """The `b` of `a, b = split(key)`, where a call gets `key` again and nothing gets `b`."""
+    first, is_plain = reuse.first, reuse.loop is None and reuse.second.is_direct
+    site = analysis.site_at(first.place) if first.is_direct and first.event.how == "split" else None
+    return draws.unread_part(analysis.project, site) if site and is_plain else None
 
 
 def idle_sibling(analysis: Analysis, reuse: Reuse) -> tuple[str, Place] | None:

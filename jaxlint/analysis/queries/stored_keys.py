@@ -30,7 +30,9 @@ class StoredKey(NamedTuple):
 def never_advanced(analysis: Analysis) -> Iterator[StoredKey]:
     project, uses = analysis.project, lineage(analysis).uses
     for event in analysis.events(KeyConsumed):
-        is_a_use = event.how not in (*INDIRECT_USES, "weights") and analysis.owns(event.place)
+        is_a_use = event.how not in (*INDIRECT_USES, "handed", "weights") and analysis.owns(
+            event.place
+        )
         name = _attribute(event) if is_a_use else None
         method = analysis.block_of(event.region.root.function) if name else None
         if name and method and mutability.is_set_for_good(project, method, name):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
-from jaxlint.analysis.index import contexts, dataflow, mutability
+from jaxlint.analysis.index import contexts, dataflow, mutability, structure
 from jaxlint.analysis.index.facts import Block, CallSite
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.classes import Instance
@@ -126,9 +126,15 @@ def _is_undone(analysis: Analysis, event: Mutated) -> bool:
         later.region.traced is event.region.traced
         and not (later.traced or later.accumulates)
         and _last_name(later.target) == _last_name(event.target)
-        and later.place != event.place
+        and (later.place != event.place or _is_set_by_another_call(event, later))
         for later in events[events.index(event) + 1 :]
     )
+
+
+def _is_set_by_another_call(first: Mutated, second: Mutated) -> bool:
+    """Of two runs of one statement, as in a setter that swaps a value in and back out."""
+    calls = [[r.place for r in each.region.outward() if r.call] for each in (first, second)]
+    return isinstance(first.place.node, cst.Assign) and calls[0] != calls[1]
 
 
 def _is_balanced(analysis: Analysis, event: Mutated) -> bool:
@@ -162,6 +168,10 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
         is_opaque and stale.capture.key != WEIGHTS
     ):
         yield Reason.MAY_REHASH
+    if all(
+        _is_a_template(analysis, each) for each in (stale.capture.place, *stale.capture.also_at)
+    ):
+        yield Reason.READS_NO_DATA
     rows = {(each.filename, each.start.row) for each in (stale.changed_at, stale.place.span)}
     name = _last_name(stale.capture.place)
     for event in analysis.events(Mutated):
@@ -185,6 +195,11 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
         yield Reason.COMPILES_AFRESH
     is_once = not rebinding.is_update and _only_sets_up(analysis, rebinding.function)
     yield Reason.SET_ONCE if is_once else Reason.UP_TO_CALLERS
+
+
+def _is_a_template(analysis: Analysis, read: Place) -> bool:
+    block, extent = analysis.block_at(read), analysis.extent_of(read)
+    return structure.is_all_that_is_asked(analysis.project, block, _last_name(read), extent)
 
 
 def _only_sets_up(analysis: Analysis, function: Block) -> bool:

@@ -29,7 +29,7 @@ class Reason(Enum):
     NO_OTHER_CALLERS = "every call of this jit is in sight, and none does so", None
     WRITES_A_REF = "a caller gives it a `Ref`, which this changes in place", None
     CAPTURES = "the default only holds on to what a loop's variable is on this pass", None
-    READS_NO_DATA = "only its shapes and structure are read, which outlive the buffer", None
+    READS_NO_DATA = "only its shapes and structure are read, and none of its data", None
     UNDONE = "the same trace undoes the change", None
     STORES_NO_TRACER = "what it stores is no tracer, and does not build on the old value", None
     STATE_RETURNED = "the function may return the changed state", None

@@ -20,6 +20,9 @@ _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 def enclosing(tree: ast.AST, place: Place) -> list[Located]:
     """The statements and expressions that cover `place`, outermost first."""
     start, end = (place.row, place.column), (place.end_row, place.end_column)
+    if isinstance(tree, ast.JoinedStr):  # Before Python 3.12, each part spans the whole string.
+        fields = (each.value for each in tree.values if isinstance(each, ast.FormattedValue))
+        tree = ast.Tuple(list(fields))
     for child in ast.iter_child_nodes(tree):
         if isinstance(child, ast.pattern):
             continue  # It can take no hook, so its `match` stands for it.

@@ -486,3 +486,100 @@ def pattern_is_compared_with_a_tracer():
 
     with contextlib.suppress(TypeError):
         pick(1)
+
+
+# Faults that lie beyond what a witness first looks at.
+
+
+def epochs_repeat_more_keys_than_are_compared():
+    for _ in range(2):
+        for key in jax.random.split(jax.random.key(0), 250):
+            jax.random.normal(key)
+
+
+def short_loops_are_nested():
+    @jax.jit
+    def smooth(x):
+        for _ in range(12):
+            for _ in range(10):
+                x = jnp.sin(x)
+        return x
+
+    smooth(X)
+
+
+def inner_jit_keeps_an_outer_tracer():
+    def adapt(weights):
+        step = jax.jit(lambda x: x - weights)
+        for _ in range(3):
+            weights = step(X[0])
+        return weights
+
+    jax.vmap(adapt)(X)
+
+
+def callable_model_is_replaced():
+    class Model:
+        def __init__(self, weights):
+            self.weights = weights
+
+        def __call__(self, x):
+            return x * self.weights
+
+    model = Model(X)
+    step = jax.jit(lambda x: model(x))
+    for _ in range(3):
+        model = Model(step(X) + 1)
+
+
+def stale_value_is_read_in_a_format_string():
+    epoch = 0
+    step = jax.jit(lambda x: x * len(f"epoch {epoch} of many"))
+    for epoch in (1, 10):  # noqa: B007
+        step(X)
+
+
+def text_is_finished_before_it_is_staged():
+    jax.jit(lambda x: jax.debug.print(f"{x}"))(X)
+
+
+def donated_array_gives_only_its_shape():
+    old = jnp.ones(3)
+    update = jax.jit(lambda v: v + 1, donate_argnums=0)
+    update(old)
+    np.shape(old)
+
+
+def _converting(convert):
+    @jax.tree_util.register_pytree_node_class
+    class Holder:
+        def __init__(self, value):
+            self.value = convert(value)
+
+        def tree_flatten(self):
+            return (self.value,), None
+
+        @classmethod
+        def tree_unflatten(cls, _, leaves):
+            return cls(*leaves)
+
+    return Holder(X)
+
+
+def softmax_is_applied_again():
+    _converting(jax.nn.softmax)
+
+
+def jitter_is_added_again():
+    _converting(lambda v: v + 1e-6)
+
+
+def centring_again_only_rounds():
+    _converting(lambda v: v - v.mean())
+
+
+def second_run_finds_every_value():
+    scale = jax.jit(lambda x, rate: x * rate, static_argnums=1)
+    for _ in range(3):
+        for epoch in range(9):
+            scale(X, 0.9**epoch)

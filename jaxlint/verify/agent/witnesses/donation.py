@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from .. import internals, values
+from .. import internals, sources, values
 from ..journal import Journal
 from ..plan import Target
 from ..rewrite import Hook
@@ -44,10 +45,15 @@ class DonatedBuffer(Raises):
         if self.counts["reached"] > _EXAMINED_READS:
             return
         if any(map(is_deleted, internals.jax().tree_util.tree_leaves(value))):
-            self.count("deleted")
+            self.count("handed on" if self._is_an_argument() else "deleted")
         elif self._passed is not None and not (self.is_sated or internals.is_tracing()):
             read = _arrays(value)
             self.count("another array" if read and self._passed.isdisjoint(read) else "kept")
+
+    def _is_an_argument(self) -> bool:
+        """A call that does not raise may have read just the shapes."""
+        *_, parent, node = None, None, *sources.nodes_at(self._fault or self.target.span)
+        return isinstance(parent, ast.Call) and node is not parent.func
 
     def weigh(self) -> Judgement | None:
         counts = self.counts
@@ -55,6 +61,11 @@ class DonatedBuffer(Raises):
             return super().weigh()
         if counts["deleted"]:
             return confirmed("this read an array that an earlier call had donated and deleted")
+        if counts["handed on"]:
+            return unverified(
+                "nothing raised: a call took the deleted array",
+                "it is sound if that reads only its shape",
+            )
         if counts["kept"]:
             return unverified(
                 "not donated: the array was still there after the call, as on the CPU when NumPy "

@@ -50,7 +50,8 @@ class CountsRuns(Witness):
 
     def _runs(self) -> str:
         calls, compiles, runs = (times(self.counts[n]) for n in ("calls", "compiles", "reached"))
-        told = f"called {calls}, compiled {compiles}, this line ran {runs}"
+        compiled = f"compiled {compiles}, " * bool(self.counts["compiles"])
+        told = f"called {calls}, {compiled}this line ran {runs}"
         # A trace can run the line more than once, and then the totals hide the skipped call.
         is_hidden = self.counts["skipped"] and self.counts["reached"] >= self.counts["calls"]
         return f"{told}, but not on a cached call" if is_hidden else told
@@ -80,11 +81,15 @@ class HostEffect(CountsRuns):
             self.count("staged" if _is_jaxs(value) else "host call")
         elif self.target.claim[0] == "output":
             is_text = isinstance(value, str) and _PRINTED_TRACER.search(value)
+            if is_text:
+                self.count("formatted a tracer")
             if is_text or captures.holds_tracer(value):
                 self.count("printed a tracer")
 
     def weigh(self) -> Judgement | None:
         counts = self.counts
+        if counts["staged"] and counts["formatted a tracer"]:
+            return confirmed("the text that JAX compiled in shows a tracer instead of a value")
         if counts["staged"] and not counts["host call"]:
             return refuted("JAX compiles this call in, so it takes effect on every run")
         tracer = "printed a tracer instead of a value"

@@ -79,9 +79,11 @@ class Mutation(CountsRuns, Raises):
 
     def _count_change(self, state: object, before: Snapshot) -> None:
         self.count("outer")
-        if captures.holds_tracer(state):
+        has_changed = isinstance(state, Iterator) or snapshot(state) != before
+        # The tracers of a trace that is still running may have been there all along.
+        if (has_changed or not internals.is_tracing()) and captures.holds_tracer(state):
             self.count("leaked")
-        elif isinstance(state, Iterator) or snapshot(state) != before:
+        elif has_changed:
             self.count("changed")
 
     def _outlives_the_trace(self, held: list[Any]) -> bool:

@@ -181,6 +181,8 @@ class ReusedKey(Witness):
         if counts["traced"]:
             advice = "run a command that compiles this code, and calls it twice"
             return unverified("no reuse seen: under a trace, only reuse can be proved", advice)
+        if counts["draws"] >= _EXAMINED:
+            return unverified(f"no reuse seen: only the first {_EXAMINED} draws are compared")
         if counts["fresh"] and not (counts["seen before"] or counts["unread"]):
             return refuted(f"this call got a key of its own each time ({times(counts['fresh'])})")
         if counts["draws"]:

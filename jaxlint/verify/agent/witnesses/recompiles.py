@@ -222,7 +222,8 @@ class Recompiles(Witness):
             return unverified(evidence, "see the compile table")
         if counts["quiet"] >= 2 and not again:
             return refuted(f"{cost}: repeats found the compiled code")
-        if counts["came back"] > max(again, 1):
+        is_nearly_enough = self._varies_by_design and 2 * again > _ENOUGH_NOVEL
+        if counts["came back"] > max(again, 1) and not is_nearly_enough:
             return refuted(f"{cost}: it stopped compiling once each value had been seen")
         return self._weigh_too_little(cost, again)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections import deque
 from collections.abc import Hashable, Iterator
-from types import BuiltinFunctionType
+from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from .. import internals, values
@@ -51,7 +51,7 @@ def _parts(
         yield path, ArrayState.of(value)
     elif isinstance(value, BuiltinFunctionType):
         yield path, value.__qualname__
-    elif len(path) == _DEEPEST or isinstance(value, values.PLAIN) or values.code_of(value):
+    elif len(path) == _DEEPEST or isinstance(value, values.PLAIN) or _is_code(value):
         yield path, values.content(value)
     else:
         members = _members(value)
@@ -59,6 +59,10 @@ def _parts(
             yield from _parts(members[key], names, (*path, values.identity(key)))
         if not members:
             yield path, type(value).__name__
+
+
+def _is_code(value: object) -> bool:
+    return isinstance(values.origin(value), (FunctionType, type, ModuleType))
 
 
 def _members(value: Any) -> dict[Any, object]:

@@ -85,7 +85,7 @@ class StaleValue(Witness):
     def _remember(self, read: Read, execution: Execution) -> None:
         root, find_root = read.root(), read.root
         if internals.is_tracer(read.value) or internals.is_tracer(root):
-            self.count("tracer")
+            self.count("tracer" if read.is_local else "captured tracer")
             return
         self.count("concrete")
         function, arguments = _function_and_arguments(execution)
@@ -164,6 +164,8 @@ class StaleValue(Witness):
                 f"{subject} {change} and nothing compiled: called {times(counts['calls'])}, "
                 f"compiled {times(counts['compiles'])}, this line ran {times(counts['reached'])}"
             )
+        if counts["captured tracer"] and not counts["concrete"]:
+            return unverified(f"traced: {subject} is a tracer, which may be an outer trace's")
         if counts["tracer"] and not counts["concrete"]:
             return refuted(f"{subject} is traced, so each call gets its current value")
         if counts["read again"] >= 2:

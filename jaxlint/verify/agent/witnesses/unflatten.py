@@ -13,8 +13,9 @@ from ..rewrite import Hook
 from .base import Witness
 from .judgements import Judgement, confirmed, refuted, unverified
 
-_SAMPLE = 3
-"""Unlike 0 and 1, it is a fixed point of few functions."""
+_SCALES = (1.0, 1e-6)
+"""Of the samples. Only small ones show that a jitter is added again."""
+_ROUNDING = 1e-4
 _MOST_TRIPS = 10
 _MOST_SEEN = 200
 
@@ -38,28 +39,39 @@ class RoundTrip(Witness):
         elif kind not in self._tried:
             self._tried.add(kind)
             with internals.jax().ensure_compile_time_eval():
-                self._try_round_trip(value)
+                self._try_round_trips(value)
 
-    def _try_round_trip(self, instance: object) -> None:
-        """The real leaves may be tracers, so the trip is made with numbers of the same shapes."""
-        trees, numpy = internals.jax().tree_util, sys.modules["numpy"]
-        leaves, structure = trees.tree_flatten(instance)
+    def _try_round_trips(self, instance: object) -> None:
+        """The real leaves may be tracers, so the trips are made with numbers of the same shapes."""
+        leaves, structure = internals.jax().tree_util.tree_flatten(instance)
         if not all(values.is_array(leaf) or isinstance(leaf, (int, float)) for leaf in leaves):
             return  # JAX also unflattens placeholders.
-        samples = [internals.jax().numpy.full_like(leaf, _SAMPLE) for leaf in leaves]
+        for scale in _SCALES:
+            outcome = self._travel(structure, [_sample(leaf, scale) for leaf in leaves])
+            if outcome != "kept":
+                break
+        self.tell("class", type(instance).__name__)
+        self.count(outcome)
+
+    def _travel(self, structure: Any, samples: list[Any]) -> str:
+        trees, numpy = internals.jax().tree_util, sys.modules["numpy"]
         # Two trips, because a constructor that only normalises its arguments does no harm.
         first, structure = trees.tree_flatten(trees.tree_unflatten(structure, samples))
         second, later_structure = trees.tree_flatten(trees.tree_unflatten(structure, first))
         if later_structure != structure:
-            self.count("restructured")
-            return
+            return "restructured"
         for before, after in zip(map(numpy.ravel, first), map(numpy.ravel, second), strict=True):
-            if before.shape != after.shape or not numpy.allclose(before, after, 1e-4, 0, True):
-                self.tell("change", f"{before[0]:.4g} into {after[0]:.4g}")
-                self.tell("class", type(instance).__name__)
-                self.count("changed")
-                return
-        self.count("kept")
+            if not numpy.isfinite(before).all():
+                return "out of range"
+            rounding = _ROUNDING * numpy.abs(before).max(initial=0)
+            is_alike = before.shape == after.shape
+            moved = (
+                numpy.flatnonzero(~numpy.isclose(before, after, 0, rounding)) if is_alike else [0]
+            )
+            if len(moved):
+                self.tell("change", f"{before[moved[0]]:.4g} into {after[moved[0]]:.4g}")
+                return "changed"
+        return "kept"
 
     def weigh(self) -> Judgement | None:
         if self.counts["changed"]:
@@ -67,6 +79,18 @@ class RoundTrip(Witness):
             return confirmed(f"flattening and unflattening a `{name}` turned a leaf of {change}")
         if self.counts["restructured"] or self.counts["too many"]:
             return unverified("no leaf changed, but the static fields of its instances differ")
+        if self.counts["out of range"]:
+            return unverified("no inputs: the constructor gave no finite numbers for the samples")
         if self.counts["kept"]:
             return refuted("flattening and unflattening left every leaf as it was")
         return None
+
+
+def _sample(leaf: Any, scale: float) -> Any:
+    """Numbers from 3 up. Unlike 0, 1 or equal ones, they are a fixed point of few functions."""
+    jnp = internals.jax().numpy
+    like = jnp.zeros_like(leaf)
+    numbers = 3 + jnp.arange(like.size).reshape(like.shape) % 7
+    return (numbers * scale if jnp.issubdtype(like.dtype, jnp.inexact) else numbers).astype(
+        like.dtype
+    )

@@ -10,7 +10,7 @@ from ..journal import Journal
 from ..monitor import Build
 from ..plan import Target
 from ..rewrite import Hook
-from ..stack import Stack
+from ..stack import Stack, number_of, running_frames
 from .base import Witness
 from .judgements import NOT_TRACED, Judgement, confirmed, duration, refuted, times, unverified
 
@@ -20,8 +20,9 @@ _LONG = 100
 class UnrolledLoop(Witness):
     def __init__(self, target: Target, journal: Journal | None, probing: bool) -> None:
         super().__init__(target, journal, probing)
-        self._passes = self._longest = 0
-        """Those of the loop's current run, and of its longest since it was last in a program."""
+        self._passes = self._most = 0
+        """Those in the current trace, and the most in any since the loop was last in a program."""
+        self._trace = 0
         self._is_traced = False
         self._lowered: dict[int, tuple[str, str]] = {}
 
@@ -32,21 +33,25 @@ class UnrolledLoop(Witness):
 
     def reach(self) -> None:
         super().reach()
-        self._passes, self._is_traced = 0, internals.is_staging() and not internals.is_jit_off()
+        self._is_traced = internals.is_staging() and not internals.is_jit_off()
         if self._is_traced:
+            # The runs of an inner loop add up.
+            staging = [each for each in running_frames() if internals.starts_staging(each.f_code)]
+            earlier, self._trace = self._trace, number_of(staging[0])
+            self._passes *= earlier == self._trace
             self.count("traced")
             if self.is_on_the_findings_path() and (self.window or not self.target.call):
                 self.count("chances")
 
     def next_pass(self) -> None:
         self._passes += self._is_traced
-        self._longest = max(self._longest, self._passes)
+        self._most = max(self._most, self._passes)
 
     def hear(self, event: Event, build: Build, stack: Stack, is_in_window: bool) -> None:
         """Other programs may be compiled first, so look for the loop's own equations."""
-        if event.phase == "lower" and self._longest and event.program is not None:
+        if event.phase == "lower" and self._most and event.program is not None:
             if unrolled := self._equations_from_loop(dispatch.lowered_program(stack.machinery)[0]):
-                passes, self._longest, size = self._longest, 0, event.program.equations
+                passes, self._most, size = self._most, 0, event.program.equations
                 text = f"{passes:,} passes were unrolled into a program of {size:,} equations"
                 self._lowered[build.number] = (
                     "long" if min(passes, unrolled) >= _LONG else "short",
