@@ -38,6 +38,12 @@ CONTAINER_TYPES = (
 )
 """Annotations whose arguments say what a value is, or what it holds."""
 
+ITEM_TYPES = {
+    **dict.fromkeys(words("builtins.list typing.List typing.Sequence collections.abc.Sequence"), 0),
+    **dict.fromkeys(words("builtins.dict typing.Dict typing.Mapping collections.abc.Mapping"), 1),
+}
+"""Which argument of such an annotation says what indexing gives."""
+
 PLAIN_TYPES = within("builtins", "bool float int str")
 VAGUE_TYPES = words("typing.Any builtins.object typing.Callable collections.abc.Callable")
 

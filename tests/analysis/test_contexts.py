@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.analysis.linting import files_of, findings_in
+from tests.analysis.linting import assert_marks_are_met, files_of, findings_in
 
 LIBRARY = "/project/pkg/core.py"
 PER_CALL = """
@@ -492,3 +492,84 @@ def test_a_function_is_followed_through_a_registry(loop, body, is_repeated):
     start = "from pkg import core\nfrom pkg.core import JOBS, find\nchosen = input()\n"
     found = findings(REGISTRY, {"pkg/run.py": f"{start}for {loop}:\n    {body}\n"})
     assert any(each.certainty == "proven" for each in found) == is_repeated
+
+
+def test_a_new_closure_is_followed_through_factories_that_only_forward():
+    assert_marks_are_met(
+        {
+            "generic.py": """
+                def get_kernel(drift):
+                    return _build(drift)
+
+                def _build(drift):
+                    return abs, lambda x: x + drift(x)
+            """,
+            "model.py": """
+                import generic
+
+                def get_kernel(rate):
+                    return generic.get_kernel(lambda x: rate * x)
+            """,
+            "experiment.py": """
+                import functools, jax, model
+
+                @functools.partial(jax.jit, static_argnums=1)
+                def chain(x, kernel):
+                    return kernel(x)
+
+                def trial():
+                    init, kernel = model.get_kernel(0.5)
+                    return chain(init(1.0), kernel)  # expect: JIT101
+
+                for _ in range(50):
+                    for _ in range(50):
+                        trial()
+            """,
+        }
+    )
+
+
+@pytest.mark.parametrize(("value", "mark"), [("False", "# expect: JIT303"), ("u.ndim > 1", "")])
+def test_a_jit_under_a_variable_that_is_always_off_traces_nothing(value, mark):
+    source = f"""
+        import jax
+
+        def newton(u):
+            return jax.lax.while_loop(lambda v: v > 1, lambda v: v / 2, u)  {mark}
+
+        def solve(u):
+            inner, is_uniform = newton, {value}
+            if is_uniform:
+                inner = jax.jit(newton)
+            return float(inner(u))
+    """
+    assert_marks_are_met({"solver.py": source})
+
+
+def test_an_annotation_gives_the_items_of_a_list_their_class():
+    source = """
+        import functools, jax
+
+        class Engine:
+            @functools.partial(jax.jit, static_argnums=(0, 1))
+            def act(self, policy, x):
+                return policy(x)
+
+        class Driver:
+            engines: list[Engine]
+
+            def __init__(self, **options):
+                self.engines = options["engines"]
+
+            def run(self, index, x):
+                for _ in range(100):
+                    x = self.engines[index].act(lambda v: v, x)  # expect: JIT101
+
+        def run_all(engines: list[Engine], others: list, x):
+            for _ in range(100):
+                for engine in engines:
+                    x = engine.act(lambda v: v, x)  # expect: JIT101
+                for other in others:
+                    x = other.act(lambda v: v, x)
+    """
+    assert_marks_are_met({"driver.py": source})

@@ -792,3 +792,26 @@ def test_two_splits_are_an_error_only_if_the_draws_get_the_same_bits(first, seco
     """
     [found] = findings_in(files_of({"a.py": source}), f"{ROOT}/a.py")
     assert found.severity == severity
+
+
+def test_nothing_is_drawn_in_the_arm_where_the_key_is_none():
+    source = """
+        import jax
+
+        def rollout(x, key):
+            return x if key is None else x + jax.random.normal(key)
+
+        def plan(x, key):
+            if key is None:
+                return rollout(x, key) + jax.random.uniform(jax.random.key(0))
+            return rollout(x, key) + jax.random.uniform(key)  # expect: JIT601
+
+        def repeat(x, key):
+            for _ in range(100):
+                if key is not None:
+                    x = x + 1
+                else:
+                    x = rollout(x, key)
+            return x
+    """
+    assert_marks_are_met({"a.py": source})

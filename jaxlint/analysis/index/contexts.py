@@ -173,6 +173,7 @@ def _steps(
             each
             for each in callers(project, block)
             if block not in each.block.outward()
+            and not options.is_dead(each.block, each.setting.flags)
             and can_end_in(project, function, (*path.calls, each))
         ]
         for caller in found:

@@ -26,6 +26,17 @@ def own(flags: Iterable[Flag], function: Block) -> tuple[Flag, ...]:
     )
 
 
+def is_dead(block: Block, flags: tuple[Flag, ...]) -> bool:
+    """Whether code lies under a local variable that is only ever set to keep it from running."""
+    tested = (each for each in flags if not each.attribute and block.kind == "function")
+    rebound = {name for each in block.inward() for name in each.body.outer_names} if flags else ()
+    for flag in (each for each in tested if each.name not in rebound):
+        values = block.body.bindings.get(flag.name, [None])
+        if all(type(each) is bool and flag.bars(each) for each in values):
+            return True
+    return False
+
+
 def left_open(
     project: Project, site: CallSite, function: Block, flags: tuple[Flag, ...]
 ) -> tuple[Flag, ...] | None:

@@ -260,7 +260,11 @@ def _of_instance(frame: Frame, instance: Instance, name: str, place: Place) -> V
         value = _changeable(frame, instance, name, value)
     if instance.is_stand_in and isinstance(value, Scalar) and value.kind in (bool, type(None)):
         value = UNKNOWN  # A flag or a placeholder, which code elsewhere may well set.
-    return pytrees.attribute_of(frame, instance, name, value, place) if instance.traced else value
+    if instance.traced:
+        return pytrees.attribute_of(frame, instance, name, value, place)
+    if is_unknown(value) and value is not UNKNOWN and not value.annotation:
+        value.annotation = declared.in_class(cls, name)
+    return value
 
 
 def _changeable(frame: Frame, instance: Instance, name: str, value: Value) -> Value:

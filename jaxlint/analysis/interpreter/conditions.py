@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable
+from functools import partial
 from typing import Any
 
 import libcst as cst
@@ -30,6 +31,7 @@ from jaxlint.analysis.model.values import (
     Unknown,
     Value,
     Wrapped,
+    constant,
     constant_of,
     is_traced,
     is_unknown,
@@ -171,17 +173,38 @@ def execute_if(frame: Frame, node: cst.If) -> bool:
         frame.execute(node.body)
         frame.scope.variables.update(real)
         return is_alive
-    if start := first_pass.tested_by(frame, node):
-        first_pass.look_ahead(frame, start)
     is_a_check = frame.region.compiled and not node.orelse and always_raises(node.body)
     known = (check if is_a_check else test)(frame, node.test, "if")
     if known is not None:
         return frame.execute(node.body) if known else otherwise()
     if _run_clamped_step(frame, node):
         return True
-    arms = (lambda: frame.execute(node.body), otherwise)
+    arms = [lambda: frame.execute(node.body), otherwise]
+    match node.test:
+        case cst.Comparison(
+            left=cst.Name(value=name),
+            comparisons=[
+                cst.ComparisonTarget(cst.Is() | cst.IsNot() as operator, cst.Name("None"))
+            ],
+        ):
+            unset = int(type(operator) is cst.IsNot)
+            arms[unset] = partial(_run_with_none, frame, name, arms[unset])
     speculative = _speculative_arms(frame, node.test)
-    return fork(frame, frame.at(node), arms, speculative, start.later_arm if start else None)
+    return fork(frame, frame.at(node), arms, speculative, first_pass.later_arm(frame, node))
+
+
+def _run_with_none(frame: Frame, name: str, arm: Callable[[], bool]) -> bool:
+    """Where the paths meet, a variable that the arm has left alone is what it was."""
+    scope = frame.scope.holder(name)
+    if scope.parent is None or name not in scope.variables:
+        return arm()
+    held = scope.variables[name]
+    none = scope.variables[name] = constant(None)
+    is_alive = arm()
+    for path in (scope.variables, *frame.breaks, *frame.continues, *frame.exits):
+        if path.get(name) is none:
+            path[name] = held
+    return is_alive
 
 
 def _run_clamped_step(frame: Frame, node: cst.If) -> bool:
@@ -229,8 +252,6 @@ def _default_of(value: Value) -> object:
 
 
 def evaluate_if(frame: Frame, node: cst.IfExp) -> Value:
-    if start := first_pass.tested_by(frame, node):
-        first_pass.look_ahead(frame, start)
     known = test(frame, node.test, "if")
     if known is not None:
         return frame.evaluate(node.body if known else node.orelse)
@@ -238,8 +259,9 @@ def evaluate_if(frame: Frame, node: cst.IfExp) -> Value:
     for arm, part in enumerate((node.body, node.orelse)):
         with frame.inside(frame.region.branch(frame.at(node), arm, arm in speculative)):
             values.append(frame.evaluate(part))
-    if start and first_pass.is_extended(frame, values[start.later_arm]):
-        return values[start.later_arm]
+    later = first_pass.later_arm(frame, node)
+    if later is not None and first_pass.is_extended(frame, values[later]):
+        return values[later]
     return join(values[0], values[1])
 
 

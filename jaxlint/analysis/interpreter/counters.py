@@ -7,6 +7,7 @@ source of drift. What the next pass leaves in its place then shows which values 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping
+from copy import copy
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -33,6 +34,7 @@ from jaxlint.analysis.model.values import (
 
 _DEEPEST = 2
 """How many records or containers may lie around a counter."""
+_ANY = "<any>"
 
 
 class Supposed(NamedTuple):
@@ -120,7 +122,7 @@ def confirm(frame: Frame, supposed: list[Supposed], variables: Variables) -> Non
     for source, (place, *path) in supposed:
         value = drifting.get(place) if isinstance(place, tuple) else variables.get(str(place))
         for key in path:
-            value = _parts(value).get(key)
+            value = _held(value).get(key)
         step = drift_of(value)
         if step and step.source is source:
             follow(step)
@@ -180,10 +182,28 @@ class _Supposing:
         if _may_count(new) and (is_number(old) or is_unknown(old) or drift_of(old)):
             kind = joined.kind if isinstance(joined, Scalar) else None
             return Scalar(kind, drift=self._source(path, old, new))
+        if isinstance(new, Sequence | Dict | Instance) and self._holds_resized(
+            new, _DEEPEST - len(path)
+        ):
+            return self._tree(path, old, new)
         if joined is not new and len(path) <= _DEEPEST:
             for key, *values in _changed_parts(old, new, joined):
                 _put(joined, key, self.counter((*path, key), *values))
         return joined
+
+    def _holds_resized(self, value: Value, depth: int) -> bool:
+        parts = _held(value).values() if depth >= 0 else ()
+        return any(is_resized(self.frame, p) or self._holds_resized(p, depth - 1) for p in parts)
+
+    def _tree(
+        self, path: tuple[Hashable, ...], old: Value, new: Sequence | Dict | Instance
+    ) -> Value:
+        """Such as a cache of keys and values. Later passes get what the last one left."""
+        tree, before = _copied(new), _held(old)
+        for key, part in _held(new).items():
+            earlier = before.get(key, UNKNOWN)
+            _put(tree, key, self.counter((*path, key), earlier, part, named(join(earlier, part))))
+        return tree
 
     def _size(self, path: tuple[Hashable, ...], old: Value, new: Value, joined: Value) -> Value:
         drift = self._source(path, _longest_axis(old), UNKNOWN)
@@ -227,8 +247,24 @@ def _parts(value: Value | None) -> Mapping[Any, Value]:
     return (value.items if isinstance(value, Dict) else None) or {}
 
 
+def _held(value: Value | None) -> Mapping[Any, Value]:
+    """Its parts, or the one that stands for them all."""
+    is_vague = isinstance(value, Sequence | Dict) and value.items is None
+    return (
+        {_ANY: value.element} if isinstance(value, Sequence | Dict) and is_vague else _parts(value)
+    )
+
+
+def _copied(holder: Sequence | Dict | Instance) -> Value:
+    if isinstance(holder, Instance):
+        return replace(holder, attributes=dict(holder.attributes))
+    return replace(holder, items=copy(holder.items), arguments=None)  # type: ignore[arg-type]
+
+
 def _put(holder: Value, key: Any, part: Value) -> None:
     if isinstance(holder, Instance):
         holder.attributes[key] = part
     elif isinstance(holder, Sequence | Dict) and holder.items:
         holder.items[key] = part
+    elif isinstance(holder, Sequence | Dict):
+        holder.element = part

@@ -25,7 +25,7 @@ from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import dotted
 from jaxlint.knowledge.classes import ARRAY_TYPES
 from jaxlint.knowledge.objects import DECLARED_OBJECTS
-from jaxlint.knowledge.python import LITERAL_TYPES, NUMBER_TYPES
+from jaxlint.knowledge.python import ITEM_TYPES, LITERAL_TYPES, NUMBER_TYPES
 
 _NUMBERS: dict[str, type] = {"builtins.float": float, "builtins.int": int}
 
@@ -67,8 +67,27 @@ def is_numeric(frame: Frame, value: Unknown) -> bool:
     return value.is_numeric or name in NUMBER_TYPES or name in ARRAY_TYPES
 
 
-def is_a_list(frame: Frame, value: Unknown) -> bool:
-    return _library_type(frame, value) in ("builtins.list", "typing.List")
+def is_a_list(frame: Frame, value: Value) -> bool:
+    return is_unknown(value) and _library_type(frame, value) in ("builtins.list", "typing.List")
+
+
+def in_class(cls: Class, name: str) -> tuple[Place, Scope] | None:
+    """The annotation that the body of a class gives an attribute."""
+    field = next((each.annotated[name] for each in cls.lineage if name in each.annotated), None)
+    return (field.annotation, field.scope) if field and field.annotation else None
+
+
+def item_of(frame: Frame, container: Value) -> Value:
+    """An item of what is declared as `list[Model]`, or as a dict of such."""
+    if not (is_unknown(container) and container.annotation) or frame.region.traced:
+        return UNKNOWN
+    annotation, scope = container.annotation
+    kind, node = _library_type(frame, container), annotation.node
+    position = ITEM_TYPES.get(kind)
+    if position is None or not isinstance(node, cst.Subscript) or len(node.slice) != position + 1:
+        return UNKNOWN
+    inner = annotation.at(getattr(node.slice[position].slice, "value", node))
+    return Unknown((inner, scope)) if isinstance(evaluate(frame, inner, scope), Class) else UNKNOWN
 
 
 def as_a_number(frame: Frame, value: Value) -> Value:

@@ -7,7 +7,9 @@ callables, its keys and its tracers. That keeps the work for a file from growing
 from __future__ import annotations
 
 from jaxlint.analysis.index import relevance
+from jaxlint.analysis.index.facts import Block
 from jaxlint.analysis.index.relevance import Effect
+from jaxlint.analysis.index.symbols import returned_by
 from jaxlint.analysis.interpreter.frame import Frame, Session
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Call
@@ -18,7 +20,7 @@ from jaxlint.analysis.model.values import Function, Object, Value, identity_of, 
 FARTHEST = 5
 """How many functions of other files may be running at once."""
 _FARTHEST_CONSTRUCTOR = 3
-_VISITS_FOR_KEYS = 3
+_MOST_VISITS = 3
 _WORTH_THE_WAY = Effect.COMPILES | Effect.CONSUMES_KEY
 
 
@@ -37,9 +39,13 @@ def is_within(frame: Frame, function: Function, call: Call) -> bool:
     if frame.distance >= FARTHEST or not (is_under_trace or _may_tell(frame, function)):
         return False
     is_spent = any(identity_of(value) in session.used_keys for value in values)
-    visit = definition, is_under_trace, frame.is_muted, is_spent, *map(is_traced, values)
+    # What a rehearsal makes anew proves nothing, so it must not use up the later pass's visit.
+    setting = is_under_trace, frame.is_muted, frame.region.is_rehearsal and not is_under_trace
+    visit = definition, setting, is_spent, *map(is_traced, values)
     session.visits[visit] += 1
-    return session.visits[visit] <= (_VISITS_FOR_KEYS if _may_consume(frame, function) else 1)
+    if (count := session.visits[visit]) == 1 or count > _MOST_VISITS:
+        return count == 1
+    return _may_consume(frame, function) or _gives_a_closure(frame, function)
 
 
 def _may_consume(frame: Frame, function: Function) -> bool:
@@ -59,8 +65,14 @@ def _is_ours(session: Session, value: Value) -> bool:
 
 
 def _may_tell(frame: Frame, function: Function) -> bool:
-    """Whether an eager function may compile, use up a key, or make a function."""
+    """Whether an eager function may compile, use up a key, or give a new function."""
+    project, block = frame.session.project, frame.session.block_of(function.definition)
+    is_busy = block and (block.body.children or relevance.reach(project, block) & _WORTH_THE_WAY)
+    return bool(is_busy) or _gives_a_closure(frame, function)
+
+
+def _gives_a_closure(frame: Frame, function: Function) -> bool:
     block = frame.session.block_of(function.definition)
-    return block is not None and bool(
-        block.body.children or relevance.reach(frame.session.project, block) & _WORTH_THE_WAY
-    )
+    results = returned_by(frame.session.project, block) if block else ()
+    parents = (each.parent for each in results if isinstance(each, Block))
+    return any(each and each.kind == "function" for each in parents)

@@ -15,7 +15,9 @@ from jaxlint.analysis.interpreter import (
     assignments,
     conditions,
     counters,
+    declared,
     escapes,
+    first_pass,
     iteration,
     passes,
     protocols,
@@ -136,6 +138,8 @@ def _next_item(frame: Frame, iterable: Value, loop: Loop) -> Value:
         return Scalar(iterable.kind, drift=drift)
     item = protocols.call(frame, iterable, "__next__", loop.header) or element_of(iterable)
     node = loop.place.node
+    if item is UNKNOWN and declared.is_a_list(frame, iterable):
+        item = declared.item_of(frame, iterable)
     if isinstance(iterable, Sequence) and iterable.items is None:
         item = counters.taken_over(frame, item, loop)
     if item is UNKNOWN and frame.region.traced and (objects := _one_of_each_class(iterable)):
@@ -172,7 +176,9 @@ def _repeat(frame: Frame, loop: Loop, one_pass: Callable[[], bool]) -> None:
     operations, supposed = tally.traced_operations, list[counters.Supposed]()
     yielded = len(frame.yields)
     # Inside a rehearsal one pass is enough, which keeps nested loops from costing 2**depth.
-    for is_rehearsal in (True,) if outer.is_rehearsal else (True, False):
+    rehearsals = [True] if outer.is_rehearsal else [False, True]
+    while rehearsals:
+        is_rehearsal, is_first = rehearsals.pop(), not loop.passes
         before, frame.continues = dict(scope.variables), []
         progress = len(session.events), tally.traced_operations, tally.decided_tests
         frame.region = outer.pass_through(loop, is_rehearsal)
@@ -186,7 +192,11 @@ def _repeat(frame: Frame, loop: Loop, one_pass: Callable[[], bool]) -> None:
         is_idle = progress == (len(session.events), tally.traced_operations, tally.decided_tests)
         if is_idle and len(frame.yields) == yielded:
             break  # It has nothing to do with JAX, and another pass would take the same paths.
-        if is_rehearsal and not outer.is_rehearsal:
+        if is_first and rehearsals and (started := first_pass.started(loop, before, after)):
+            rehearsals.append(True)  # The first pass was unlike the others.
+            scope.variables.update(started)
+            del frame.yields[yielded:]
+        elif is_rehearsal and not outer.is_rehearsal:
             supposed = counters.suppose(frame, loop, before, after, scope.variables)
             del frame.yields[yielded:]  # Those of the next pass stand for all.
     frame.region = outer

@@ -8,6 +8,7 @@ import libcst as cst
 
 from jaxlint.analysis.interpreter import (
     counters,
+    declared,
     effects,
     loose_parts,
     named_tuples,
@@ -175,6 +176,8 @@ def item_of(frame: Frame, owner: Value, key: Key, place: Place) -> Value:
             _need_index(frame, key, "sequence-index")
         name = constant_of(key.single) if key.is_text else None
         item = counters.held(frame, identity_of(owner), name) or UNKNOWN
+        if item is UNKNOWN and key.single:
+            item = declared.item_of(frame, owner)
         if item is not UNKNOWN:
             return item
     return _with_identity(frame, owner, key, _with_size(frame, owner, key, item, place))

@@ -22,6 +22,7 @@ from jaxlint.analysis.model.values import (
     Function,
     Imported,
     LibraryObject,
+    Object,
     Partial,
     Scalar,
     Sequence,
@@ -158,7 +159,11 @@ def _join_records(a: LibraryObject, b: LibraryObject) -> Value:
 def _either(a: Value, b: Value) -> Value:
     options = [o for side in (a, b) for o in (side.options if isinstance(side, Choice) else [side])]
     found = dict.fromkeys(o if isinstance(o, _CALLABLES) else UNKNOWN for o in options)
-    return Choice(tuple(found)) if len(found) <= _MAX_CHOICES else UNKNOWN
+    if len(found) <= _MAX_CHOICES:
+        return Choice(tuple(found))
+    # Of many, a few that are made on the way still show that the result may be new.
+    made = [each for each in found if isinstance(each, Object) and each.born.kind != "module"]
+    return Choice((*made[: _MAX_CHOICES - 1], UNKNOWN)) if made else UNKNOWN
 
 
 def join_all(values: Iterable[Value]) -> Value:
