@@ -55,8 +55,11 @@ class Misbehaves(NamedTuple):
         "unrolls",  # The loop at `fault` is copied into the program many times.
         "reconverts",  # Flattening and unflattening changes the attribute `subject`.
         "reuses-key",  # `fault` consumes a key that it, or one of `other_calls`, has consumed.
+        "hands-key-on",  # The same, but `fault` calls code that is not known to draw.
         "stops-clock-early",  # The result of `call` is not ready when `fault` reads the clock.
     ]
 
+
+KEY_CLAIMS = Misbehaves("reuses-key"), Misbehaves("hands-key-on")
 
 Claim = Raises | Recompiles | RunsOnce | Misbehaves

@@ -43,6 +43,9 @@ DRAWS_DIRECTLY_WITH = {"jax.random.choice": CHOICE_WEIGHTS}
 
 INDIRECT_USES: tuple[Consumption, ...] = ("stream", "unseen")
 
+OUT_OF_SIGHT: tuple[Consumption, ...] = ("unseen", "handed")
+"""Those that may draw nothing at all."""
+
 STREAMS_OPTION = "rngs"
 """The keyword under which a linen module's `apply` takes a key, or a dict of them."""
 

@@ -126,12 +126,12 @@ AHEAD_OF_TIME = words("lower trace")
 
 READS_ONLY_STRUCTURE = (
     within("builtins", "hasattr id isinstance len type")
-    | within("jax.numpy numpy", "ndim ones_like shape size zeros_like")
+    | within("jax.numpy numpy", "full_like ndim ones_like result_type shape size zeros_like")
     | within("optax.tree", "ones_like zeros_like")
     | within("optax.tree_utils", "tree_ones_like tree_zeros_like")
     | {"jax.tree.structure", "jax.tree_util.tree_structure"}
 )
-"""Their result stays the same while only an array's values change."""
+"""Their result stays the same while only the values of their first argument change."""
 
 SETS_STRUCTURE_APART = {
     **dict.fromkeys(["jax.tree.flatten", "jax.tree_util.tree_flatten", "equinox.partition"], 1),

@@ -15,6 +15,9 @@ JOINING_FUNCTIONS = ADDING_FUNCTIONS.keys() | within(
 )
 """The result holds all that they are given."""
 
+JOINING_ALONG_AN_AXIS = within(_BOTH, "concat concatenate")
+"""Those that take an `axis`, which is 0 by default."""
+
 JOINING_INDEXERS = within(_BOTH, "c_ r_")
 """So does the result of indexing one of these. JAX's give a tracer if any index is one."""
 

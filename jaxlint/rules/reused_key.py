@@ -8,6 +8,7 @@ from jaxlint.analysis.queries.key_lineage import lineage
 from jaxlint.analysis.silence.keys import about_key_reuse, about_stored_key
 from jaxlint.claims import Misbehaves
 from jaxlint.findings import Finding
+from jaxlint.knowledge.keys import OUT_OF_SIGHT
 from jaxlint.rules.evidence import Note, finding, loop_note, path_notes, trace_site
 from jaxlint.rules.judging import Weigh
 from jaxlint.rules.wording import name_of
@@ -84,7 +85,7 @@ def _used_twice(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             help=advice,
             certainty=certainty,
             severity=None if are_related else "warning",
-            claim=Misbehaves("reuses-key"),
+            claim=Misbehaves("hands-key-on" if second.event.how in OUT_OF_SIGHT else "reuses-key"),
             site=site._replace(other_calls=(first.event.place.span,)),
         )
 

@@ -573,3 +573,30 @@ def test_an_annotation_gives_the_items_of_a_list_their_class():
                     x = other.act(lambda v: v, x)
     """
     assert_marks_are_met({"driver.py": source})
+
+
+def test_old_and_private_names_mean_what_the_public_ones_do():
+    source = """
+        from jax import jit, partial
+        from jax._src.lax.control_flow import scan
+
+        @partial(jit, static_argnums=1)
+        def clip(x, limit):
+            return x if x < limit else limit  # expect: JIT401
+
+        for _ in range(100):
+            scan(lambda total, x: (total + x, None), 0, [1])  # expect: JIT303
+    """
+    assert_marks_are_met({"old.py": source})
+
+
+def test_a_time_that_only_stamps_a_message_is_not_reported():
+    source = """
+        import jax, time
+
+        @jax.jit
+        def step(x):
+            print(f"{time.time()}: tracing")
+            return x
+    """
+    assert_marks_are_met({"log.py": source})

@@ -815,3 +815,31 @@ def test_nothing_is_drawn_in_the_arm_where_the_key_is_none():
             return x
     """
     assert_marks_are_met({"a.py": source})
+
+
+def test_a_key_that_is_only_noted_down_is_not_consumed():
+    source = """
+        import jax
+
+        def train(log, used, Result, key):
+            first, spare = jax.random.split(key)
+            log.info("%s", key)
+            used.append(key)
+            return Result(jax.random.uniform(first), seed=key)
+    """
+    assert_marks_are_met({"a.py": source})
+
+
+def test_an_annotated_item_is_the_same_each_time():
+    source = """
+        import dataclasses, jax
+
+        @dataclasses.dataclass
+        class Agent:
+            key: jax.Array
+
+        def act(agents: dict[str, Agent]):
+            first = jax.random.normal(agents["red"].key)
+            return first, jax.random.normal(agents["red"].key)  # expect: JIT601
+    """
+    assert_marks_are_met({"a.py": source})

@@ -493,6 +493,7 @@ def test_one_part_of_the_result_holds_no_arrays(name):
 @each(objects.READS_ONLY_STRUCTURE)
 def test_the_result_stays_while_values_change(name):
     second = {"builtins.hasattr": ("shape",), "builtins.isinstance": (np.ndarray,)}.get(name, ())
+    second = (7,) if name.endswith("full_like") else second
     x = np.ones(2)
     before = resolve(name)(x, *second)
     x += 1

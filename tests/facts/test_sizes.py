@@ -29,6 +29,13 @@ def test_joining_keeps_every_piece(name):
     assert resolve(name)(*arguments).size == 2 * VECTOR.size
 
 
+@each(sizes.JOINING_ALONG_AN_AXIS)
+def test_a_join_goes_along_the_first_axis_by_default(name):
+    pieces = [VECTOR[None]] * 2
+    assert resolve(name)(pieces).shape == (2, VECTOR.size)
+    assert resolve(name)(pieces, axis=1).shape == (1, 2 * VECTOR.size)
+
+
 @each(sizes.JOINING_INDEXERS)
 def test_an_indexer_keeps_every_piece(name):
     assert resolve(name)[VECTOR, VECTOR].size == 2 * VECTOR.size

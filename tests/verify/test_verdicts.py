@@ -187,6 +187,15 @@ SCENARIOS = {
         traced("JIT601", "jax.random.normal(key)", claim=Misbehaves("reuses-key")),
         "unverified: no reuse seen: only the first",
     ),
+    "key_is_handed_to_code_that_draws_nothing": (
+        traced(
+            "JIT601",
+            "used.append(key)",
+            other_calls=["jax.random.split(key)"],
+            claim=Misbehaves("hands-key-on"),
+        ),
+        "unverified: no draw seen",
+    ),
     "short_loops_are_nested": (traced("JIT305", "range(10)"), "confirmed: 120 passes"),
     "inner_jit_keeps_an_outer_tracer": (
         traced("JIT504", "weights", call="step(X[0])"),

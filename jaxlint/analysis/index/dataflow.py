@@ -245,11 +245,14 @@ def is_only_an_output(project: Project, site: CallSite) -> bool:
     )
 
 
-def is_returned_or_printed(project: Project, site: CallSite) -> bool:
-    body = site.block.body
-    results = computed_from(project, site)
-    returned = (each.value for each in body.statements if each.kind == "return")
-    return any(map(results.covers, (*returned, *(c for c in body.calls if c.callee == "print"))))
+def is_returned(project: Project, site: CallSite) -> bool:
+    returned = (each.value for each in site.block.body.statements if each.kind == "return")
+    return any(map(computed_from(project, site).covers, returned))
+
+
+def is_printed(project: Project, site: CallSite) -> bool:
+    prints = (each for each in site.block.body.calls if each.callee == "print")
+    return any(map(computed_from(project, site).covers, prints))
 
 
 def collects_one_result(site: CallSite, loop: LoopFacts) -> bool:

@@ -18,11 +18,34 @@ def is_all_that_is_asked(
     project: Project, block: Block, name: str, extent: Extent, is_a_list: bool = False
 ) -> bool:
     """Of a name or an attribute, in the statement at `extent`."""
-    found = uses_in(project, block).get(name, ())
-    here = [use for use in found if use.statement.extent.covers(extent)]
+    here = _uses_at(project, block, name, extent)
     if is_a_list:
         here = [u.parent if u.parent and isinstance(u.parent.term, Item) else u for u in here]
     return bool(here) and all(_is_structural(project, use, _DEPTH) for use in here)
+
+
+def is_taken_by(
+    project: Project, block: Block, name: str, extent: Extent, functions: frozenset[str]
+) -> bool:
+    """Whether the statement at `extent` passes it to one of a library's functions."""
+    sites = (each.term for each in _around(project, block, name, extent))
+    called = (resolve(project, each.callee, block) for each in sites if isinstance(each, CallSite))
+    return any(not functions.isdisjoint(library_names(each)) for each in called)
+
+
+def is_only_indexed(project: Project, block: Block, name: str, extent: Extent) -> bool:
+    around = _around(project, block, name, extent)
+    return bool(around) and all(isinstance(each.term, Item) for each in around)
+
+
+def _around(project: Project, block: Block, name: str, extent: Extent) -> list[Use]:
+    """The expressions of which it is a part."""
+    return [each.parent for each in _uses_at(project, block, name, extent) if each.parent]
+
+
+def _uses_at(project: Project, block: Block, name: str, extent: Extent) -> list[Use]:
+    found = uses_in(project, block).get(name, ())
+    return [use for use in found if use.statement.extent.covers(extent)]
 
 
 def _is_structural(project: Project, use: Use, depth: int) -> bool:
@@ -41,12 +64,14 @@ def _is_structural(project: Project, use: Use, depth: int) -> bool:
     names = library_names(callees)
     if not TREE_LEAVES.isdisjoint(names):
         return _is_structural(project, parent, depth)
-    if len(names) == 1 and names[0] in SETS_STRUCTURE_APART:
+    filters = (library_names(resolve(project, each, site.block)) for each in site.arguments[1:])
+    if len(names) == 1 and names[0] in SETS_STRUCTURE_APART and all(filters):
         return _takes_no_data(project, parent, SETS_STRUCTURE_APART[names[0]], depth)
     is_mapped = not TREE_MAPS.isdisjoint(names)
     functions = resolve(project, site.argument(0, "f"), site.block) if is_mapped else callees
     if len(functions) != 1 or not isinstance(function := functions[0], Block):
-        return not READS_ONLY_STRUCTURE.isdisjoint(library_names(functions))
+        is_the_subject = use.slot == 1 + is_mapped
+        return is_the_subject and not READS_ONLY_STRUCTURE.isdisjoint(library_names(functions))
     given = [
         each.name
         for each in function.parameters

@@ -25,6 +25,7 @@ from jaxlint.analysis.index.imports import ModuleName
 from jaxlint.analysis.index.project import Project, SourceFile, remembered
 from jaxlint.analysis.syntax.outline import Import
 from jaxlint.knowledge import python
+from jaxlint.knowledge.aliases import ALIASES
 from jaxlint.knowledge.classes import RECORDS, REGISTRATIONS, TRANSPARENT_DECORATORS
 from jaxlint.knowledge.contracts import MEMOISERS
 from jaxlint.knowledge.libraries import KNOWN_NAMES, PROGRESS_BARS
@@ -210,7 +211,8 @@ def argument_for(function: Block, name: str, site: CallSite) -> Term:
 def member(project: Project, owner: Symbol, name: str) -> Symbols:
     if type(owner) is ModuleName:
         if not owner.roots:
-            return (ModuleName(f"{owner.dotted}.{name}"),)
+            dotted = f"{owner.dotted}.{name}"
+            return (ModuleName(ALIASES.get(dotted, dotted)),)
         return _module_member(project, owner, name)
     if type(owner) is Instance:
         return _instance_member(project, owner.cls, name)

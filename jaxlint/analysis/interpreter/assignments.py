@@ -215,5 +215,5 @@ def _store_into_array(
     elif owner.library and is_traced(key.single) and key.single.is_single:
         tracers.need_value(frame, key.single, "host", Consumer("numpy-index"), key.indices[0][1])
     else:
-        effects.note_write(frame, owner.same_as or owner, effects.CONTENT, UNKNOWN, statement)
+        effects.note_write(frame, owner.same_as or owner, effects.CONTENT, owner, statement)
         frame.may_wait()

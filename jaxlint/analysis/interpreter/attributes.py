@@ -360,9 +360,8 @@ def _store_on_instance(
         if owner is owner.cls.stand_in:
             return
     # The heap is not saved around branches, so an assignment that may be skipped only widens.
-    last, trace = owner.last_stores.get(name), frame.region.staged
-    is_put_back = last and trace and last.staged is trace and not frame.region.may_be_skipped(trace)
-    overwrites = last is frame.region or is_put_back
+    overwrites = owner.last_stores.get(name) is frame.region
+    overwrites |= effects.note_if_restored(frame, owner, name, value, statement)
     owner.last_stores[name] = frame.region
     owner.latest_callables[name] = (
         value if isinstance(value, Function | Partial | Wrapped) else None

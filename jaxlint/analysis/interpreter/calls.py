@@ -125,7 +125,8 @@ def _gather(frame: Frame, node: cst.Call, callee: Value = UNKNOWN) -> Call:
     is_harmless = isinstance(callee, Imported) and callee.name.dotted in READS_ONLY_STRUCTURE
     for position, written in enumerate(node.args):
         expression = written.value
-        value = variables.peek(frame, expression) if is_harmless else frame.evaluate(expression)
+        is_a_template = is_harmless and position == 0
+        value = variables.peek(frame, expression) if is_a_template else frame.evaluate(expression)
         if written.keyword:
             keyword = written.keyword.value
             call.keywords[keyword] = Argument(value, frame.at(expression), keyword, keyword)

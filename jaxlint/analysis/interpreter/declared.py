@@ -67,8 +67,8 @@ def is_numeric(frame: Frame, value: Unknown) -> bool:
     return value.is_numeric or name in NUMBER_TYPES or name in ARRAY_TYPES
 
 
-def is_a_list(frame: Frame, value: Value) -> bool:
-    return is_unknown(value) and _library_type(frame, value) in ("builtins.list", "typing.List")
+def is_a_list(frame: Frame, value: Unknown) -> bool:
+    return _library_type(frame, value) in ("builtins.list", "typing.List")
 
 
 def in_class(cls: Class, name: str) -> tuple[Place, Scope] | None:
@@ -77,7 +77,7 @@ def in_class(cls: Class, name: str) -> tuple[Place, Scope] | None:
     return (field.annotation, field.scope) if field and field.annotation else None
 
 
-def item_of(frame: Frame, container: Value) -> Value:
+def item_of(frame: Frame, container: Value, is_iterated: bool = False) -> Value:
     """An item of what is declared as `list[Model]`, or as a dict of such."""
     if not (is_unknown(container) and container.annotation) or frame.region.traced:
         return UNKNOWN
@@ -86,7 +86,7 @@ def item_of(frame: Frame, container: Value) -> Value:
     position = ITEM_TYPES.get(kind)
     if position is None or not isinstance(node, cst.Subscript) or len(node.slice) != position + 1:
         return UNKNOWN
-    inner = annotation.at(getattr(node.slice[position].slice, "value", node))
+    inner = annotation.at(getattr(node.slice[0 if is_iterated else position].slice, "value", node))
     return Unknown((inner, scope)) if isinstance(evaluate(frame, inner, scope), Class) else UNKNOWN
 
 

@@ -11,7 +11,7 @@ from jaxlint.analysis.index.facts import Item, root_name
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Call
 from jaxlint.analysis.model.classes import Instance
-from jaxlint.analysis.model.events import Captured, Mutated
+from jaxlint.analysis.model.events import Captured, Mutated, Restored
 from jaxlint.analysis.model.lattice import is_number, traced_among
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import WEIGHTS, Capture, Scope
@@ -89,6 +89,18 @@ def note_mutation(
         frame.record(event)
     elif born is region.compiled and _gives_nothing(frame, born, target):
         frame.record(Mutated(statement, target, None, False, "in vain"))
+
+
+def note_if_restored(frame: Frame, owner: Instance, name: str, value: Value, place: Place) -> bool:
+    """For a store, which may be a setter's that swaps a value in and back out."""
+    staged = frame.region.staged
+    if not (staged and staged.trace):
+        return False
+    original = staged.trace.originals.setdefault((owner, name), owner.attributes.get(name))
+    is_restored = value is original and not frame.region.may_be_skipped(staged)
+    if is_restored:
+        frame.record(Restored(place))
+    return is_restored
 
 
 def _gives_nothing(frame: Frame, compiled: Region, target: Place) -> bool:

@@ -18,6 +18,7 @@ from jaxlint.analysis.model.values import (
     constant_of,
     drift_of,
 )
+from jaxlint.analysis.syntax.names import assignments, dotted
 
 _LATER_ARMS = {cst.Is: 1, cst.Equal: 1, cst.IsNot: 0, cst.NotEqual: 0, cst.GreaterThan: 0}
 
@@ -36,12 +37,18 @@ def later_arm(frame: Frame, node: cst.If | cst.IfExp) -> int | None:
         return None
     match test.left, test.comparisons:
         case cst.Name(value=name), [cst.ComparisonTarget(operator, cst.Name(value="None"))]:
-            return _LATER_ARMS.get(type(operator)) if loop.assigned[name] else None
+            return _LATER_ARMS.get(type(operator)) if _is_only_set_at(node, loop, name) else None
         case cst.Name(value=name), [cst.ComparisonTarget(operator, cst.Integer(value=first))]:
             drift = drift_of(frame.scope.variables.get(name))
             if drift and drift.is_bare and drift.is_exact and drift.loop is loop:
                 return _LATER_ARMS.get(type(operator)) if str(drift.source.start) == first else None
     return None
+
+
+def _is_only_set_at(test: cst.If | cst.IfExp, loop: Loop, name: str) -> bool:
+    """Any other assignment may make it None again."""
+    own = [target for _, target, _ in assignments(test) if dotted(target) == name]
+    return 0 < loop.assigned[name] == (len(own) if type(test) is cst.If else 1)
 
 
 def is_extended(frame: Frame, value: Value) -> bool:

@@ -43,9 +43,11 @@ def is_within(frame: Frame, function: Function, call: Call) -> bool:
     setting = is_under_trace, frame.is_muted, frame.region.is_rehearsal and not is_under_trace
     visit = definition, setting, is_spent, *map(is_traced, values)
     session.visits[visit] += 1
-    if (count := session.visits[visit]) == 1 or count > _MOST_VISITS:
-        return count == 1
-    return _may_consume(frame, function) or _gives_a_closure(frame, function)
+    count = session.visits[visit]
+    return count == 1 or (
+        count <= _MOST_VISITS
+        and (_may_consume(frame, function) or _gives_a_closure(frame, function))
+    )
 
 
 def _may_consume(frame: Frame, function: Function) -> bool:

@@ -141,7 +141,7 @@ def consume_out_of_sight(frame: Frame, method: str, call: Call) -> None:
     for argument in filter(None, (*given, call.keywords.get(KEY_OPTION))):
         if isinstance(argument.value, Array) and argument.value.dtype == "key":
             consume_argument(frame, argument, "unseen", call)
-    for argument in call.arguments if frame.session.split_keys else ():
+    for argument in call.positional if frame.session.split_keys else ():
         if frame.session.split_keys.get(identity_of(argument.value)) is frame.scope:
             consume_argument(frame, argument, "handed", call)
 

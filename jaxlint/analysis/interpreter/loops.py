@@ -1,7 +1,7 @@
 """Loops and comprehensions.
 
 A loop's body runs twice: a rehearsal that learns what one pass changes, then a pass that stands
-for all the later ones.
+for all the later ones. If the first pass replaces a None, the second is rehearsed too.
 """
 
 from __future__ import annotations
@@ -30,7 +30,14 @@ from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.drift import counting
 from jaxlint.analysis.model.events import Unrolled
-from jaxlint.analysis.model.lattice import LONG_AXIS, carry_over, children, element_of, merge
+from jaxlint.analysis.model.lattice import (
+    LONG_AXIS,
+    Variables,
+    carry_over,
+    children,
+    element_of,
+    merge,
+)
 from jaxlint.analysis.model.regions import Loop, Turn
 from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import (
@@ -138,8 +145,7 @@ def _next_item(frame: Frame, iterable: Value, loop: Loop) -> Value:
         return Scalar(iterable.kind, drift=drift)
     item = protocols.call(frame, iterable, "__next__", loop.header) or element_of(iterable)
     node = loop.place.node
-    if item is UNKNOWN and declared.is_a_list(frame, iterable):
-        item = declared.item_of(frame, iterable)
+    item = declared.item_of(frame, iterable, is_iterated=True) if item is UNKNOWN else item
     if isinstance(iterable, Sequence) and iterable.items is None:
         item = counters.taken_over(frame, item, loop)
     if item is UNKNOWN and frame.region.traced and (objects := _one_of_each_class(iterable)):
@@ -176,9 +182,11 @@ def _repeat(frame: Frame, loop: Loop, one_pass: Callable[[], bool]) -> None:
     operations, supposed = tally.traced_operations, list[counters.Supposed]()
     yielded = len(frame.yields)
     # Inside a rehearsal one pass is enough, which keeps nested loops from costing 2**depth.
-    rehearsals = [True] if outer.is_rehearsal else [False, True]
-    while rehearsals:
-        is_rehearsal, is_first = rehearsals.pop(), not loop.passes
+    started: Variables = {}
+    for kind in ("first",) if outer.is_rehearsal else ("first", "second", "later"):
+        if kind == "second" and not started:
+            continue
+        is_rehearsal = kind != "later"
         before, frame.continues = dict(scope.variables), []
         progress = len(session.events), tally.traced_operations, tally.decided_tests
         frame.region = outer.pass_through(loop, is_rehearsal)
@@ -192,12 +200,11 @@ def _repeat(frame: Frame, loop: Loop, one_pass: Callable[[], bool]) -> None:
         is_idle = progress == (len(session.events), tally.traced_operations, tally.decided_tests)
         if is_idle and len(frame.yields) == yielded:
             break  # It has nothing to do with JAX, and another pass would take the same paths.
-        if is_first and rehearsals and (started := first_pass.started(loop, before, after)):
-            rehearsals.append(True)  # The first pass was unlike the others.
+        if is_rehearsal and not outer.is_rehearsal:
+            started = first_pass.started(loop, before, after) if kind == "first" else {}
             scope.variables.update(started)
-            del frame.yields[yielded:]
-        elif is_rehearsal and not outer.is_rehearsal:
-            supposed = counters.suppose(frame, loop, before, after, scope.variables)
+            if not started:
+                supposed = counters.suppose(frame, loop, before, after, scope.variables)
             del frame.yields[yielded:]  # Those of the next pass stand for all.
     frame.region = outer
     counters.forget(frame, loop)

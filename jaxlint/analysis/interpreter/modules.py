@@ -15,6 +15,7 @@ from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import UNKNOWN, Deferred, Imported, Scalar, Value, constant
 from jaxlint.analysis.syntax.outline import Import
 from jaxlint.knowledge import python
+from jaxlint.knowledge.aliases import ALIASES
 from jaxlint.knowledge.libraries import KNOWN_NAMES, NUMERIC_CONSTANTS
 
 _BUILTINS = {name: Imported(ModuleName(f"builtins.{name}")) for name in python.BUILTINS}
@@ -58,6 +59,7 @@ def imported_member(session: Session, owner: ModuleName, name: str) -> Value:
     if known := session.members.get((owner, name)):
         return known
     dotted = f"{owner.dotted}.{name}"
+    dotted = dotted if owner.roots else ALIASES.get(dotted, dotted)
     if dotted in NUMERIC_CONSTANTS:
         return constant(getattr(math, name))
     if not owner.roots or dotted in KNOWN_NAMES or dotted in session.project.wrappers:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterable
 from dataclasses import replace
-from math import prod
 
 from jaxlint.analysis.interpreter import counters, numbers, selections
 from jaxlint.analysis.interpreter.frame import Frame
@@ -75,7 +74,7 @@ def of_call(frame: Frame, name: str, call: Call, result: Value) -> Value:
             pieces = [first, call.value(sizes.ADDING_FUNCTIONS[name], "values")]
         if pieces is None or len(pieces) < 2:
             return sized(frame, result, size_of(first), call.place)
-        return of_join(frame, pieces, result, call.place)
+        return of_join(frame, pieces, result, call.place, _axis_of_join(name, call))
     if name in sizes.PADDING_FUNCTIONS:
         return _padded(frame, call, result)
     if name in sizes.DELETING_FUNCTIONS:
@@ -92,8 +91,16 @@ def of_call(frame: Frame, name: str, call: Call, result: Value) -> Value:
     return sized(frame, result, _of_result(name, call), call.place) if is_drifting else result
 
 
-def of_join(frame: Frame, pieces: list[Value], result: Value, place: Place) -> Value:
-    return counters.resized(frame, sized(frame, result, joined(pieces), place))
+def of_join(
+    frame: Frame, pieces: list[Value], result: Value, place: Place, axis: int | None = None
+) -> Value:
+    return counters.resized(frame, sized(frame, result, joined(pieces, axis), place))
+
+
+def _axis_of_join(name: str, call: Call) -> int | None:
+    given = call.argument(1, "axis")
+    axis = constant_of(given.value) if given else 0
+    return axis if name in sizes.JOINING_ALONG_AN_AXIS and type(axis) is int else None
 
 
 def _padded(frame: Frame, call: Call, result: Value) -> Value:
@@ -151,25 +158,28 @@ def of_draw(call: Call) -> Drift | None:
     return _extent(call.value(None, "size"))
 
 
-def joined(pieces: list[Value]) -> Drift | None:
+def joined(pieces: list[Value], axis: int | None = None) -> Drift | None:
     """One piece may change. Where two do, one is as a rule the other's padding."""
     changing = [drift for piece in pieces if (drift := size_of(piece))]
     if len(changing) != 1 or changing[0].is_cut:
         return None
     if changing[0].is_remainder:
         return changing[0]._replace(is_remainder=False)
-    added = [_fixed_size(piece) for piece in pieces if not size_of(piece)]
+    added = [_fixed_size(piece, axis) for piece in pieces if not size_of(piece)]
     count = sum(1 if size is None else size for size in added)
     drift = changing[0].through(lambda size: size + count)
     this_join = object()
     return drift._replace(additions=drift.additions | {this_join}) if None in added else drift
 
 
-def _fixed_size(value: Value) -> int | None:
+def _fixed_size(value: Value, axis: int | None) -> int | None:
     if isinstance(value, Sequence) and value.items is not None:
         return len(value.items)
     shape = value.shape if isinstance(value, Array) else () if is_number(value) else None
-    return None if shape is None or None in shape else prod(filter(None, shape))
+    axis = 0 if shape and len(shape) == 1 else axis
+    if shape and axis is not None and -len(shape) <= axis < len(shape):
+        return shape[axis]
+    return 1 if shape is not None and set(shape) <= {1} else None
 
 
 def width(bounds: Bounds) -> Drift | None:

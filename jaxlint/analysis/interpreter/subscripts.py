@@ -30,6 +30,7 @@ from jaxlint.analysis.model.lattice import (
     element_of,
     hashable_key,
     join_all,
+    named,
     part_of,
     token_of,
     traced_among,
@@ -46,7 +47,6 @@ from jaxlint.analysis.model.values import (
     LibraryObject,
     Scalar,
     Sequence,
-    Unknown,
     Value,
     constant_of,
     drift_of,
@@ -176,10 +176,9 @@ def item_of(frame: Frame, owner: Value, key: Key, place: Place) -> Value:
             _need_index(frame, key, "sequence-index")
         name = constant_of(key.single) if key.is_text else None
         item = counters.held(frame, identity_of(owner), name) or UNKNOWN
-        if item is UNKNOWN and key.single:
-            item = declared.item_of(frame, owner)
         if item is not UNKNOWN:
             return item
+        item = declared.item_of(frame, owner) if key.single else item
     return _with_identity(frame, owner, key, _with_size(frame, owner, key, item, place))
 
 
@@ -240,7 +239,7 @@ def _with_identity(frame: Frame, owner: Value, key: Key, item: Value) -> Value:
         return item
     if isinstance(item, Array):
         return tracers.as_part(frame, owner, index, item)
-    return frame.session.part(identity, index, Unknown()) if type(index) in (int, str) else item
+    return frame.session.part(identity, index, named(item)) if type(index) in (int, str) else item
 
 
 def _item_of_sequence(frame: Frame, owner: Sequence, key: Key, place: Place) -> Value:

@@ -218,6 +218,11 @@ class HostValueRead(Event):
 
 
 @dataclass(eq=False, slots=True)
+class Restored(Event):
+    """On every path, a trace gives an attribute back the value that it first had."""
+
+
+@dataclass(eq=False, slots=True)
 class Mutated(Event):
     """State that outlives the trace is changed inside it."""
 

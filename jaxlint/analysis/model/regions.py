@@ -107,6 +107,8 @@ class Trace:
     is_seeded: bool = False
     """Whether the body seeds the host's random numbers, and so means them to be fixed."""
     captures: dict[object, Capture] = field(default_factory=dict)
+    originals: dict[object, Value | None] = field(default_factory=dict)
+    """What each attribute that it assigns held before."""
     updated: set[Value] = field(default_factory=set)
     """The modules whose weights it replaces."""
     updated_arguments: list[Value] = field(default_factory=list)

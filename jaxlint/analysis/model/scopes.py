@@ -28,6 +28,11 @@ class Capture:
     also_at: tuple[Place, ...] = ()
     """The later reads in the same trace."""
 
+    @property
+    def is_changed_in_part(self) -> bool:
+        """Whether items of a NumPy array were assigned."""
+        return self.changed_at is not None and self.changed_to is self.value
+
 
 class Snapshot(NamedTuple):
     """A name, or a list of that name, that a loop gives the value of another."""

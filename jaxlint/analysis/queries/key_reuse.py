@@ -78,14 +78,16 @@ def reuses(analysis: Analysis) -> Iterator[Reuse]:
             reuse = _pair(analysis, other, event)
             if reuse and (event.how != "handed" or unused_part(analysis, reuse)):
                 yield reuse
-        others += [event] * (event.how != "handed")
+        if event.how != "handed":
+            others.append(event)
 
 
 def unused_part(analysis: Analysis, reuse: Reuse) -> str | None:
     """The `b` of `a, b = split(key)`, where a call gets `key` again and nothing gets `b`."""
     first, is_plain = reuse.first, reuse.loop is None and reuse.second.is_direct
     site = analysis.site_at(first.place) if first.is_direct and first.event.how == "split" else None
-    return draws.unread_part(analysis.project, site) if site and is_plain else None
+    name = draws.unread_part(analysis.project, site) if site and is_plain else None
+    return None if name is None or name.startswith("_") else name
 
 
 def idle_sibling(analysis: Analysis, reuse: Reuse) -> tuple[str, Place] | None:

@@ -15,6 +15,7 @@ from jaxlint.analysis.silence.reasons import Reason, Reasons
 from jaxlint.analysis.silence.repeats import about_eager_cost
 from jaxlint.analysis.silence.traces import about_error
 from jaxlint.analysis.syntax.names import dotted, walk
+from jaxlint.knowledge.arrays import FLATTENERS
 
 
 def about_donation(analysis: Analysis, event: Event) -> Reasons:
@@ -26,9 +27,11 @@ def about_donation(analysis: Analysis, event: Event) -> Reasons:
         yield Reason.UP_TO_CALLERS if is_early else Reason.MAY_BE_THE_LAST
     if name := dotted(event.place.node):
         block, extent = analysis.block_at(event.place), analysis.extent_of(event.place)
-        if structure.is_all_that_is_asked(
-            analysis.project, block, name.split(".")[-1], extent, is_a_list
-        ):
+        read = analysis.project, block, name.split(".")[-1], extent
+        is_flattened = structure.is_taken_by(
+            *read, FLATTENERS
+        )  # Even if only its function is kept.
+        if not is_flattened and structure.is_all_that_is_asked(*read, is_a_list):
             yield Reason.READS_NO_DATA
     yield from about_eager_cost(analysis, event)
 

@@ -13,6 +13,7 @@ from jaxlint.analysis.model.events import (
     HostValueRead,
     Mutated,
     Printed,
+    Restored,
     Returned,
 )
 from jaxlint.analysis.model.identity import compiled_identity
@@ -68,8 +69,13 @@ def about_host_value(analysis: Analysis, event: HostValueRead) -> Reasons:
     if _is_traced_for_each_run(analysis, event.region):
         yield Reason.TRACED_EACH_TIME
     site = analysis.site_at(event.place) if event.source == "clock" else None
-    if site and not dataflow.is_returned_or_printed(analysis.project, site):
-        yield Reason.MAY_TIME_THE_TRACE
+    if site and not dataflow.is_returned(analysis.project, site):
+        readings = (each for each in analysis.events(HostValueRead) if each.source == "clock")
+        places = {e.place for e in readings if e.region.activation is event.region.activation}
+        if not dataflow.is_printed(analysis.project, site):
+            yield Reason.MAY_TIME_THE_TRACE
+        elif len(places) == 1:  # It only stamps a message, and measures nothing.
+            yield Reason.SHOWS_NO_VALUE
 
 
 def _is_traced_for_each_run(analysis: Analysis, region: Region) -> bool:
@@ -121,20 +127,17 @@ def _may_return_state(analysis: Analysis, event: Mutated) -> bool:
 
 
 def _is_undone(analysis: Analysis, event: Mutated) -> bool:
+    restores = (each for each in analysis.events(Restored) if each.place == event.place)
+    if any(each.region.staged is event.region.staged for each in restores):
+        return True
     events = analysis.events(Mutated)
     return any(
         later.region.traced is event.region.traced
         and not (later.traced or later.accumulates)
         and _last_name(later.target) == _last_name(event.target)
-        and (later.place != event.place or _is_set_by_another_call(event, later))
+        and later.place != event.place
         for later in events[events.index(event) + 1 :]
     )
-
-
-def _is_set_by_another_call(first: Mutated, second: Mutated) -> bool:
-    """Of two runs of one statement, as in a setter that swaps a value in and back out."""
-    calls = [[r.place for r in each.region.outward() if r.call] for each in (first, second)]
-    return isinstance(first.place.node, cst.Assign) and calls[0] != calls[1]
 
 
 def _is_balanced(analysis: Analysis, event: Mutated) -> bool:
@@ -168,10 +171,14 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
         is_opaque and stale.capture.key != WEIGHTS
     ):
         yield Reason.MAY_REHASH
-    if all(
-        _is_a_template(analysis, each) for each in (stale.capture.place, *stale.capture.also_at)
-    ):
+    captured = (stale.capture.place, *stale.capture.also_at)
+    reads = [(analysis.block_at(at), _last_name(at), analysis.extent_of(at)) for at in captured]
+    if all(structure.is_all_that_is_asked(analysis.project, *each) for each in reads):
         yield Reason.READS_NO_DATA
+    if stale.capture.is_changed_in_part and all(
+        structure.is_only_indexed(analysis.project, *each) for each in reads
+    ):
+        yield Reason.OTHER_ITEMS
     rows = {(each.filename, each.start.row) for each in (stale.changed_at, stale.place.span)}
     name = _last_name(stale.capture.place)
     for event in analysis.events(Mutated):
@@ -195,11 +202,6 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
         yield Reason.COMPILES_AFRESH
     is_once = not rebinding.is_update and _only_sets_up(analysis, rebinding.function)
     yield Reason.SET_ONCE if is_once else Reason.UP_TO_CALLERS
-
-
-def _is_a_template(analysis: Analysis, read: Place) -> bool:
-    block, extent = analysis.block_at(read), analysis.extent_of(read)
-    return structure.is_all_that_is_asked(analysis.project, block, _last_name(read), extent)
 
 
 def _only_sets_up(analysis: Analysis, function: Block) -> bool:

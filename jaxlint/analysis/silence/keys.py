@@ -41,6 +41,8 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
         yield Reason.SHAPES_ONLY
     if _may_be_new_on_each_read(analysis, first.event.key):
         yield Reason.MAY_HAVE_CHANGED
+    if second.event.how == "handed" and not _gives_a_variable(analysis, second):
+        yield Reason.MAY_BE_UNUSED
     if _is_benchmarked(analysis, second):
         yield Reason.DISCARDED
     if loop:
@@ -109,6 +111,13 @@ def about_stored_key(analysis: Analysis, stored: StoredKey) -> Reasons:
         if all(each.frequency in ("once", "tested") for each in paths):
             yield Reason.RUNS_ONCE
         yield Reason.UP_TO_CALLERS if stored.dropped else Reason.MAY_BE_FIXED_NOISE
+
+
+def _gives_a_variable(analysis: Analysis, way: Way) -> bool:
+    """Whether the call's result is kept or returned, as a draw's is and a logger's is not."""
+    site = analysis.site_at(way.place)
+    found = uses.uses_in(analysis.project, site.block).get(site, ()) if site else ()
+    return any(each.statement.kind in ("assign", "return") for each in found)
 
 
 def _advances(analysis: Analysis, way: Way) -> bool:

@@ -583,3 +583,9 @@ def second_run_finds_every_value():
     for _ in range(3):
         for epoch in range(9):
             scale(X, 0.9**epoch)
+
+
+def key_is_handed_to_code_that_draws_nothing():
+    key, used = jax.random.key(0), []
+    jax.random.split(key)
+    used.append(key)

@@ -218,7 +218,7 @@ class Attempt:
         leading = [each for each in offered if inner and products.within(each, inner)]
         if function is None and leading:
             # Its own callers may run a hidden closure only under a trace, or only once.
-            is_local = self._witness.target.claim == claims.Misbehaves("reuses-key")
+            is_local = self._witness.target.claim in claims.KEY_CLAIMS
             function = products.within(leading[0], inner) if is_local else leading[0]
         if function is None and inner and inspect.isfunction(result) and offered:
             function = result  # It may make the closure that holds the finding.

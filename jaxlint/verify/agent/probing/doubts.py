@@ -49,7 +49,7 @@ class Liberties:
         if target.claim == claims.Raises("deleted"):
             is_member = any(isinstance(each, (ast.Attribute, ast.Subscript)) for each in path[-1:])
             return self.decided_a_branch or (self.skipped_an_effect and is_member)
-        if target.claim != claims.Misbehaves("reuses-key"):
+        if target.claim not in claims.KEY_CLAIMS:
             return False
         in_loop = list(itertools.dropwhile(lambda node: not isinstance(node, _LOOPS), path))
         return (

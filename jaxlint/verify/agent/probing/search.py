@@ -79,7 +79,7 @@ class Search:
         self._may_be_warm, self._was_cleared = True, False
         for place in () if is_raised else (*target.callers, target.call, target.span):
             self._settings |= settings_for(loader, place) if place else {}
-        if target.claim == claims.Misbehaves("reuses-key"):  # One leaf could not share its key.
+        if target.claim in claims.KEY_CLAIMS:  # One leaf could not share its key.
             self._settings |= dict.fromkeys(mapped_trees(loader, target.span), TREE)
 
     def run(self) -> Result:

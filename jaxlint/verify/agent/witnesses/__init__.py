@@ -12,7 +12,7 @@ from .effects import HostEffect
 from .errors import DiscardedUpdate, Raises, UnpassableOption
 from .lost_state import LostState
 from .mutations import LeakedTracer, Mutation
-from .random_keys import ReusedKey
+from .random_keys import HandedKey, ReusedKey
 from .recompiles import Recompiles
 from .stale import StaleValue
 from .styles import CallStyles
@@ -37,6 +37,7 @@ _BY_CLAIM: dict[claims.Claim, type[Witness]] = {
     claims.Misbehaves("unrolls"): UnrolledLoop,
     claims.Misbehaves("reconverts"): RoundTrip,
     claims.Misbehaves("reuses-key"): ReusedKey,
+    claims.Misbehaves("hands-key-on"): HandedKey,
     claims.Misbehaves("stops-clock-early"): EarlyClock,
 }
 

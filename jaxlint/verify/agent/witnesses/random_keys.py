@@ -27,6 +27,9 @@ _FAULT, _OTHER = "fault", "other"
 _EXAMINED = 200
 _RECENT = 8
 """A key is compared with so many before it. Further back lies other work with the same seed."""
+_NO_DRAW_SEEN = unverified(
+    "no draw seen: outside jit, nothing shows what the call does with its key"
+)
 
 
 class _Draw(NamedTuple):
@@ -189,6 +192,19 @@ class ReusedKey(Witness):
             advice = "run a command in which both draws happen, one after the other"
             return unverified(f"no reuse seen: {key} was not consumed twice in a row", advice)
         return None
+
+
+class HandedKey(ReusedKey):
+    """Only a compiled program shows whether code that gets a key draws from it."""
+
+    def see(self, role: str, value: Observed) -> None:
+        if internals.is_staging():
+            super().see(role, value)
+        else:
+            self.count("eager")
+
+    def weigh(self) -> Judgement | None:
+        return super().weigh() or (_NO_DRAW_SEEN if self.counts["eager"] else None)
 
 
 def _pairs(draws: list[_Draw]) -> Iterator[tuple[_Draw, _Draw]]:

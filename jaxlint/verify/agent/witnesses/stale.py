@@ -173,7 +173,7 @@ class StaleValue(Witness):
         if counts["not compiled in"]:
             return unverified(
                 f"not compiled in: arrays of {subject} changed, but the program holds no copy",
-                "it is sound if the trace reads only their shapes",
+                "see whether the trace reads more than their shapes",
             )
         if counts["concrete"]:
             advice = f"run a command that changes {subject} between two calls with the same shapes"
