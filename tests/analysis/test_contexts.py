@@ -600,3 +600,20 @@ def test_a_time_that_only_stamps_a_message_is_not_reported():
             return x
     """
     assert_marks_are_met({"log.py": source})
+
+
+def test_a_call_that_lacks_an_argument_never_reaches_the_body():
+    source = """
+        import jax, jax.numpy as jnp
+
+        def find(pins, position):
+            return jnp.argwhere(pins)
+
+        def count(pins, position):
+            return jnp.argwhere(pins)  # expect: JIT404
+
+        @jax.jit
+        def step(pins):
+            return count(pins, position=1), find(pins)
+    """
+    assert_marks_are_met({"a.py": source})

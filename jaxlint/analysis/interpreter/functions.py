@@ -100,9 +100,18 @@ def call_function(
         if is_spent or not horizon.is_within(frame, function, call):
             tally.refusals += 1
             return escapes.call_unknown(frame, call)
+        if _lacks_an_argument(function, call):
+            return escapes.call_unknown(frame, call)  # It raises before any of the body runs.
         return _run(frame, function, call, on_yield)
 
     return run() if on_yield else reuse.run_or_reuse(frame, function, call, run)
+
+
+def _lacks_an_argument(function: Function, call: Call) -> bool:
+    signature = function.definition.signature
+    left = (*signature.positional[len(call.positional) :], *signature.keyword_only)
+    is_missing = any(each.default is None and each.name not in call.keywords for each in left)
+    return is_missing and not (call.is_open or call.is_supposed)
 
 
 def _run(
