@@ -51,10 +51,17 @@ def innermost_pass(region: Region) -> Region | None:
 
 def resized(frame: Frame, value: Value) -> Value:
     """Note that it is longer or shorter than what it was made from."""
-    if frame.region.is_rehearsal:
-        value = named(value)
-        frame.session.resized.add(identity_of(value) or value)
+    value = named(value)
+    frame.session.resized.add(identity_of(value) or value)
     return value
+
+
+def sized_like(frame: Frame, array: Array, model: Array) -> Array:
+    """For an array that has just been made."""
+    array.drift = model.drift
+    if is_resized(frame, model):
+        resized(frame, array)
+    return array
 
 
 def is_resized(frame: Frame, value: Value) -> bool:

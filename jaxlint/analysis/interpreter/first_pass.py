@@ -54,4 +54,6 @@ def _is_only_set_at(test: cst.If | cst.IfExp, loop: Loop, name: str) -> bool:
 def is_extended(frame: Frame, value: Value) -> bool:
     """Whether the later arm's value stands for both. Only a size that keeps changing does."""
     drift = None if isinstance(value, Scalar) else drift_of(value)
-    return counters.is_resized(frame, value) or bool(drift and frame.region.pass_of(drift.loop))
+    if frame.region.is_rehearsal and counters.is_resized(frame, value):
+        return True
+    return bool(drift and frame.region.pass_of(drift.loop))

@@ -133,7 +133,7 @@ class Session:
     drifting: dict[Slot, Value] = field(default_factory=dict)
     """The attributes, entries and outer variables that running loops change, by holder and key."""
     resized: set[Value] = field(default_factory=set)
-    """What a rehearsal has made longer or shorter."""
+    """What has been made longer or shorter than its source."""
     masks: dict[Value | None, tuple[Test, ...]] = field(default_factory=dict)
     """By their identities: those that a running loop has made outside any trace."""
     seeded_in: Region | None = None

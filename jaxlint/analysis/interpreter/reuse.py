@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
+from jaxlint.analysis.interpreter import counters
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Call
 from jaxlint.analysis.model.classes import Instance
@@ -46,7 +47,8 @@ def run_or_reuse(frame: Frame, function: Function, call: Call, run: Callable[[],
         tally.refusals += bool(outcome.least_depth)
         if outcome.waits:
             frame.may_wait()
-        return _renewed(outcome.result, dict(zip(outcome.identities, values, strict=True)), call)
+        given = dict(zip(outcome.identities, values, strict=True))
+        return _renewed(frame, outcome.result, given, call)
     before = tally.effects + tally.tracers_needed, tally.traced_operations, tally.refusals
     had_pending = session.pending is not None
     result = run()
@@ -93,11 +95,13 @@ def _names_an_option(value: Value) -> bool:
     return found is not None and found.option is not None
 
 
-def _renewed(value: Value, arguments: dict[Value | None, Value], call: Call) -> Value:
+def _renewed(frame: Frame, value: Value, arguments: dict[Value | None, Value], call: Call) -> Value:
     """The result as this call would have given it."""
     if isinstance(value, Sequence):
-        items = value.items and [_renewed(item, arguments, call) for item in value.items]
-        return Sequence(value.place, value.born, "tuple", items, _renewed(value.element, {}, call))
+        items = value.items and [_renewed(frame, item, arguments, call) for item in value.items]
+        return Sequence(
+            value.place, value.born, "tuple", items, _renewed(frame, value.element, {}, call)
+        )
     if (identity := identity_of(value)) is None:
         return value
     if identity in arguments:
@@ -106,4 +110,5 @@ def _renewed(value: Value, arguments: dict[Value | None, Value], call: Call) -> 
     if isinstance(fresh, Array) and fresh.origin:
         source = traced_among(argument.value for argument in call.arguments)
         fresh.origin = source.origin if source else Step(call.place, "this call gives a tracer")
-    return fresh if isinstance(fresh, Array) else UNKNOWN
+    fresh = fresh if isinstance(fresh, Array) else UNKNOWN
+    return counters.resized(frame, fresh) if counters.is_resized(frame, value) else fresh

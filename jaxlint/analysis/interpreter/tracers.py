@@ -218,10 +218,10 @@ def as_result(
         if isinstance(leaf, Array) and leaf.library:
             if outer.staged and leaf.origin:
                 return Array("jax", None, leaf.origin, leaf.is_single, leaf.dtype)
-            if not leaf.is_single or outer.traced:
+            is_changing = leaf.drift or (outer.is_rehearsal and counters.is_resized(frame, leaf))
+            if outer.traced or not (leaf.is_single or is_changing):
                 return UNKNOWN
-            result = Array("jax", place, drift=leaf.drift)
-            return counters.resized(frame, result) if counters.is_resized(frame, leaf) else result
+            return counters.sized_like(frame, Array("jax" if leaf.is_single else None, place), leaf)
         if isinstance(leaf, Instance) and depth and traits.flattening(leaf.cls) == "fields":
             attributes = {
                 name: held

@@ -50,7 +50,8 @@ def _map(frame: Frame, call: Call, gives_path: bool) -> Value:
     is_one_array = bool(trees) and isinstance(trees[0], Array) and trees[0].is_single
     result = one_leaf() if is_one_array else passes.repeatedly(frame, loop, one_leaf)
     if is_traced(result) and trees:
-        return tracers.derived(frame, result, is_single=is_one_array)
+        mapped = tracers.derived(frame, result, is_single=is_one_array)
+        return counters.sized_like(frame, mapped, result)
     if isinstance(result, LibraryObject) and result.kind == "ref":
         return result
     tree = sizes.sized(frame, UNKNOWN, sizes.size_of(result), call.place)
@@ -64,7 +65,10 @@ def _leaf_of(tree: Value) -> Value:
     if isinstance(tree, Array) and tree.drift and not tree.origin:
         return Array(None, tree.place, drift=tree.drift)
     source = traced_among([tree])
-    return Array("jax", None, source.origin, option=source.option) if source else UNKNOWN
+    if source is None:
+        return UNKNOWN
+    drift = source.drift if source is tree else None
+    return Array("jax", None, source.origin, option=source.option, drift=drift)
 
 
 def _leaves(frame: Frame, call: Call) -> Value:
