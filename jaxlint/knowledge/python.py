@@ -52,6 +52,12 @@ COMMON_METHODS = frozenset(name for kind in (dict, list, set, str) for name in d
 )
 """A call of one of these on a value of unknown type is no sign of a method in the project."""
 
+TAKING_OUT = words("clear pop popleft remove")
+"""Methods by which a list, a set or a deque loses items."""
+
+KEEPS_THE_TIME = "timestamp"
+"""The method that gives a `datetime` as a number."""
+
 HOST_TYPES = within("builtins", "bool complex float int str") | within("numpy", "generic ndarray")
 """No tracer is an instance of these."""
 

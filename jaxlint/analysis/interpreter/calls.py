@@ -71,7 +71,7 @@ from jaxlint.knowledge.contracts import HOST_CALLBACKS
 from jaxlint.knowledge.higher_order import DECORATING_FLOW, HIGHER_ORDER
 from jaxlint.knowledge.objects import READS_ONLY_STRUCTURE
 from jaxlint.knowledge.optimizers import STEADY_SCHEDULES
-from jaxlint.knowledge.python import COMMON_METHODS
+from jaxlint.knowledge.python import COMMON_METHODS, KEEPS_THE_TIME, TAKING_OUT
 from jaxlint.knowledge.state import VARIABLE_METHODS
 
 # Callable objects can call one another in a ring without any function in between.
@@ -93,7 +93,7 @@ def evaluate_call(frame: Frame, node: cst.Call) -> Value:
     if isinstance(held := attributes.held_path(frame, func), Wrapped):
         return call_value(frame, held, _gather(frame, node))
     owner, name = attributes.evaluate_owner(frame, func), func.attr.value
-    if name in COMMON_METHODS or name == "popleft":
+    if name in COMMON_METHODS or name in TAKING_OUT:
         frame.session.forget_parts(owner, has_grown=name == "append")
     if name == "append" and is_unknown(owner):
         growth.note_on_unknown(frame, func.value, owner, declared.is_a_list(frame, owner))
@@ -245,7 +245,7 @@ def _call_method(frame: Frame, owner: Value, name: str, call: Call) -> Value:
     if isinstance(owner, Scalar) and owner.kind is str and name == "format":
         host.check_format(frame, owner, call)
         return host.formatted(frame, [argument.value for argument in call.arguments])
-    if isinstance(owner, Scalar) and owner.clock and name == "timestamp":
+    if isinstance(owner, Scalar) and owner.clock and name == KEEPS_THE_TIME:
         return owner
     if isinstance(owner, Scalar) and owner.drift and name == "item":
         frame.may_wait()

@@ -181,8 +181,8 @@ def _repeat(frame: Frame, loop: Loop, one_pass: Callable[[], bool]) -> None:
     saved, frame.breaks = (frame.breaks, frame.continues), []
     operations, supposed = tally.traced_operations, list[counters.Supposed]()
     yielded = len(frame.yields)
-    # Inside a rehearsal one pass is enough, which keeps nested loops from costing 2**depth.
     started: Variables = {}
+    # Inside a rehearsal one pass is enough, which keeps nested loops from costing 2**depth.
     for kind in ("first",) if outer.is_rehearsal else ("first", "second", "later"):
         if kind == "second" and not started:
             continue

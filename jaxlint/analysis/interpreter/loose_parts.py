@@ -27,8 +27,7 @@ from jaxlint.analysis.model.values import (
 )
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import first_name, walk
-
-_TAKING_OUT = frozenset({"clear", "pop", "popleft", "remove"})
+from jaxlint.knowledge.python import TAKING_OUT
 
 
 def has_loose_attributes(owner: Value) -> bool:
@@ -88,7 +87,7 @@ def note_store(frame: Frame, statement: Place, owner: Place, value: Value, targe
 
 def note_method(frame: Frame, name: str, call: Call) -> None:
     """An `append` whose result is used is a function of arrays, or makes a new record."""
-    if frame.region.compiled and name in _TAKING_OUT:
+    if frame.region.compiled and name in TAKING_OUT:
         note_store(frame, call.place, call.receiver, UNKNOWN, call.receiver)
     elif frame.region.compiled and name == "append":
         site = frame.module.file.site_at(call.place.span)
