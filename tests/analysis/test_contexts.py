@@ -617,3 +617,43 @@ def test_a_call_that_lacks_an_argument_never_reaches_the_body():
             return count(pins, position=1), find(pins)
     """
     assert_marks_are_met({"a.py": source})
+
+
+def test_a_loop_over_one_subclass_repeats_no_hook_of_its_sibling():
+    source = """
+        import jax
+
+        class Scaler:
+            def fit_transform(self, x):
+                return self.fit(x)
+
+        class MinMax(Scaler):
+            def fit(self, x):
+                return x.min()
+
+        class Pca(Scaler):
+            def fit(self, x):
+                return jax.lax.scan(lambda q, _: (x @ q, None), x, length=5)  {}
+
+        Pca().fit_transform(1)
+        for band in range(50):
+            {}().fit_transform(1)
+    """
+    assert_marks_are_met({"a.py": source.format("", "MinMax")})
+    assert_marks_are_met({"a.py": source.format("# expect: JIT303", "Pca")})
+
+
+def test_a_jit_that_a_constructor_makes_changes_a_finished_object():
+    source = """
+        import jax
+
+        class Force:
+            def __init__(self):
+                @jax.jit
+                def energy(x, params):
+                    self.radii = params["radii"]  # expect: JIT503
+                    return x.sum()
+
+                self.energy = energy
+    """
+    assert_marks_are_met({"a.py": source})

@@ -11,7 +11,7 @@ from jaxlint.analysis.index import hierarchy
 from jaxlint.analysis.index.callers import Caller
 from jaxlint.analysis.index.facts import Attribute, Block, CallSite
 from jaxlint.analysis.index.project import Project
-from jaxlint.analysis.index.symbols import lineage, resolve
+from jaxlint.analysis.index.symbols import Instance, lineage, resolve
 from jaxlint.knowledge.python import CONSTRUCTORS
 
 
@@ -32,10 +32,20 @@ def can_end_in(project: Project, function: Block, calls: Sequence[Caller]) -> bo
     if outer and outer.owner and _is_on_self(last):
         return _share_an_heir(project, [*classes, outer.owner])
     if called[-1].name not in CONSTRUCTORS:
-        return True
+        return _may_be_an_heir(project, last.site, [*classes])
     made = resolve(project, last.site.callee, last.block)
     return not made or any(
         not isinstance(each, Block) or _descends(project, each, classes) for each in made
+    )
+
+
+def _may_be_an_heir(project: Project, site: CallSite, classes: list[Block]) -> bool:
+    """Whether the object whose method is called can belong to all of the classes."""
+    callee = site.callee
+    receivers = resolve(project, callee.owner, site.block) if isinstance(callee, Attribute) else ()
+    return not receivers or any(
+        not (isinstance(each, Instance) and each.is_exact) or _descends(project, each.cls, classes)
+        for each in receivers
     )
 
 

@@ -201,6 +201,8 @@ class _Entries:
         frame = self.session.frame_at(definition.place, _entry(function))
         self.session.pending = None
         frame.call(decorated if function in layers(decorated) else function, call)
+        if isinstance(made := call.value(0), Instance) and made.state == "building":
+            made.state = "built"  # The jits that its constructor has made run later.
         return frame.region
 
     def _enter_under_trace(self, function: Function) -> None:
