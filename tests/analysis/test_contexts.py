@@ -594,9 +594,17 @@ def test_a_time_that_only_stamps_a_message_is_not_reported():
     source = """
         import jax, time
 
+        start = None
+
+        def log(message):
+            global start
+            if start is None:
+                start = time.time()
+            print(f"{time.time() - start}: {message}")
+
         @jax.jit
         def step(x):
-            print(f"{time.time()}: tracing")
+            log("tracing")
             return x
     """
     assert_marks_are_met({"log.py": source})

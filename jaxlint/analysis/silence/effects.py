@@ -70,12 +70,22 @@ def about_host_value(analysis: Analysis, event: HostValueRead) -> Reasons:
         yield Reason.TRACED_EACH_TIME
     site = analysis.site_at(event.place) if event.source == "clock" else None
     if site and not dataflow.is_returned(analysis.project, site):
-        readings = (each for each in analysis.events(HostValueRead) if each.source == "clock")
-        places = {e.place for e in readings if e.region.activation is event.region.activation}
         if not dataflow.is_printed(analysis.project, site):
             yield Reason.MAY_TIME_THE_TRACE
-        elif len(places) == 1:  # It only stamps a message, and measures nothing.
+        elif not _measures_a_span(analysis, event):  # It only stamps a message.
             yield Reason.SHOWS_NO_VALUE
+
+
+def _measures_a_span(analysis: Analysis, reading: HostValueRead) -> bool:
+    """Whether each call of its function reads the clock at another place too."""
+    call = reading.region.activation
+    others = (e for e in analysis.events(HostValueRead) if e.region.activation is call)
+    return any(
+        each.source == "clock"
+        and each.place != reading.place
+        and not any_happens_once(analysis, each.region.outward(call))
+        for each in others
+    )
 
 
 def _is_traced_for_each_run(analysis: Analysis, region: Region) -> bool:
