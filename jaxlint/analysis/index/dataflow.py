@@ -60,7 +60,7 @@ class Derived:
                 return True
             if isinstance(term, Block):
                 pending += free_names(term)
-            elif self.with_sizes or not _is_about_structure(term):
+            elif self.with_sizes or not is_about_structure(term):
                 pending += parts_of(term)
         return False
 
@@ -69,7 +69,7 @@ def _is_path(term: Term) -> bool:
     return type(term) is str or (type(term) is Attribute and _is_path(term.owner))
 
 
-def _is_about_structure(term: Term) -> bool:
+def is_about_structure(term: Term) -> bool:
     if isinstance(term, CallSite):
         return term.callee in ("len", "isinstance", "hasattr", "type")
     return isinstance(term, Attribute) and term.name in ARRAY_METADATA
@@ -158,7 +158,7 @@ def takes_only_the_result(later: CallSite, earlier: CallSite) -> bool:
         if _is_path(term) and term in variables:
             return True
         parts = free_names(term) if isinstance(term, Block) else parts_of(term)
-        return not _is_about_structure(term) and any(draws_on(each, variables) for each in parts)
+        return not is_about_structure(term) and any(draws_on(each, variables) for each in parts)
 
     statements = later.block.body.statements
     between = (s for s in statements if earlier.extent[:2] < s.extent[2:] <= later.extent[:2])

@@ -74,7 +74,7 @@ def evaluate_attribute(frame: Frame, node: cst.Attribute) -> Value:
     owner, name = evaluate_owner(frame, node), node.attr.value
     value = attribute(frame, owner, name, frame.at(node))
     if (
-        frame.region.compiled
+        frame.region.keepers
         and loose_parts.has_loose_attributes(owner)
         and name not in ARRAY_METADATA
     ):
@@ -117,7 +117,7 @@ def attribute(frame: Frame, owner: Value, name: str, place: Place) -> Value:
             host.check_for_tracers(frame)
         value = modules.imported_member(frame.session, owner.name, name)
         if (
-            frame.region.compiled
+            frame.region.keepers
             and isinstance(value, Scalar | Array)
             and (scope := _scope_of(frame, owner))
         ):
@@ -252,7 +252,7 @@ def _of_instance(frame: Frame, instance: Instance, name: str, place: Place) -> V
             value = Scalar(value.kind) if value.constant is not None else UNKNOWN
     is_building = instance.state == "building"
     value = value if is_building else _latest_callable(frame, instance, name) or value
-    if frame.region.compiled and (name in later if instance.is_stand_in else not is_building):
+    if frame.region.keepers and (name in later if instance.is_stand_in else not is_building):
         effects.note_read(frame, instance, name, value, place)
     if is_building:
         return value

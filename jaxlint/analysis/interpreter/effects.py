@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import libcst as cst
 
 from jaxlint.analysis.index import uses
 from jaxlint.analysis.index.facts import Item, root_name
+from jaxlint.analysis.interpreter import sizes
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Call
 from jaxlint.analysis.model.classes import Instance
-from jaxlint.analysis.model.events import Captured, Mutated, Restored
+from jaxlint.analysis.model.events import Captured, Mutated, Restored, StaleCall
 from jaxlint.analysis.model.lattice import is_number, traced_among
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import WEIGHTS, Capture, Scope
@@ -36,23 +38,38 @@ CONTENT = "value"
 
 
 def note_read(frame: Frame, holder: Holder, key: Any, value: Value, place: Place) -> None:
-    if is_outside(frame.region.compiled, holder.born):
-        capture(frame, holder, key, value, place)
+    capture(frame, holder, holder.born, key, value, place)
 
 
-def capture(frame: Frame, holder: Scope | Value, key: Any, value: Value, place: Place) -> None:
-    trace = frame.region.compiled.trace if frame.region.compiled else None
-    if trace is None or frame.is_muted or frame.is_peeking:
+def capture(
+    frame: Frame, holder: Scope | Value, born: Region, key: Any, value: Value, place: Place
+) -> None:
+    """Each program around the read holds the value, unless its own trace has made the holder."""
+    if frame.is_muted or frame.is_peeking:
         return
-    frame.session.tally.effects += 1
-    if first := trace.captures.get((holder, key)):
-        first.also_at += () if place in (first.place, *first.also_at) else (place,)
-        return
-    read = trace.captures[holder, key] = Capture(place, frame.region, holder, key, value)
-    frame.session.watchers.setdefault((holder, key), []).append(read)
-    if isinstance(value, Array) and value.library == "numpy":  # It can change in place too.
-        frame.session.watchers.setdefault((value.same_as or value, CONTENT), []).append(read)
-    frame.record(Captured(place, read))
+    session = frame.session
+    for keeper in frame.region.keepers:
+        if keeper.trace is None or born.is_within(keeper):
+            continue
+        session.tally.effects += 1
+        captures = keeper.trace.captures
+        if first := captures.get((holder, key)):
+            first.also_at += () if place in (first.place, *first.also_at) else (place,)
+            continue
+        read = captures[holder, key] = Capture(place, frame.region, keeper, holder, key, value)
+        session.watchers.setdefault((holder, key), []).append(read)
+        if isinstance(value, Array) and value.library == "numpy":  # It can change in place too.
+            session.watchers.setdefault((value.same_as or value, CONTENT), []).append(read)
+        frame.record(Captured(place, read))
+
+
+def note_reuse(frame: Frame, captures: Iterable[Capture], call: Call) -> None:
+    """A call finds the program of an earlier one, unless a new size has it traced anew."""
+    changes = filter(None, (sizes.size_of(each.value) for each in call.arguments))
+    if not any(each.keeps_changing or not each.source.values for each in changes):
+        for each in captures:
+            if each.changed_at:
+                frame.record(StaleCall(each.place, each, call))
 
 
 def note_write(frame: Frame, holder: Scope | Value, key: Any, value: Value, place: Place) -> None:

@@ -18,7 +18,7 @@ from jaxlint.analysis.model.classes import Class
 from jaxlint.analysis.model.drift import Test
 from jaxlint.analysis.model.events import Escaped, Event, Guard, WrapperCalled
 from jaxlint.analysis.model.lattice import Variables
-from jaxlint.analysis.model.regions import Region, Slot
+from jaxlint.analysis.model.regions import Region, Slot, Trace
 from jaxlint.analysis.model.scopes import Capture, Scope
 from jaxlint.analysis.model.values import (
     UNKNOWN,
@@ -126,6 +126,8 @@ class Session:
     """The memoised functions and the stores that a real call has run outside a trace."""
     visits: Counter[Hashable] = field(default_factory=Counter)
     results: dict[Hashable, Any] = field(default_factory=dict)
+    programs: dict[Hashable, Trace] = field(default_factory=dict)
+    """The first trace of each body that control flow has run outside jit."""
     parts: dict[Value, dict[Hashable, Value]] = field(default_factory=dict)
     """The identity of an item or a field, by that of its owner and by its key."""
     watchers: dict[Slot, list[Capture]] = field(default_factory=dict)

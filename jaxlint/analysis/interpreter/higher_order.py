@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from jaxlint.analysis.interpreter import escapes, host, passes, queueing, tracers, wrappers
+from jaxlint.analysis.interpreter import effects, escapes, host, passes, queueing, tracers, wrappers
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.classes import Instance
@@ -127,7 +127,7 @@ def _argument(routine: Routine, path: str, call: Call) -> Argument | None:
 
 
 def _run_body(frame: Frame, routine: Routine, path: str, body: Value, call: Call) -> Value:
-    row, carried = routine.row, list[Value]()
+    row, carried, traces = routine.row, list[Value](), list[Trace]()
 
     def one_pass() -> Value:
         region = frame.region
@@ -135,7 +135,9 @@ def _run_body(frame: Frame, routine: Routine, path: str, body: Value, call: Call
             trace = Trace(routine.name, call.place, body, call, row.runs == "staged")
             compiles = row.jit or row.jits_anew or row.recompiles != "never"
             trace.is_run = bool(compiles or not trace.stages)
+            trace.is_kept = trace.stages and row.recompiles == "fresh" and not region.traced
             region = region.begin(trace)
+            traces.append(trace)
         with frame.inside(region):
             start = host.read_clock(frame, call.place) if row.is_timer else None
             operands = _operands(frame, routine, row.bodies[path], call, carried)
@@ -154,7 +156,21 @@ def _run_body(frame: Frame, routine: Routine, path: str, body: Value, call: Call
     loop = Loop(call.place, call.place, is_counted=True, is_timer=row.is_timer)
     if row.is_timer and type(count := constant_of(call.value(None, TIMER_COUNT))) is int:
         loop.count = count
-    return passes.repeatedly(frame, loop, one_pass) if row.repeats else one_pass()
+    result = passes.repeatedly(frame, loop, one_pass) if row.repeats else one_pass()
+    if traces and traces[0].is_kept and not frame.is_muted:
+        _note_program(frame, traces[0])
+    return result
+
+
+def _note_program(frame: Frame, trace: Trace) -> None:
+    """Outside jit, JAX keeps the program of a body for as long as its function lives.
+
+    Only one call's own later runs count, since another may well give it other types.
+    """
+    session, call = frame.session, trace.call
+    key = frame.region.root, call.place, trace.function, session.tally.cache_clearings
+    if (first := session.programs.setdefault(key, trace)) is not trace:
+        effects.note_reuse(frame, first.captures.values(), call)
 
 
 def _operands(

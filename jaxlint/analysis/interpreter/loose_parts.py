@@ -45,8 +45,8 @@ def note_read(
     frame: Frame, owner: Value, key: Hashable, node: cst.Attribute | cst.Subscript
 ) -> None:
     holder = identity_of(owner) or owner
-    if holder is not UNKNOWN and _older_than_the_jit(frame, node.value):
-        effects.capture(frame, holder, key, _held(owner, key), frame.at(node))
+    if holder is not UNKNOWN and (born := _bound_in(frame, node.value)):
+        effects.capture(frame, holder, born, key, _held(owner, key), frame.at(node))
 
 
 def _held(owner: Value, key: Hashable) -> Value:
@@ -61,9 +61,9 @@ def note_write(
 ) -> None:
     """Only what is seen to differ counts, since set-up code often works out the same again."""
     holder = identity_of(owner) or owner
-    if frame.region.compiled and holder is not UNKNOWN:
+    if frame.region.keepers and holder is not UNKNOWN:
         # What the trace puts there itself is not what it has captured.
-        effects.capture(frame, holder, key, UNKNOWN, target)
+        effects.capture(frame, holder, frame.region.root, key, UNKNOWN, target)
         frame.session.watchers.pop((holder, key), None)
     reads = frame.session.watchers.get((holder, key))
     if not reads:
@@ -96,7 +96,11 @@ def note_method(frame: Frame, name: str, call: Call) -> None:
 
 
 def _older_than_the_jit(frame: Frame, node: cst.CSTNode) -> Region | None:
-    """Where the `a` of `a.b` was bound, if that is outside the running jit."""
-    name = first_name(node)
-    born = frame.scope.holder(name).born if name else None
+    born = _bound_in(frame, node)
     return born if born and effects.is_outside(frame.region.compiled, born) else None
+
+
+def _bound_in(frame: Frame, node: cst.CSTNode) -> Region | None:
+    """Where the `a` of `a.b` was bound."""
+    name = first_name(node)
+    return frame.scope.holder(name).born if name else None

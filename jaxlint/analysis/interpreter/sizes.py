@@ -187,7 +187,8 @@ def width(bounds: Bounds) -> Drift | None:
     lower, upper = (each.drift if isinstance(each, Scalar) else None for each in bounds[:2])
     if lower and upper:
         is_known = lower.source is upper.source and lower.is_exact and upper.is_exact
-        return upper.along_with(lower, operator.sub) if is_known else None
+        drift = upper.along_with(lower, operator.sub) if is_known else None
+        return None if drift and drift.stands_still else drift
     fixed = bounds[0] if upper else bounds[1]
     return None if constant_of(fixed) is UNSET else upper or (lower and lower.through(operator.neg))
 

@@ -132,7 +132,7 @@ def evaluate_subscript(frame: Frame, node: cst.Subscript) -> Value:
         snapshots.note_items_read(frame, node.value)
     if isinstance(owner, Counting) and key.reverses:
         return owner.backwards()
-    if frame.region.compiled and loose_parts.is_a_loose_entry(owner, index):
+    if frame.region.keepers and loose_parts.is_a_loose_entry(owner, index):
         loose_parts.note_read(frame, owner, index, node)
     item = item_of(frame, named_tuples.as_plain(frame, owner, place), key, place)
     if isinstance(owner, Array | Sequence) and isinstance(item, Array | Sequence) and key.reverses:
@@ -275,6 +275,6 @@ def entry_of(frame: Frame, owner: Dict, key: Value, place: Place) -> Value:
     if name is UNSET:
         return anew(join_all(children(owner)))
     value = anew(owner.element) if owner.items is None else owner.items.get(name, UNKNOWN)
-    if frame.region.compiled:
+    if frame.region.keepers:
         effects.note_read(frame, owner, name, value, place)
     return counters.held(frame, owner, name) or value

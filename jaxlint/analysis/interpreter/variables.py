@@ -57,7 +57,7 @@ def look_up(frame: Frame, node: cst.Name) -> Value:
         and _may_change(frame, scope, name)
     ):
         frame.session.tally.effects += 1
-        if frame.region.compiled:
+        if frame.region.keepers:
             effects.note_read(frame, scope, name, value, frame.at(node))
     return counters.held(frame, scope, name) or value
 
@@ -82,7 +82,7 @@ def read(frame: Frame, node: cst.Name) -> Value:
 
 def peek(frame: Frame, node: cst.CSTNode) -> Value:
     """Evaluate `node` for its structure alone, which neither uses its buffer nor compiles it in."""
-    if not (frame.session.has_donated or frame.region.compiled) or not is_a_path(node):
+    if not (frame.session.has_donated or frame.region.keepers) or not is_a_path(node):
         return frame.evaluate(node)
     if donated := donated_at(frame, node):
         return donated.value

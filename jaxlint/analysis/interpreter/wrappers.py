@@ -14,14 +14,13 @@ from jaxlint.analysis.interpreter import (
     expectations,
     networks,
     queueing,
-    sizes,
     tracers,
 )
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call, Passed
 from jaxlint.analysis.model.classes import Class
-from jaxlint.analysis.model.events import FlowCalled, StaleCall, WrapperCalled, WrapperMade
+from jaxlint.analysis.model.events import FlowCalled, WrapperCalled, WrapperMade
 from jaxlint.analysis.model.lattice import fingerprint, traced_among
 from jaxlint.analysis.model.layouts import divide, function_in, layout_of, listed
 from jaxlint.analysis.model.regions import Trace
@@ -224,20 +223,13 @@ def _trace_or_reuse(frame: Frame, event: WrapperCalled) -> Value:
                 cached = CachedTrace(result, captures, tally.key_uses > key_uses, updates)
                 wrapped.traces[key] = wrapped.traces[here] = cached
             cached = cached._replace(result=result)
-    _note_stale_captures(frame, event, earlier)
+    if earlier:
+        effects.note_reuse(frame, earlier.captures, call)
     for each in event.passed if row.updates_arguments else ():
         if each.slot in cached.updates:
             effects.note_new_weights(frame, each.argument.value, call.place)
             trace.updated_arguments.append(each.argument.value)
     return cached.result
-
-
-def _note_stale_captures(frame: Frame, event: WrapperCalled, earlier: CachedTrace | None) -> None:
-    changes = filter(None, (sizes.size_of(each.argument.value) for each in event.passed))
-    is_traced_anew = any(each.keeps_changing or not each.source.values for each in changes)
-    for capture in earlier.captures if earlier and not is_traced_anew else ():
-        if capture.changed_at:
-            frame.record(StaleCall(capture.place, capture, event.call))
 
 
 def _output_refs(frame: Frame, kernel: Wrapped, inputs: int) -> list[Argument]:

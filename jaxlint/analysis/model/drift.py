@@ -94,6 +94,10 @@ class Drift(NamedTuple):
         return is_unpadded and all(3 * count > 2 * len(values) for count in counts)
 
     @property
+    def stands_still(self) -> bool:
+        return len({_apply(form, v) for form in self.forms for v in self.source.values}) == 1
+
+    @property
     def is_python(self) -> bool:
         """Whether it is surely a number of Python's own, and no array."""
         return self.is_exact and self.source.is_python and not self.is_numpy

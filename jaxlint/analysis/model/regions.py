@@ -102,6 +102,8 @@ class Trace:
     passed: list[Passed] = field(default_factory=list)
     is_supposed: bool = False
     """Whether no trace is in sight, and only the index or a library's contract tells of one."""
+    is_kept: bool = False
+    """For control flow: whether the next call with the same function finds this program."""
     is_run: bool = True
     """False where only a program, or its shapes, are asked for."""
     is_seeded: bool = False
@@ -122,7 +124,7 @@ class Region:
 
     __slots__ = (
         *("arm", "call", "compiled", "enclosing", "function", "is_rehearsal", "is_speculative"),
-        "has_left",
+        *("has_left", "keepers"),
         *("kind", "loop", "parent", "place", "root", "staged", "trace", "traced"),
     )
 
@@ -148,7 +150,9 @@ class Region:
         self.staged: Region | None = parent.staged if parent else None
         """The innermost trace in which every JAX operation gives a tracer."""
         self.compiled: Region | None = parent.compiled if parent else None
-        """The outermost trace whose result is cached."""
+        """The outermost jit."""
+        self.keepers: tuple[Region, ...] = parent.keepers if parent else ()
+        """The traces whose programs JAX uses again: that jit, and control flow outside jit."""
         self.is_rehearsal: bool = parent.is_rehearsal if parent else False
         """Whether a loop around it is on the pass that only learns what the loop changes."""
 
@@ -159,6 +163,8 @@ class Region:
             region.staged = region
         if trace.jitted and not region.compiled:
             region.compiled = region
+        if region.compiled is region or trace.is_kept:
+            region.keepers += (region,)
         return region
 
     def branch(self, place: Place, arm: int, is_speculative: bool = False) -> Region:

@@ -20,6 +20,8 @@ class Capture:
 
     place: Place
     region: Region
+    keeper: Region
+    """The trace whose program holds the value."""
     holder: Scope | Value
     key: Any
     value: Value

@@ -71,9 +71,8 @@ def _rebindings(analysis: Analysis, capture: Capture) -> Iterator[Rebinding]:
 
 
 def _trace_of(capture: Capture) -> Trace:
-    compiled = capture.region.compiled
-    assert compiled is not None and compiled.trace is not None
-    return compiled.trace
+    assert capture.keeper.trace is not None
+    return capture.keeper.trace
 
 
 def _lasting_changes(analysis: Analysis, capture: Capture) -> Iterator[Rebinding]:

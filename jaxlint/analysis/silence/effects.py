@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
-from jaxlint.analysis.index import contexts, dataflow, mutability, structure
+from jaxlint.analysis.index import contexts, dataflow, mutability, sizing, structure
 from jaxlint.analysis.index.facts import Block, CallSite
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.classes import Instance
@@ -15,12 +15,13 @@ from jaxlint.analysis.model.events import (
     Printed,
     Restored,
     Returned,
+    StaleCall,
 )
 from jaxlint.analysis.model.identity import compiled_identity
 from jaxlint.analysis.model.lattice import leaves, traced_among
 from jaxlint.analysis.model.layouts import function_in
 from jaxlint.analysis.model.regions import Region
-from jaxlint.analysis.model.scopes import WEIGHTS
+from jaxlint.analysis.model.scopes import WEIGHTS, Scope
 from jaxlint.analysis.model.values import Array, Scalar, Unknown, is_unknown
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.repetition import any_happens_once
@@ -200,18 +201,36 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
     if rebinding is None:
         if any(each.is_speculative for each in stale.capture.region.outward()):
             yield Reason.UNTAKEN_BRANCH
+        if _follows_the_shapes(analysis, stale):
+            yield Reason.NEW_SHAPES
         yield from about_call(analysis, stale.event)
         return
     yield from about_traced_code(analysis, stale.event, is_about_option=True)
     by_new_jit, region = not stale.is_static, stale.capture.region
     if not rebinding.may_differ or (by_new_jit and rebinding.statement.value is None):
         yield Reason.SET_ONCE
-    if by_new_jit and any(each.kind == "branch" for each in region.outward(region.compiled)):
+    if by_new_jit and any(each.kind == "branch" for each in region.outward(stale.capture.keeper)):
         yield Reason.UNTAKEN_BRANCH
     if mutability.compiles_afresh(analysis.project, rebinding.function, by_new_jit):
         yield Reason.COMPILES_AFRESH
     is_once = not rebinding.is_update and _only_sets_up(analysis, rebinding.function)
     yield Reason.SET_ONCE if is_once else Reason.UP_TO_CALLERS
+
+
+def _follows_the_shapes(analysis: Analysis, stale: Stale) -> bool:
+    """The interpreter knows the sizes that follow from a counter, but not from any other item."""
+    event, capture, project = stale.event, stale.capture, analysis.project
+    if not (isinstance(event, StaleCall) and isinstance(capture.holder, Scope)):
+        return False
+    own, flow = analysis.site_at(event.call.place), HIGHER_ORDER.get(stale.trace.name)
+    calls = (each.place for each in event.region.outward() if each.kind == "call" and each.place)
+    for site in filter(None, (own, *map(analysis.site_at, calls))):
+        arguments = site.arguments
+        if site is own and flow and flow.carry:  # A body is traced alike for any number of steps.
+            arguments = (site.argument(flow.parameters.index(flow.carry), flow.carry),)
+        if sizing.follows_the_shapes(project, capture.key, site, arguments):
+            return True
+    return False
 
 
 def _only_sets_up(analysis: Analysis, function: Block) -> bool:
