@@ -41,6 +41,7 @@ from jaxlint.analysis.syntax.names import (
     always_raises,
     dotted,
     is_only_tested,
+    is_used_as_a_number,
     mentioned,
     only_steps,
     walk,
@@ -92,27 +93,24 @@ def truth(frame: Frame, value: Value, node: cst.BaseExpression, consumer: Syntax
         return True
     if isinstance(value, Dict) and value.items and value.born.root is frame.region.root:
         return True
-    if not isinstance(value, Array) or value.is_single or _is_flag(frame, node):
+    if not isinstance(value, Array) or value.is_single or _is_no_container(frame, node):
         tracers.need_value(frame, value, "truth", Consumer(consumer), frame.at(node))
     if is_unknown(value) and type(node) is cst.Call:
         _forget_checked_arrays(frame, node)
     return None
 
 
-def _is_flag(frame: Frame, node: cst.BaseExpression) -> bool:
-    """A traced parameter may be a container, unless nothing is ever done with its contents."""
-    if type(node) is not cst.Name or frame.function is None:
+def _is_no_container(frame: Frame, node: cst.BaseExpression) -> bool:
+    """A traced parameter may be one, unless it is only ever tested, or is used as a number."""
+    if type(node) is not cst.Name or frame.function is None or frame.region.traced is None:
         return False
     definition = frame.function.definition
     parameter = definition.signature.parameter(node.value)
-    return (
-        parameter is not None
-        and parameter.default is None
-        and parameter.annotation is None
-        and frame.region.traced is not None
-        and frame.scope.born.parent is frame.region.traced
-        and is_only_tested(definition.node, node.value)
-    )
+    if parameter is None or frame.scope.born.parent is not frame.region.traced:
+        return False
+    is_bare = parameter.default is None and parameter.annotation is None
+    is_a_flag = is_bare and is_only_tested(definition.node, node.value)
+    return is_a_flag or is_used_as_a_number(definition.node, node.value)
 
 
 def _forget_checked_arrays(frame: Frame, check: cst.Call) -> None:

@@ -17,6 +17,7 @@ from jaxlint.analysis.model.events import WrapperCalled, WrapperMade
 from jaxlint.analysis.model.layouts import function_in, layers, layout_of
 from jaxlint.analysis.model.regions import Region, Trace
 from jaxlint.analysis.model.values import (
+    NONE,
     UNKNOWN,
     Descriptor,
     Dict,
@@ -30,7 +31,7 @@ from jaxlint.analysis.model.values import (
     Wrapped,
 )
 from jaxlint.analysis.syntax.fragments import Definition, Parameter, Place
-from jaxlint.analysis.syntax.names import has_attributes_read, is_only_tested
+from jaxlint.analysis.syntax.names import has_attributes_read, is_only_tested, is_used_as_a_number
 from jaxlint.knowledge.python import CONSTRUCTORS
 
 _MOST_ANCESTORS = 8
@@ -138,13 +139,12 @@ class _Entries:
                 is_object = isinstance(value, Instance) and parameter.annotation is None
                 if (is_mutable or is_object) and passed.parameter == parameter:
                     return value
-                is_tested = isinstance(value, Sequence | Dict) and passed.parameter == parameter
-                if (
-                    is_tested
-                    and function
-                    and is_only_tested(function.definition.node, parameter.name)
-                ):
-                    return value
+                if function and passed.parameter == parameter:
+                    node, is_off = function.definition.node, value is NONE and not parameter.default
+                    if isinstance(value, Sequence | Dict) and is_only_tested(node, parameter.name):
+                        return value
+                    if is_off and is_used_as_a_number(node, parameter.name):
+                        return value
         return Unknown()
 
     def _enter_class(self, cls: Class) -> None:

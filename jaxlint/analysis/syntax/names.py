@@ -145,6 +145,27 @@ def is_only_tested(function: cst.CSTNode, name: str) -> bool:
     return uses == tests + 1
 
 
+def is_used_as_a_number(function: cst.CSTNode, name: str) -> bool:
+    """Whether a function does arithmetic that no container allows on a parameter as it came."""
+    nodes = list(walk(function))
+    binders = [each.name for each in nodes if type(each) is cst.Param]
+    targets = (*binders, *(target for _, target, _ in assignments(function)))
+    is_rebound = sum(dotted(each) == name for each in targets) > 1
+    return not is_rebound and any(dotted(each) == name for n in nodes for each in _numbers_in(n))
+
+
+def _numbers_in(node: cst.CSTNode) -> tuple[cst.BaseExpression, ...]:
+    match node:
+        case cst.UnaryOperation(operator=cst.Minus()):
+            return (node.expression,)
+        case cst.BinaryOperation(operator=cst.Subtract() | cst.Divide() | cst.Power()):
+            return node.left, node.right
+        case cst.BinaryOperation(operator=cst.Multiply()):  # An integer may repeat a sequence.
+            operands = node.left, node.right
+            return () if any(type(each) is cst.Integer for each in operands) else operands
+    return ()
+
+
 def is_only_compared(function: cst.CSTNode, name: str) -> bool:
     """Whether a function does nothing with a parameter but compare it, or raise about it."""
     nodes = list(walk(function))
