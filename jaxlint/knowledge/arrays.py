@@ -9,8 +9,8 @@ from jaxlint.knowledge.names import within, words
 ARRAY_METADATA = words("dtype itemsize nbytes ndim shape size weak_type")
 """Attributes of a tracer that are Python values."""
 
-DELETION_CHECK = "is_deleted"
-"""The method that tells whether a buffer was donated, and so works on one that was."""
+WORK_WHEN_DELETED = words("delete is_deleted sharding")
+"""Besides its metadata: what can still be asked of an array whose buffer was donated."""
 
 ARRAY_VIEWS = words("T imag mT real")
 

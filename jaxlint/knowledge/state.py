@@ -19,3 +19,12 @@ UPDATERS = within("flax.nnx", "update")
 
 MODE_SWITCHES = ("eval", "set_attributes", "view")
 """Methods of an NNX module, or functions of NNX, that may set the flags of its layers."""
+
+IN_PLACE_OPTIONS = ("hijax", "ref")
+"""With either, an NNX Variable changes in place under any trace, as a `Ref` does."""
+
+IN_PLACE_SETTERS = within("flax.nnx", "var_defaults vars_as with_vars")
+"""They take those options for many Variables at once. A Variable's constructor takes them too."""
+
+IN_PLACE_SETTING = "flax_hijax_variable"
+"""The entry of `flax.config` that does the same for all of them."""

@@ -272,3 +272,11 @@ def test_indexing_a_maker_with_a_tracer_gives_one(name):
 def test_a_flattener_gives_one_tracer_and_a_function(name):
     flat, restore = under_jit(lambda x: resolve(name)({"a": x, "b": MATRIX}), VECTOR)
     assert is_tracer(flat) and callable(restore)
+
+
+@each(arrays.WORK_WHEN_DELETED)
+def test_a_deleted_array_still_answers(name):
+    array = jnp.ones(2)
+    array.delete()
+    member = getattr(array, name)
+    assert (member() if callable(member) else member) in (None, True, jnp.ones(2).sharding)

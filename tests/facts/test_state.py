@@ -1,9 +1,11 @@
 """`jaxlint.knowledge.state`, measured on Haiku and Flax."""
 
+import inspect
 from functools import partial
 
 import jax
 import jax.numpy as jnp
+import pytest
 
 from jaxlint.knowledge import state
 from tests.facts.making import nnx_layer
@@ -52,3 +54,35 @@ def test_updating_changes_the_weights_in_place(name):
     layer, nnx_state = nnx_layer(), resolve("flax.nnx.state")
     resolve(name)(layer, jax.tree.map(jnp.zeros_like, nnx_state(layer)))
     assert not layer.kernel.get_value().any()
+
+
+def _counts_under_plain_jit(variable):
+    def count(counter):
+        counter[...] += 1
+
+    jax.jit(count)(variable)
+    return int(variable[...]) == 1
+
+
+@pytest.mark.parametrize("option", state.IN_PLACE_OPTIONS)
+def test_an_option_makes_a_variable_change_in_place(option):
+    variable = partial(resolve("flax.nnx.Variable"), jnp.zeros((), int))
+    assert not _counts_under_plain_jit(variable())
+    assert _counts_under_plain_jit(variable(**{option: True}))
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@each(state.IN_PLACE_SETTERS)
+def test_a_setter_takes_the_options(name):
+    setter, variable = resolve(name), partial(resolve("flax.nnx.Variable"), jnp.zeros((), int))
+    for option in state.IN_PLACE_OPTIONS:
+        if "node" in inspect.signature(setter).parameters:
+            assert _counts_under_plain_jit(setter(variable(), **{option: True}))
+        else:
+            with setter(**{option: True}):
+                assert _counts_under_plain_jit(variable())
+
+
+def test_a_setting_makes_all_variables_change_in_place():
+    with resolve("flax.config").temp_flip_flag(state.IN_PLACE_SETTING.removeprefix("flax_"), True):
+        assert _counts_under_plain_jit(resolve("flax.nnx.Variable")(jnp.zeros((), int)))

@@ -9,7 +9,7 @@ from jaxlint.analysis.index import hierarchy, uses
 from jaxlint.analysis.index.callers import Caller, callers
 from jaxlint.analysis.index.contexts import is_in_tests
 from jaxlint.analysis.index.dataflow import Derived
-from jaxlint.analysis.index.facts import Attribute, Block, Item, Statement, Term, subterms
+from jaxlint.analysis.index.facts import Attribute, Block, Group, Item, Statement, Term, subterms
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import (
     Instance,
@@ -189,4 +189,28 @@ def compiles_afresh(
     methods = (hierarchy.method_of(project, owner, n) for n in sorted(called) if owner and depth)
     return not CLEARING_METHODS.isdisjoint(called) or any(
         compiles_afresh(project, method, by_new_jit, depth - 1) for method in methods if method
+    )
+
+
+def is_scratch(project: Project, closure: Block, name: str) -> bool:
+    """Whether a function's container is read only by closures, after they have set its items."""
+    binder = closure.binder(name)
+    bindings = binder.body.bindings.get(name, ())
+    if binder.kind != "function" or not all(isinstance(each, Group) for each in bindings):
+        return False
+    reads = list(uses.of_variable(project, binder, name))
+    return bool(reads) and all(
+        use.block is not binder and _is_filled_before(use, name) for use in reads
+    )
+
+
+def _is_filled_before(read: uses.Use, name: str) -> bool:
+    stores = [
+        each
+        for each in read.block.body.statements
+        if isinstance(each.target, Item) and each.target.owner == name
+    ]
+    return bool(stores) and all(
+        each.extent[2:] <= read.statement.extent[:2] and not each.setting.is_conditional
+        for each in stores
     )

@@ -6,10 +6,11 @@ from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Extent, Ite
 from jaxlint.analysis.index.project import Project
 from jaxlint.analysis.index.symbols import argument_for, library_names, resolve
 from jaxlint.analysis.index.uses import Use, of_variable, uses_in
-from jaxlint.knowledge.arrays import ARRAY_METADATA
+from jaxlint.knowledge.arrays import ARRAY_METADATA, WORK_WHEN_DELETED
 from jaxlint.knowledge.higher_order import TREE_LEAVES, TREE_MAPS
 from jaxlint.knowledge.objects import READS_ONLY_STRUCTURE, SETS_STRUCTURE_APART
 
+_WITHOUT_DATA = ARRAY_METADATA | WORK_WHEN_DELETED | {"keys"}
 _DEPTH = 4
 """How many variables and helpers a value is followed through."""
 
@@ -54,9 +55,10 @@ def _is_structural(project: Project, use: Use, depth: int) -> bool:
         is_local = isinstance(target, str) and use.block.binder(target) is use.block
         return is_local and _variable_is_structural(project, use.block, str(target), depth)
     if isinstance(parent.term, Attribute):
-        return parent.term.name in ARRAY_METADATA
+        return parent.term.name in _WITHOUT_DATA
     if isinstance(parent.term, Item):
-        is_of_a_tree = parent.term.key is None or isinstance(use.term, CallSite)
+        may_be_text = parent.term.key is None or isinstance(parent.term.key, str)
+        is_of_a_tree = use.slot == 0 and (may_be_text or isinstance(use.term, CallSite))
         return is_of_a_tree and _is_structural(project, parent, depth)
     if not isinstance(site := parent.term, CallSite) or use.call:
         return False

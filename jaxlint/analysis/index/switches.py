@@ -1,4 +1,4 @@
-"""Whether a project runs its tests with jit switched off."""
+"""Modes that a project switches on for all of its code, or for all of its tests."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ from jaxlint.analysis.index import imports
 from jaxlint.analysis.index.facts import Block, CallSite
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import library_names, resolve
-from jaxlint.knowledge import contracts
+from jaxlint.knowledge import contracts, state
+from jaxlint.knowledge.objects import MAKERS
 from jaxlint.knowledge.wrappers import JIT_OFF_OPTION, JIT_SWITCHES
 
 
@@ -64,3 +65,26 @@ def _may_switch_on(project: Project, site: CallSite) -> bool:
 
 def _is_a_switch(project: Project, site: CallSite) -> bool:
     return not JIT_SWITCHES.isdisjoint(library_names(resolve(project, site.callee, site.block)))
+
+
+@remembered(False)
+def has_variables_in_place(project: Project, filename: str) -> bool:
+    """Whether the project of a file makes any NNX Variable that a trace changes in place."""
+    setters = (name.rpartition(".")[2] for name in sorted(state.IN_PLACE_SETTERS))
+    words = (state.IN_PLACE_OPTIONS[0], state.IN_PLACE_SETTING, *setters)
+    modules = (
+        file.module for word in words for file in imports.files_with(project, word, filename)
+    )
+    blocks = (block for module in dict.fromkeys(modules) for block in module.inward())
+    return any(_makes_them_so(project, site) for block in blocks for site in block.body.calls)
+
+
+def _makes_them_so(project: Project, site: CallSite) -> bool:
+    if site.text == state.IN_PLACE_SETTING:
+        return site.argument(1, "value") is not False
+    if all(site.keywords.get(option, False) is False for option in state.IN_PLACE_OPTIONS):
+        return False
+    called = resolve(project, site.callee, site.block)
+    return any(isinstance(each, Block) and each.kind == "class" for each in called) or any(
+        name in state.IN_PLACE_SETTERS or name in MAKERS for name in library_names(called)
+    )

@@ -58,12 +58,13 @@ from jaxlint.knowledge.arrays import (
     ARRAY_METHODS,
     ARRAY_VIEWS,
     CONCRETIZING_METHODS,
-    DELETION_CHECK,
+    WORK_WHEN_DELETED,
 )
 from jaxlint.knowledge.contracts import TRACE_STATES
 from jaxlint.knowledge.objects import ARRAY_PARTS, STATIC_PARTS, Maker
 
 _READS_DATA = ARRAY_METHODS | ARRAY_VIEWS | CONCRETIZING_METHODS | {"at"}
+_READS_NO_DATA = ARRAY_METADATA | STATIC_PARTS | WORK_WHEN_DELETED
 _METHODS_OF_MODULES = ("apply", "init")
 _CALLABLE = Maker("callable")
 
@@ -107,7 +108,7 @@ def evaluate_owner(frame: Frame, node: cst.Attribute) -> Value:
             reads_data &= holds_arrays(value.attributes.get(name, UNKNOWN))
         reads_data |= isinstance(value, LibraryObject) and name in ARRAY_PARTS
     else:
-        reads_data = not (name in ARRAY_METADATA or name in STATIC_PARTS or name == DELETION_CHECK)
+        reads_data = name not in _READS_NO_DATA
     return frame.evaluate(node.value) if reads_data else variables.peek(frame, node.value)
 
 

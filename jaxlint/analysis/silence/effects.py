@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
-from jaxlint.analysis.index import contexts, dataflow, mutability, sizing, structure
+from jaxlint.analysis.index import contexts, dataflow, mutability, sizing, structure, switches
 from jaxlint.analysis.index.facts import Block, CallSite
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.classes import Instance
@@ -112,6 +112,13 @@ def about_mutation(analysis: Analysis, event: Mutated) -> Reasons:
     yield from about_effect(analysis, event)
     if event.effect == "lost" and _may_return_state(analysis, event):
         yield Reason.STATE_RETURNED
+    is_a_variable = event.effect in ("lost", "raises")
+    if is_a_variable and switches.has_variables_in_place(analysis.project, analysis.file.filename):
+        yield Reason.MAY_BE_A_REF
+    if event.traced and not event.accumulates and isinstance(name := event.target.node, cst.Name):
+        block = analysis.block_at(event.place)
+        if mutability.is_scratch(analysis.project, block, name.value):
+            yield Reason.SCRATCH
     if _is_undone(analysis, event) if event.traced else _is_balanced(analysis, event):
         yield Reason.UNDONE
 

@@ -31,6 +31,7 @@ class Reason(Enum):
     CAPTURES = "the default only holds on to what a loop's variable is on this pass", None
     READS_NO_DATA = "only its shapes and structure are read, and none of its data", None
     UNDONE = "the same trace undoes the change", None
+    SCRATCH = "only the traced code reads it, and fills it first each time", None
     STORES_NO_TRACER = "what it stores is no tracer, and does not build on the old value", None
     STATE_RETURNED = "the function may return the changed state", None
     MAY_REHASH = "the object may hash by value, so a change may give a new cache key", None
@@ -98,6 +99,7 @@ class Reason(Enum):
     FAR_FROM_THE_LOOP = "many calls lie between it and what may repeat it", "suspect"
     ANOTHER_MODEL = "each call builds its model from the item of its caller's loop", "suspect"
     ONE_RUN = "one compile serves a whole run, and no caller is seen to repeat that", "suspect"
+    MAY_BE_A_REF = "the project makes Variables that change in place, as a `Ref` does", "suspect"
     MAY_COUNT_TRACES = "a general wrapper keeps a tally, as one does to count traces", "suspect"
     SHOWS_NO_VALUE = "it shows no traced value, so once may be enough", "suspect"
     MAY_TIME_THE_TRACE = (
