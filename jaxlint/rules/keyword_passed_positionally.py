@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from jaxlint.analysis.model.calls import Passed
 from jaxlint.analysis.model.events import WrapperCalled
 from jaxlint.analysis.model.layouts import layout_of
+from jaxlint.analysis.model.values import NONE
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.styles import CallStyles, is_written_in_call
 from jaxlint.analysis.silence.repeats import about_call_style
@@ -70,7 +71,7 @@ def _cost(
     advice = f"write `{name}=...`"
     other_calls: tuple[Span, ...] = ()
     notes: list[Note] = [(jitted.place, "jitted here")]
-    if raises and passed.role == "traced" and not event.guard:
+    if raises and passed.role == "traced" and passed.argument.value is not NONE and not event.guard:
         reason = "is static only when passed by keyword" if passed.misses_spec else "is not static"
         message = f"{function} raises: `{name}` {reason}, and is passed by position"
         advice = advice if passed.misses_spec else f"make `{name}` static, and {advice}"

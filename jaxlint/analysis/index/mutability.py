@@ -193,24 +193,37 @@ def compiles_afresh(
 
 
 def is_scratch(project: Project, closure: Block, name: str) -> bool:
-    """Whether a function's container is read only by closures, after they have set its items."""
+    """Whether a function's container is read only by closures that first set the same items."""
     binder = closure.binder(name)
     bindings = binder.body.bindings.get(name, ())
     if binder.kind != "function" or not all(isinstance(each, Group) for each in bindings):
         return False
+    keys = {key for key, _ in _items_set(closure, name)}
+    given = {each.name for each in closure.parameters}
+    if any(map(Derived(closure.body.statements, given.__contains__).covers, keys)):
+        return False  # Each trace may set another item.
     reads = list(uses.of_variable(project, binder, name))
-    return bool(reads) and all(
-        use.block is not binder and _is_filled_before(use, name) for use in reads
+    return bool(keys and reads) and all(
+        (read.block is closure or None not in keys)  # The index tells no two strings apart.
+        and read.block is not binder
+        and _is_filled_before(read, name, keys)
+        for read in reads
     )
 
 
-def _is_filled_before(read: uses.Use, name: str) -> bool:
-    stores = [
-        each
-        for each in read.block.body.statements
-        if isinstance(each.target, Item) and each.target.owner == name
-    ]
-    return bool(stores) and all(
-        each.extent[2:] <= read.statement.extent[:2] and not each.setting.is_conditional
-        for each in stores
+def _items_set(block: Block, name: str) -> list[tuple[Term, Statement]]:
+    stores = ((each.target, each) for each in block.body.statements)
+    return [(to.key, each) for to, each in stores if isinstance(to, Item) and to.owner == name]
+
+
+def _is_filled_before(read: uses.Use, name: str, keys: set[Term]) -> bool:
+    stores = _items_set(read.block, name)
+    may_grow = read.parent is not None and isinstance(read.parent.term, Attribute)
+    return (
+        not may_grow
+        and keys <= {key for key, _ in stores}
+        and all(
+            each.extent[2:] <= read.statement.extent[:2] and not each.setting.is_conditional
+            for _, each in stores
+        )
     )

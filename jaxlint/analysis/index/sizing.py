@@ -26,11 +26,12 @@ from jaxlint.knowledge import arrays, sizes
 
 
 def follows_the_shapes(
-    project: Project, variable: str, site: CallSite, arguments: tuple[Term, ...]
+    project: Project, variable: str, site: CallSite, whole: tuple[Term, ...]
 ) -> bool:
-    """Whether what a loop changes in a variable also shows in the shapes of a call's `arguments`.
+    """Whether what a loop changes in a variable also shows in the types of a call's arguments.
 
-    Either the loop's item sets both, or the variable is worked out from an argument's shape.
+    Either the loop's item sets both, or the variable is worked out from an argument's shape. The
+    first axis counts only for those in `whole`.
     """
     for loop in site.setting.loops():
         statements = statements_in(site.block, loop)
@@ -46,13 +47,26 @@ def follows_the_shapes(
             sized = {term for term in terms if any(map(item.covers, _sizes_of(project, term)))}
             asked = (t for t in terms if is_about_structure(t) and _goes_into(t, variable, fresh))
             sized |= {part for each in asked for part in subterms(each) if item.covers(part)}
-            if any(map(Derived(statements, sized.__contains__).covers, arguments)):
-                return True
+            wide = {t for t in terms if any(map(item.covers, _row_types_of(project, t)))}
+            for arrays_made, arguments in (sized, whole), (wide, site.arguments):
+                if any(map(Derived(statements, arrays_made.__contains__).covers, arguments)):
+                    return True
     return False
 
 
 def _goes_into(term: Term, variable: str, statements: list[Statement]) -> bool:
     return Derived(statements, lambda each: each is term, with_sizes=True).covers(variable)
+
+
+def _row_types_of(project: Project, term: Term) -> Iterator[Term]:
+    """The parts of a call that may set its result's dtype, or the axes after the first."""
+    if not isinstance(term, CallSite):
+        return
+    yield term.argument(None, "dtype")
+    for name in library_names(resolve(project, term.callee, term.block)):
+        position = arrays.CONCRETE_PARAMETERS.get(name, {}).get("shape")
+        if isinstance(shape := term.argument(position, "shape"), Group):
+            yield from shape.parts[1:] if shape.kind == "display" else ()
 
 
 def _sizes_of(project: Project, term: Term) -> Iterator[Term]:

@@ -10,7 +10,7 @@ from jaxlint.knowledge.arrays import ARRAY_METADATA, WORK_WHEN_DELETED
 from jaxlint.knowledge.higher_order import TREE_LEAVES, TREE_MAPS
 from jaxlint.knowledge.objects import READS_ONLY_STRUCTURE, SETS_STRUCTURE_APART
 
-_WITHOUT_DATA = ARRAY_METADATA | WORK_WHEN_DELETED | {"keys"}
+_WITHOUT_DATA = ARRAY_METADATA | WORK_WHEN_DELETED
 _DEPTH = 4
 """How many variables and helpers a value is followed through."""
 
@@ -55,7 +55,7 @@ def _is_structural(project: Project, use: Use, depth: int) -> bool:
         is_local = isinstance(target, str) and use.block.binder(target) is use.block
         return is_local and _variable_is_structural(project, use.block, str(target), depth)
     if isinstance(parent.term, Attribute):
-        return parent.term.name in _WITHOUT_DATA
+        return parent.term.name in _WITHOUT_DATA or bool(parent.term.name == "keys" and parent.call)
     if isinstance(parent.term, Item):
         may_be_text = parent.term.key is None or isinstance(parent.term.key, str)
         is_of_a_tree = use.slot == 0 and (may_be_text or isinstance(use.term, CallSite))

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from jaxlint.analysis.index import imports
 from jaxlint.analysis.index.facts import Block, CallSite
 from jaxlint.analysis.index.project import Project, remembered
-from jaxlint.analysis.index.symbols import library_names, resolve
+from jaxlint.analysis.index.symbols import bases, library_names, lineage, resolve
 from jaxlint.knowledge import contracts, state
-from jaxlint.knowledge.objects import MAKERS
+from jaxlint.knowledge.objects import VARIABLE_TYPES
 from jaxlint.knowledge.wrappers import JIT_OFF_OPTION, JIT_SWITCHES
 
 
@@ -85,6 +85,7 @@ def _makes_them_so(project: Project, site: CallSite) -> bool:
     if all(site.keywords.get(option, False) is False for option in state.IN_PLACE_OPTIONS):
         return False
     called = resolve(project, site.callee, site.block)
-    return any(isinstance(each, Block) and each.kind == "class" for each in called) or any(
-        name in state.IN_PLACE_SETTERS or name in MAKERS for name in library_names(called)
-    )
+    classes = (each for each in called if isinstance(each, Block) and each.kind == "class")
+    ancestors = (ancestor for each in classes for ancestor in lineage(project, each))
+    names = library_names((*called, *(base for each in ancestors for base in bases(project, each))))
+    return not (state.IN_PLACE_SETTERS | VARIABLE_TYPES).isdisjoint(names)

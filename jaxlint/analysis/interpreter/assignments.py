@@ -97,6 +97,8 @@ def execute_augmented(frame: Frame, node: cst.AugAssign) -> bool:
         )
         if old.length:
             return True
+    if isinstance(old, Array) and old.library == "numpy" and (name := dotted(node.target)):
+        effects.note_shared_buffer(frame, frame.scope.holder(name), name)
     value = operators.in_place(frame, operation, old, operand, statement)
     assign(frame, node.target, value, statement)
     return True

@@ -58,7 +58,8 @@ def capture(
             continue
         read = captures[holder, key] = Capture(place, frame.region, keeper, holder, key, value)
         session.watchers.setdefault((holder, key), []).append(read)
-        if isinstance(value, Array) and value.library == "numpy":  # It can change in place too.
+        # It can change in place too. Eager control flow mostly sees that, and a jit never does.
+        if isinstance(value, Array) and value.library == "numpy" and keeper.trace.jitted:
             session.watchers.setdefault((value.same_as or value, CONTENT), []).append(read)
         frame.record(Captured(place, read))
 
@@ -81,6 +82,12 @@ def note_write(frame: Frame, holder: Scope | Value, key: Any, value: Value, plac
         is_same = new is not UNSET and new == constant_of(read.value)
         if read.region.root is frame.region.root and not is_same:
             read.changed_at, read.changed_to = place, value
+
+
+def note_shared_buffer(frame: Frame, scope: Scope, name: str) -> None:
+    """A variable's NumPy array changes in place, which only a jit's program is sure to miss."""
+    reads = frame.session.watchers.get((scope, name), [])
+    reads[:] = [each for each in reads if each.keeper.trace and each.keeper.trace.jitted]
 
 
 def note_mutation(

@@ -122,7 +122,10 @@ class _Entries:
         is_unbound = all(isinstance(layer, Wrapped | Function) for layer in layers(jitted))
         if positional and is_unbound and function.owner:
             positional[0] = Argument(_receiver(function, cls or function.owner) or UNKNOWN)
-        keywords = {p.name: Argument(UNKNOWN, keyword=p.name) for p in signature.keyword_only}
+        keywords = {
+            p.name: Argument(self._like_real_calls(jitted, p), keyword=p.name)
+            for p in signature.keyword_only
+        }
         is_open = signature.rest is not None, signature.keywords is not None
         region = Region("entry", None)
         region.function, region.enclosing = function, jitted.born
@@ -141,9 +144,10 @@ class _Entries:
                     return value
                 if function and passed.parameter == parameter:
                     node, is_off = function.definition.node, value is NONE and not parameter.default
-                    if isinstance(value, Sequence | Dict) and is_only_tested(node, parameter.name):
+                    is_a_container = isinstance(value, Sequence | Dict)
+                    if is_a_container and is_only_tested(node, parameter.name):
                         return value
-                    if is_off and is_used_as_a_number(node, parameter.name):
+                    if (is_off or is_a_container) and is_used_as_a_number(node, parameter.name):
                         return value
         return Unknown()
 

@@ -22,7 +22,7 @@ from jaxlint.analysis.model.lattice import leaves, traced_among
 from jaxlint.analysis.model.layouts import function_in
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import WEIGHTS, Scope
-from jaxlint.analysis.model.values import Array, Scalar, Unknown, is_unknown
+from jaxlint.analysis.model.values import Array, Dict, LibraryObject, Scalar, Unknown, is_unknown
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.repetition import any_happens_once
 from jaxlint.analysis.queries.staleness import Stale
@@ -112,8 +112,7 @@ def about_mutation(analysis: Analysis, event: Mutated) -> Reasons:
     yield from about_effect(analysis, event)
     if event.effect == "lost" and _may_return_state(analysis, event):
         yield Reason.STATE_RETURNED
-    is_a_variable = event.effect in ("lost", "raises")
-    if is_a_variable and switches.has_variables_in_place(analysis.project, analysis.file.filename):
+    if event.effect in ("lost", "raises") and _may_have_refs(analysis):
         yield Reason.MAY_BE_A_REF
     if event.traced and not event.accumulates and isinstance(name := event.target.node, cst.Name):
         block = analysis.block_at(event.place)
@@ -121,6 +120,10 @@ def about_mutation(analysis: Analysis, event: Mutated) -> Reasons:
             yield Reason.SCRATCH
     if _is_undone(analysis, event) if event.traced else _is_balanced(analysis, event):
         yield Reason.UNDONE
+
+
+def _may_have_refs(analysis: Analysis) -> bool:
+    return switches.has_variables_in_place(analysis.project, analysis.file.filename)
 
 
 def _is_in_a_wrapper(analysis: Analysis, event: Mutated) -> bool:
@@ -189,6 +192,9 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
         is_opaque and stale.capture.key != WEIGHTS
     ):
         yield Reason.MAY_REHASH
+    is_a_variable = isinstance(holder, LibraryObject) and holder.kind == "variable"
+    if (is_a_variable or stale.capture.key == WEIGHTS) and _may_have_refs(analysis):
+        yield Reason.MAY_BE_A_REF
     captured = (stale.capture.place, *stale.capture.also_at)
     reads = [(analysis.block_at(at), _last_name(at), analysis.extent_of(at)) for at in captured]
     if all(structure.is_all_that_is_asked(analysis.project, *each) for each in reads):
@@ -227,15 +233,18 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
 def _follows_the_shapes(analysis: Analysis, stale: Stale) -> bool:
     """The interpreter knows the sizes that follow from a counter, but not from any other item."""
     event, capture, project = stale.event, stale.capture, analysis.project
-    if not (isinstance(event, StaleCall) and isinstance(capture.holder, Scope)):
+    read, variable = capture.place.node, capture.key if isinstance(capture.holder, Scope) else None
+    if isinstance(read, cst.Subscript) and isinstance(capture.holder, Dict):
+        variable = dotted(read.value)
+    if not (isinstance(event, StaleCall) and variable):
         return False
     own, flow = analysis.site_at(event.call.place), HIGHER_ORDER.get(stale.trace.name)
     calls = (each.place for each in event.region.outward() if each.kind == "call" and each.place)
     for site in filter(None, (own, *map(analysis.site_at, calls))):
-        arguments = site.arguments
+        whole = site.arguments
         if site is own and flow and flow.carry:  # A body is traced alike for any number of steps.
-            arguments = (site.argument(flow.parameters.index(flow.carry), flow.carry),)
-        if sizing.follows_the_shapes(project, capture.key, site, arguments):
+            whole = (site.argument(flow.parameters.index(flow.carry), flow.carry),)
+        if sizing.follows_the_shapes(project, variable, site, whole):
             return True
     return False
 

@@ -8,6 +8,8 @@ from functools import cache
 
 import libcst as cst
 
+from jaxlint.knowledge.arrays import ARRAY_METADATA
+
 # Fields that hold only layout, punctuation, or a name that is not a variable.
 _SKIPPED = (
     *("whitespace", "leading_", "lines_", "trailing_", "header", "footer", "lpar", "rpar"),
@@ -160,10 +162,19 @@ def _numbers_in(node: cst.CSTNode) -> tuple[cst.BaseExpression, ...]:
             return (node.expression,)
         case cst.BinaryOperation(operator=cst.Subtract() | cst.Divide() | cst.Power()):
             return node.left, node.right
-        case cst.BinaryOperation(operator=cst.Multiply()):  # An integer may repeat a sequence.
+        case cst.BinaryOperation(operator=cst.Multiply()):
             operands = node.left, node.right
-            return () if any(type(each) is cst.Integer for each in operands) else operands
+            return () if any(map(_may_repeat_a_sequence, operands)) else operands
     return ()
+
+
+def _may_repeat_a_sequence(factor: cst.BaseExpression) -> bool:
+    match factor:
+        case cst.Call(func=cst.Name(value="len")) | cst.Integer():
+            return True
+        case cst.Subscript(value=cst.Attribute(attr=name)) | cst.Attribute(attr=name):
+            return name.value in ARRAY_METADATA
+    return False
 
 
 def is_only_compared(function: cst.CSTNode, name: str) -> bool:
