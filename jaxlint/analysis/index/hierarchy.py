@@ -34,10 +34,13 @@ _IMPORT_HOPS = 3
 _FEW_CLASSES = 2
 
 
+def library_ancestors(project: Project, cls: Block) -> list[str]:
+    return [name for each in lineage(project, cls) for name in library_names(bases(project, each))]
+
+
 def library_bases(project: Project, cls: Block) -> list[Base | None]:
     """What the tables say of each ancestor from a library, or None for one that is unknown."""
-    found = (library_names(bases(project, each)) for each in lineage(project, cls))
-    return [BASES.get(name) for names in found for name in names]
+    return [BASES.get(name) for name in library_ancestors(project, cls)]
 
 
 def definer(project: Project, cls: Block, name: str) -> Block | None:

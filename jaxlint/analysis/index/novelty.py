@@ -27,7 +27,6 @@ from jaxlint.analysis.index.symbols import (
     Made,
     Symbol,
     Symbols,
-    bases,
     decorator_names,
     is_memoised,
     library_names,
@@ -150,7 +149,7 @@ def _is_a_method_of(project: Project, cls: Block, name: str) -> bool | None:
     if method := hierarchy.method_of(project, cls, name):
         unbound = python.PROPERTIES | MEMOISERS | {"builtins.staticmethod"}
         return method.kind == "function" and unbound.isdisjoint(decorator_names(project, method))
-    inherited = (n for each in ancestors for n in library_names(bases(project, each)))
+    inherited = hierarchy.library_ancestors(project, cls)
     is_inherited = name in ENVIRONMENT_METHODS and not ENVIRONMENT_CLASSES.isdisjoint(inherited)
     return False if hierarchy.definer(project, cls, name) else is_inherited or None
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from jaxlint.analysis.index import imports
+from jaxlint.analysis.index import hierarchy, imports
 from jaxlint.analysis.index.facts import Block, CallSite
 from jaxlint.analysis.index.project import Project, remembered
-from jaxlint.analysis.index.symbols import bases, library_names, lineage, resolve
+from jaxlint.analysis.index.symbols import library_names, resolve
 from jaxlint.knowledge import contracts, state
 from jaxlint.knowledge.objects import VARIABLE_TYPES
 from jaxlint.knowledge.wrappers import JIT_OFF_OPTION, JIT_SWITCHES
@@ -86,6 +86,6 @@ def _makes_them_so(project: Project, site: CallSite) -> bool:
         return False
     called = resolve(project, site.callee, site.block)
     classes = (each for each in called if isinstance(each, Block) and each.kind == "class")
-    ancestors = (ancestor for each in classes for ancestor in lineage(project, each))
-    names = library_names((*called, *(base for each in ancestors for base in bases(project, each))))
+    inherited = (name for each in classes for name in hierarchy.library_ancestors(project, each))
+    names = (*library_names(called), *inherited)
     return not (state.IN_PLACE_SETTERS | VARIABLE_TYPES).isdisjoint(names)

@@ -135,20 +135,20 @@ class _Entries:
     def _like_real_calls(self, jitted: Wrapped, parameter: Parameter) -> Value:
         """A parameter that is seen to get an object, or a container, gets no plain array."""
         function = function_in(jitted)
-        for event in self.session.calls.get(jitted, [])[:_MOST_CALLS]:
-            for passed in event.passed:
-                value = passed.argument.value
-                is_mutable = isinstance(value, LibraryObject) and value.kind in ("ref", "variable")
-                is_object = isinstance(value, Instance) and parameter.annotation is None
-                if (is_mutable or is_object) and passed.parameter == parameter:
-                    return value
-                if function and passed.parameter == parameter:
-                    node, is_off = function.definition.node, value is NONE and not parameter.default
-                    is_a_container = isinstance(value, Sequence | Dict)
-                    if is_a_container and is_only_tested(node, parameter.name):
-                        return value
-                    if (is_off or is_a_container) and is_used_as_a_number(node, parameter.name):
-                        return value
+        node = function.definition.node if function else None
+        calls = self.session.calls.get(jitted, [])[:_MOST_CALLS]
+        passed = (each for call in calls for each in call.passed)
+        for value in (each.argument.value for each in passed if each.parameter == parameter):
+            is_mutable = isinstance(value, LibraryObject) and value.kind in ("ref", "variable")
+            is_object = isinstance(value, Instance) and parameter.annotation is None
+            is_a_container = isinstance(value, Sequence | Dict)
+            is_off = value is NONE and not parameter.default
+            if is_mutable or is_object:
+                return value
+            if node and is_a_container and is_only_tested(node, parameter.name):
+                return value
+            if node and (is_off or is_a_container) and is_used_as_a_number(node, parameter.name):
+                return value
         return Unknown()
 
     def _enter_class(self, cls: Class) -> None:

@@ -28,9 +28,8 @@ def about_donation(analysis: Analysis, event: Event) -> Reasons:
     if name := dotted(event.place.node):
         block, extent = analysis.block_at(event.place), analysis.extent_of(event.place)
         read = analysis.project, block, name.split(".")[-1], extent
-        is_flattened = structure.is_taken_by(
-            *read, FLATTENERS
-        )  # Even if only its function is kept.
+        # Flattening reads the data, even if only the function that undoes it is kept.
+        is_flattened = structure.is_taken_by(*read, FLATTENERS)
         if not is_flattened and structure.is_all_that_is_asked(*read, is_a_list):
             yield Reason.READS_NO_DATA
     yield from about_eager_cost(analysis, event)

@@ -6,7 +6,7 @@ import ast
 from enum import Flag, auto
 from typing import NamedTuple
 
-from jaxlint.analysis.index import relevance, symbols
+from jaxlint.analysis.index import hierarchy, relevance
 from jaxlint.fixes.code.meanings import decorators_of, library_name, methods
 from jaxlint.fixes.code.program import Program, per_program
 from jaxlint.knowledge import arrays, classes, host
@@ -134,9 +134,8 @@ def made_by(name: str) -> Kind:
 
 
 def library_bases(program: Program, cls: ast.ClassDef) -> list[str]:
-    project, block = program.project, program.block(cls)
-    ancestors = symbols.lineage(project, block) if block else ()
-    return [n for each in ancestors for n in symbols.library_names(symbols.bases(project, each))]
+    block = program.block(cls)
+    return hierarchy.library_ancestors(program.project, block) if block else []
 
 
 def is_pytree(program: Program, cls: ast.ClassDef) -> bool:
