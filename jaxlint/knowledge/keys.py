@@ -30,12 +30,16 @@ KEY_CONSUMERS: dict[str, Consumption] = {
     **dict.fromkeys(within("haiku", "dropout multinomial"), "draw"),
 }
 
-SPLITTING_SAMPLERS = within(
+_SPLITTING = within(
     "jax.random",
     """ball beta binomial choice double_sided_maxwell f generalized_normal multinomial permutation
     poisson randint t wald""",
+) | within("numpyro.distributions", "Poisson StudentT")
+_BUILT_ON_GAMMA = within("jax.random", "chisquare dirichlet gamma loggamma") | within(
+    "numpyro.distributions", "Beta Dirichlet Gamma"
 )
-"""They draw from parts of their key, and so get other bits than `normal` gets from the same key."""
+SAMPLER_DEPTHS = dict.fromkeys(_SPLITTING, 1) | dict.fromkeys(_BUILT_ON_GAMMA, 2)
+"""How often they split their key before they draw. Draws at two depths get different bits."""
 
 CHOICE_WEIGHTS = 4, "p"
 DRAWS_DIRECTLY_WITH = {"jax.random.choice": CHOICE_WEIGHTS}

@@ -118,6 +118,8 @@ def test_the_idle_key_is_shown():
         ("normal(key)", "choice(key, 9)", "warning"),
         ("normal(key)", "choice(key, 9, p=state)", "error"),
         ("randint(key, (), 0, 9)", "choice(key, 9)", "error"),
+        ("gamma(key, 2.0)", "normal(key)", "warning"),
+        ("gamma(key, 2.0)", "chisquare(key, 4.0)", "error"),
     ],
 )
 def test_draws_are_called_related_only_if_they_take_the_same_bits(first, second, severity):
@@ -843,3 +845,17 @@ def test_an_annotated_item_is_the_same_each_time():
             return first, jax.random.normal(agents["red"].key)  # expect: JIT601
     """
     assert_marks_are_met({"a.py": source})
+
+
+def test_two_functions_that_share_a_helper_are_not_one_that_is_compared():
+    source = """
+        import jax
+        def spread(key, x): return jax.random.gamma(key, x)
+        def variances(key, x): return 1 / spread(key, x)
+        def scales(key, x): return 2 * spread(key, x)
+        def sweep(key, x):
+            return variances(key, x), scales(key, x)  # expect: JIT601
+        def compare(key, x, y):
+            return scales(key, x), scales(key, y)
+    """
+    assert_marks_are_met({"gibbs.py": source})

@@ -9,6 +9,7 @@ import pytest
 
 from jaxlint.knowledge import keys
 from jaxlint.knowledge.keys import KEY_CONSUMERS
+from tests.facts.making import make
 from tests.facts.probing import primitives, use_of_key
 from tests.facts.samples import VALUES, call, each, jax_sample, resolve
 
@@ -96,12 +97,26 @@ def test_numbers_from_a_subkey_are_unrelated_to_those_of_its_parent():
     assert np.abs(np.corrcoef(draws)[0, 1:]).max() < 0.03
 
 
-@each(keys.SPLITTING_SAMPLERS)
-def test_a_sampler_splits_its_key(name):
+@each(keys.DISTRIBUTIONS | {name for name, how in KEY_CONSUMERS.items() if how != "split"})
+def test_how_far_below_its_key_a_sampler_draws(name):
     def draw(key):
+        if name in keys.DISTRIBUTIONS:
+            return make(name).sample(key)
         return call(resolve(name), jax_sample(name), VALUES | {"key": key})
 
-    assert "random_split" in primitives(jax.make_jaxpr(draw)(VALUES["key"]).jaxpr)
+    found = primitives(jax.make_jaxpr(draw)(VALUES["key"]).jaxpr)
+    depth = 1 if "random_split" in found else 2 if "random_gamma" in found else 0
+    assert keys.SAMPLER_DEPTHS.get(name, 0) == depth
+
+
+def test_gamma_is_related_only_to_the_samplers_that_are_built_on_it():
+    def draws(key):
+        plain, split = jax.random.normal(key), jax.random.randint(key, (), 0, 99)
+        return jax.random.gamma(key, 2.0), jax.random.chisquare(key, 4.0), plain, split
+
+    many = jax.random.split(jax.random.key(0), 20_000)
+    _, related, *unrelated = np.corrcoef(jax.vmap(draws)(many))[0]
+    assert related > 0.9 and np.abs(unrelated).max() < 0.03
 
 
 @each(keys.DRAWS_DIRECTLY_WITH)

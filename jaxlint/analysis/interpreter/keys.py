@@ -29,9 +29,9 @@ from jaxlint.knowledge.keys import (
     KEY_CONSUMERS,
     KEY_OPTION,
     KEYED_METHODS,
+    SAMPLER_DEPTHS,
     SEED_OPTION,
     SEEDED_SAMPLERS,
-    SPLITTING_SAMPLERS,
     STREAM_SAMPLERS,
     STREAMS_OPTION,
     Consumption,
@@ -42,10 +42,8 @@ from jaxlint.knowledge.python import CONSTRUCTORS
 def consume(frame: Frame, name: str, call: Call, result: Value | None) -> None:
     if argument := call.argument(0, "key"):
         exception = DRAWS_DIRECTLY_WITH.get(name)
-        is_by_parts = name in SPLITTING_SAMPLERS and not (exception and call.argument(*exception))
-        _record(
-            frame, argument.value, argument, KEY_CONSUMERS[name], call, result, int(is_by_parts)
-        )
+        depth = 0 if exception and call.argument(*exception) else SAMPLER_DEPTHS.get(name, 0)
+        _record(frame, argument.value, argument, KEY_CONSUMERS[name], call, result, depth)
 
 
 def fold(frame: Frame, call: Call, result: Array) -> None:

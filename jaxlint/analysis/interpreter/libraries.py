@@ -35,7 +35,7 @@ from jaxlint.analysis.model.values import (
     is_traced,
     is_unknown,
 )
-from jaxlint.knowledge.keys import STEP_KEY, STREAMS_OPTION
+from jaxlint.knowledge.keys import SAMPLER_DEPTHS, STEP_KEY, STREAMS_OPTION
 from jaxlint.knowledge.objects import CACHE_CLEARERS, MAKERS, Maker
 from jaxlint.knowledge.optimizers import STEPPING_METHODS, TRANSFORMATION_FACTORIES, UPDATING_METHOD
 from jaxlint.knowledge.state import MODE_SWITCHES
@@ -85,7 +85,7 @@ def call_method(frame: Frame, owner: LibraryObject, name: str, call: Call) -> Va
     if name == UPDATING_METHOD and owner.name in TRANSFORMATION_FACTORIES:
         return optimizers.updates_and_state(frame, call)
     if name in owner.maker.samplers and (key := call.argument(0, owner.maker.sampler_key)):
-        keys.consume_argument(frame, key, "draw", call)
+        keys.consume_argument(frame, key, "draw", call, SAMPLER_DEPTHS.get(owner.name, 0))
     if name in owner.maker.copies and not call.is_open:
         escapes.call_unknown(frame, call)
         if owner.traced and not all(

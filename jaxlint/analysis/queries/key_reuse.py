@@ -9,7 +9,7 @@ from jaxlint.analysis.index import draws
 from jaxlint.analysis.model.events import KeyConsumed
 from jaxlint.analysis.model.lattice import leaves
 from jaxlint.analysis.model.regions import Loop, Region
-from jaxlint.analysis.model.values import Value, identity_of
+from jaxlint.analysis.model.values import Function, Value, identity_of
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.key_lineage import lineage
 from jaxlint.analysis.syntax.fragments import Place
@@ -29,6 +29,11 @@ class Way(NamedTuple):
     @property
     def branches(self) -> list[Region]:
         return [region for region in self.regions if region.kind == "branch"]
+
+    @property
+    def callee(self) -> Function | None:
+        """The first function that it enters."""
+        return next((region.function for region in self.regions if region.function), None)
 
     @property
     def is_direct(self) -> bool:

@@ -80,10 +80,7 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
         yield Reason.OTHER_PARTS
     if first.event.how != "split" and _advances(analysis, second):
         yield Reason.ADVANCED
-    is_one_helper = first.event.place == second.event.place and (
-        second.is_given_the_key or first.place.code != second.place.code
-    )
-    if is_one_helper and not (
+    if _are_calls_of_one_helper(first, second) and not (
         _are_steps_of_one_job(analysis, first, second) or idle_sibling(analysis, reuse)
     ):
         yield Reason.COMPARED
@@ -127,10 +124,17 @@ def _advances(analysis: Analysis, way: Way) -> bool:
     return bool(site and is_lasting and dataflow.replaces_its_argument(site))
 
 
+def _are_calls_of_one_helper(first: Way, second: Way) -> bool:
+    """Not of two functions that have a helper in common."""
+    one, other = (each.callee and each.callee.definition for each in (first, second))
+    is_given = second.is_given_the_key or first.place.code != second.place.code
+    return first.event.place == second.event.place and one is other and is_given
+
+
 def _are_steps_of_one_job(analysis: Analysis, first: Way, second: Way) -> bool:
     """Whether a helper's second call builds on the result of its first, or makes another layer."""
     one, other = analysis.site_at(first.place), analysis.site_at(second.place)
-    helper = analysis.block_of(next((r.function for r in second.regions if r.function), None))
+    helper = analysis.block_of(second.callee)
     if not (one and other and helper) or one.block is not other.block:
         return False
     if dataflow.takes_only_the_result(other, one):
@@ -361,7 +365,7 @@ def _builds_layers(analysis: Analysis, way: Way, loop: LoopFacts) -> bool:
     varies = dataflow.varying_with(site.block, loop).covers
     if way.is_direct:
         return draws.shapes_a_draw(analysis.project, [site], varies)
-    helper = analysis.block_of(next((r.function for r in way.regions if r.function), None))
+    helper = analysis.block_of(way.callee)
     if helper is None:
         return False
     sizes = [p.name for p in helper.parameters if varies(argument_for(helper, p.name, site))]
