@@ -37,8 +37,10 @@ MEMOISERS = within("functools", "cache cached_property lru_cache") | within(
 
 LAUNCHERS = words(
     "absl.app.run fire.Fire typer.run tyro.cli jsonargparse.CLI asyncio.to_thread"
-) | words("atexit.register multiprocessing.Process threading.Thread")
+) | words("atexit.register threading.Thread")
 """They call the function that they are given once, outside any trace."""
+SPAWNERS = words("multiprocessing.Process")
+"""So do these, but in a new process, whose compiles no other call could use."""
 
 ENTRY_POINTS = words("click.command click.group hydra.main")
 """They return a decorator, whose function then runs in the same way."""

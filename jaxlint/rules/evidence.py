@@ -26,6 +26,7 @@ _MOST_STEPS = 5
 _VERBS = {
     "looped": "called again and again",
     "launched": "started",
+    "spawned": "started",
     "hosted": "called again and again",
     "handed": "handed to other code",
 }

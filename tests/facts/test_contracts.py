@@ -123,7 +123,7 @@ def launch(name, function, monkeypatch):
             launcher(function)
 
 
-@each(contracts.LAUNCHERS - {"absl.app.run", "atexit.register"})
+@each(contracts.SPAWNERS | contracts.LAUNCHERS - {"absl.app.run", "atexit.register"})
 def test_a_launcher_calls_its_function_once_outside_any_trace(name, monkeypatch):
     seen = []
 

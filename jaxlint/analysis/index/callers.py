@@ -32,7 +32,14 @@ from jaxlint.analysis.index.symbols import (
 )
 from jaxlint.analysis.index.uses import Use, uses_in
 from jaxlint.knowledge import python
-from jaxlint.knowledge.contracts import ENTRY_POINTS, LAUNCHERS, LAUNCHING_METHODS, MEMOISERS, POOLS
+from jaxlint.knowledge.contracts import (
+    ENTRY_POINTS,
+    LAUNCHERS,
+    LAUNCHING_METHODS,
+    MEMOISERS,
+    POOLS,
+    SPAWNERS,
+)
 from jaxlint.knowledge.higher_order import HIGHER_ORDER, TREE_MAPS, HigherOrder
 from jaxlint.knowledge.libraries import KNOWN_LIBRARIES
 from jaxlint.knowledge.objects import MAKERS
@@ -42,6 +49,7 @@ How = Literal[
     "looped",  # It is given to code that calls it again and again.
     "hosted",  # The same, and that code is known to run outside any trace.
     "launched",  # It is given to code that calls it once, outside any trace.
+    "spawned",  # The same, in a process of its own.
     "traced",
     "memoised",
     "handed",  # It is given to code that is out of sight.
@@ -346,6 +354,8 @@ def _library_treatment(project: Project, name: str, use: Use, site: CallSite) ->
         return ["looped"] if wrapped_by(site) is use.term else []
     if name in LAUNCHERS or (name in ENTRY_POINTS and site.decorates):
         return ["launched"]
+    if name in SPAWNERS:
+        return ["spawned"]
     if name in MEMOISERS and not site.decorates:
         return ["memoised"]
     if name in RETURNS_ITS_ARGUMENT:

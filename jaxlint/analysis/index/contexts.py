@@ -250,6 +250,8 @@ def _through(project: Project, caller: Caller, path: Path) -> Path:
         )
     if caller.how == "handed" or path.is_obscured:
         return path._replace(is_obscured=True)
+    if caller.how == "spawned":
+        return _ending(path._replace(mode="eager"), "once")
     site = caller.site
     if path.mode == "unknown" and (
         caller.how in ("hosted", "launched") or (site and eagerness.feeds_the_host(project, site))
