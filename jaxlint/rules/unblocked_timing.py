@@ -26,7 +26,7 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             "JIT602",
             place,
             f"the clock is read while {callee(dispatch)} may still be running, "
-            "so this times only its dispatch",
+            "so the time leaves that work out",
             label="nothing has waited for the result",
             notes=[
                 (start.place, "the timing starts here"),

@@ -53,19 +53,23 @@ def test_a_long_operation_outside_jit_is_queued_too(work):
     assert [each.code for each in findings_in(files, *files)] == ["JIT602"] * EAGER[work]
 
 
-def test_an_operation_at_the_end_of_a_long_job_is_a_suspect():
-    source = """
-        import time, jax.numpy as jnp
+@pytest.mark.parametrize(
+    ("work", "certainty"),
+    [("jnp.dot(x, x)", "suspect"), ("jax.lax.fori_loop(0, 9, load, x)", "proven")],
+)
+def test_at_the_end_of_a_long_job_only_a_loop_is_taken_for_its_main_work(work, certainty):
+    source = f"""
+        import time, jax, jax.numpy as jnp
         def main(load):
             start = time.time()
             data = load()
             x = jnp.asarray(data)
-            y = jnp.dot(x, x)
+            y = {work}
             return y, time.time() - start
     """
     files = files_of({"job.py": source})
     found = findings_in(files, *files, certainty="suspect")
-    assert [(each.code, each.certainty) for each in found] == [("JIT602", "suspect")]
+    assert [(each.code, each.certainty) for each in found] == [("JIT602", certainty)]
 
 
 @pytest.mark.parametrize(
@@ -108,3 +112,18 @@ def test_a_time_may_be_in_any_unit(clock, wait):
     body = f"    start = {clock}\n    y = f(x){wait}\n    return y, {clock} - start\n"
     files = files_of({"bench.py": f"import datetime\n{START}{body}"})
     assert [each.code for each in findings_in(files, *files)] == ["JIT602"] * (not wait)
+
+
+@pytest.mark.parametrize(("shown", "is_reported"), [("seconds", True), ("seconds, x", False)])
+def test_a_timer_that_some_passes_restart_needs_a_wait_between_them(shown, is_reported):
+    body = f"""\
+    start = time.time()
+    for step in range(100):
+        x = f(x)
+        if step % 10 == 0:
+            seconds = time.time() - start
+            start = time.time()
+            print({shown})
+"""
+    files = files_of({"train.py": START + body})
+    assert [each.code for each in findings_in(files, *files)] == ["JIT602"] * is_reported

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
+from operator import attrgetter
 
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.drift import either
+from jaxlint.analysis.model.events import ClockRead
 from jaxlint.analysis.model.regions import Loop
 from jaxlint.analysis.model.values import (
     UNKNOWN,
@@ -81,7 +83,8 @@ def join(a: Value, b: Value, depth: int = MAX_NESTING) -> Value:
     if isinstance(a, Scalar) and isinstance(b, Scalar):
         drift = either(a.drift, b.drift)
         if a.kind is b.kind and (a.kind or drift):
-            return Scalar(a.kind, a.constant if a.constant == b.constant else UNSET, drift)
+            same = a.constant if a.constant == b.constant else UNSET
+            return Scalar(a.kind, same, drift, clock=_restarted(a.clock, b.clock))
         if {a.kind, b.kind} == {int, float}:
             return Scalar(float, drift=drift)
         return Scalar(None, drift=drift) if drift else UNKNOWN
@@ -108,6 +111,11 @@ def join(a: Value, b: Value, depth: int = MAX_NESTING) -> Value:
     if isinstance(a, LibraryObject) and isinstance(b, LibraryObject):
         return a if a.kind == b.kind == "ref" else _join_records(a, b)
     return a if isinstance(a, Donated) else UNKNOWN
+
+
+def _restarted(a: ClockRead | None, b: ClockRead | None) -> ClockRead | None:
+    """Of a timer that some passes start again, the reading that has less work after it."""
+    return max(a, b, key=attrgetter("dispatches")) if a and b else None
 
 
 def _is_a_library(value: Value) -> bool:

@@ -12,12 +12,14 @@ from jaxlint.analysis.model.events import (
     WrapperCalled,
 )
 from jaxlint.analysis.model.regions import Region
+from jaxlint.analysis.model.values import Imported
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.repetition import happens_once
 from jaxlint.analysis.silence.reasons import Reason, Reasons
 from jaxlint.analysis.silence.repeats import about_eager_cost
 from jaxlint.analysis.syntax.names import dotted
 from jaxlint.knowledge.contracts import MOST_IN_FLIGHT
+from jaxlint.knowledge.higher_order import HIGHER_ORDER
 
 _MOST_STATEMENTS = 2
 """In a timing of one operation: itself, and a loop or its input."""
@@ -29,9 +31,7 @@ def about_timing(analysis: Analysis, event: Timed, dispatch: WrapperCalled) -> R
     if any(each.start is event.start and not each.end.pending for each in analysis.events(Timed)):
         yield Reason.TIMED_AGAIN
     here = (each for each in analysis.events(Timed) if each.place == event.place)
-    if any(
-        each.start.place == each.end.place and each.end.waits > each.start.waits for each in here
-    ):
+    if any(_is_a_lap(each) and each.end.waits > each.start.waits for each in here):
         yield Reason.LAPS
     block = analysis.block_at(event.place)
     extent = analysis.extent_of(event.place)
@@ -49,7 +49,7 @@ def about_timing(analysis: Analysis, event: Timed, dispatch: WrapperCalled) -> R
         event.end.waits > event.start.waits + 1 or not all(loop.is_counted for loop in between)
     ):
         yield Reason.MOSTLY_WAITED
-    if dispatch.is_an_operation and not _times_nothing_else(analysis, event):
+    if _is_one_operation(dispatch) and not _times_nothing_else(analysis, event):
         yield Reason.ONE_STEP_OF_MANY
     timer = event.region.loop if event.region.loop and event.region.loop.is_timer else None
     if prod(loop.count or 1 for loop in (*between, timer) if loop) >= 10 * MOST_IN_FLIGHT:
@@ -57,6 +57,21 @@ def about_timing(analysis: Analysis, event: Timed, dispatch: WrapperCalled) -> R
     if dispatch.wrapped.calls_back:
         yield Reason.CALLS_BACK
     yield from about_eager_cost(analysis, event)
+
+
+def _is_one_operation(dispatch: WrapperCalled) -> bool:
+    """A `scan` or the like runs the user's own code, as a jit does."""
+    function = dispatch.wrapped.function
+    is_control_flow = isinstance(function, Imported) and function.name.dotted in HIGHER_ORDER
+    return dispatch.is_an_operation and not is_control_flow
+
+
+def _is_a_lap(event: Timed) -> bool:
+    """Whether it starts where the last pass was timed, with the same work still running."""
+    start, end = event.start, event.end
+    is_restarted = start.region.is_rehearsal and not end.region.is_rehearsal
+    is_alike = start.pending and end.pending and start.pending.place == end.pending.place
+    return start.place == end.place or bool(is_restarted and is_alike)
 
 
 def _is_the_first(analysis: Analysis, dispatch: WrapperCalled) -> bool:
