@@ -28,4 +28,5 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
                 certainty=certainty,
                 claim=Misbehaves("goes-stale"),
                 site=trace_site(capture.region, capture.place, capture.place.code),
+                cause=stale.trace.place,
             )

@@ -203,12 +203,8 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
         structure.is_only_indexed(analysis.project, *each) for each in reads
     ):
         yield Reason.OTHER_ITEMS
-    rows = {(each.filename, each.start.row) for each in (stale.changed_at, stale.place.span)}
-    name = _last_name(stale.capture.place)
-    for event in analysis.events(Mutated):
-        row = event.target.filename, event.target.span.start.row
-        if row in rows and _last_name(event.target) in (name, ""):
-            yield Reason.CHANGED_BY_THE_TRACE
+    if any(_is_the_change(each, stale) for each in analysis.events(Mutated)):
+        yield Reason.CHANGED_BY_THE_TRACE
     if function_in(stale.capture.value) and isinstance(stale.capture.changed_to, Array | Unknown):
         yield Reason.MAY_BE_DATA if is_unknown(stale.capture.changed_to) else Reason.NAME_REUSED
     if rebinding is None:
@@ -228,6 +224,16 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
         yield Reason.COMPILES_AFRESH
     is_once = not rebinding.is_update and _only_sets_up(analysis, rebinding.function)
     yield Reason.SET_ONCE if is_once else Reason.UP_TO_CALLERS
+
+
+def _is_the_change(event: Mutated, stale: Stale) -> bool:
+    """Whether it is the statement that changes a captured value, or the one that reads it."""
+    filename, start, end, _ = event.place.span
+    is_there = any(
+        each.filename == filename and start.row <= each.start.row <= end.row
+        for each in (stale.changed_at, stale.place.span)
+    )
+    return is_there and _last_name(event.target) in (_last_name(stale.capture.place), "")
 
 
 def _follows_the_shapes(analysis: Analysis, stale: Stale) -> bool:
