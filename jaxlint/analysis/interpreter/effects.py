@@ -29,7 +29,7 @@ from jaxlint.analysis.model.values import (
     is_unknown,
 )
 from jaxlint.analysis.syntax.fragments import Place
-from jaxlint.analysis.syntax.names import dotted, first_name, walk
+from jaxlint.analysis.syntax.names import first_name, walk
 from jaxlint.knowledge.python import CONSTRUCTORS
 
 Holder = Scope | Instance | Dict | LibraryObject
@@ -214,6 +214,5 @@ def reads_own_target(statement: Place, target: Place) -> bool:
     node = statement.node
     if type(node) is cst.AugAssign:
         return True
-    name = dotted(target.node)
-    source = getattr(node, "value", None) if name else None
-    return source is not None and any(dotted(child) == name for child in walk(source))
+    source = getattr(node, "value", None)
+    return source is not None and any(map(target.node.deep_equals, walk(source)))

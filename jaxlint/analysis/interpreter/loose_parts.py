@@ -26,7 +26,7 @@ from jaxlint.analysis.model.values import (
     identity_of,
 )
 from jaxlint.analysis.syntax.fragments import Place
-from jaxlint.analysis.syntax.names import first_name, walk
+from jaxlint.analysis.syntax.names import first_name
 from jaxlint.knowledge.python import TAKING_OUT
 
 
@@ -70,12 +70,9 @@ def note_write(
         return
     are_constants = all(constant_of(each) is not UNSET for each in (value, reads[-1].value))
     source = getattr(statement.node, "value", None)
-    is_an_update = type(statement.node) is cst.AugAssign or (
-        source is not None and any(target.node.deep_equals(each) for each in walk(source))
-    )
     is_unconditional = frame.region.kind == "loop"  # Or it may only fill in a missing value.
     is_renewed = is_unconditional and source and selections.changes_by_pass(frame, source)
-    if are_constants or is_an_update or is_renewed:
+    if are_constants or is_renewed or effects.reads_own_target(statement, target):
         effects.note_write(frame, holder, key, value, target)
 
 
