@@ -173,6 +173,9 @@ NUMPY_ARRAY_FUNCTIONS = NUMPY_ARRAYS_WITH_AXES | within(
     logspace ones ones_like pad roll tile zeros zeros_like""",
 )
 """Return a NumPy array, never a scalar."""
+OBJECT_DTYPES = words("builtins.object numpy.object_")
+OBJECT_CODES = words("O object")
+"""With one of those, or of these strings, as its dtype, such an array holds tracers as they are."""
 
 CLOCKS = (
     within(

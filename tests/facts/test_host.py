@@ -208,3 +208,15 @@ def test_a_scalar_draw_gives_one_new_value(name):
         values = [draw(*limits[: host.SCALAR_DRAWS[name]]) for _ in range(5)]
         assert len(set(values)) == 5
         assert isinstance(values[0], int | np.integer) == (name in host.INTEGER_DRAWS)
+
+
+@pytest.mark.parametrize("name", sorted(host.OBJECT_DTYPES | host.OBJECT_CODES))
+def test_only_an_array_of_objects_holds_a_tracer(name):
+    def store(tracer, dtype):
+        array = np.empty(1, dtype)
+        array[0] = tracer
+        return array[0]
+
+    dtype = name if name in host.OBJECT_CODES else resolve(name)
+    assert works(lambda: under_jit(lambda x: store(x, dtype), 1.0))
+    assert not works(lambda: under_jit(lambda x: store(x, float), 1.0))

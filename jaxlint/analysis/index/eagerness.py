@@ -6,7 +6,17 @@ from typing import Literal, NamedTuple
 
 from jaxlint.analysis.index import hierarchy
 from jaxlint.analysis.index.dataflow import Derived
-from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Extent, Group, Statement, Term
+from jaxlint.analysis.index.facts import (
+    Attribute,
+    Block,
+    CallSite,
+    Extent,
+    Group,
+    Item,
+    Statement,
+    Term,
+    root_name,
+)
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import Instance, Made, Resolver, Symbol, library_names
 from jaxlint.knowledge import arrays, contracts, host, libraries, python
@@ -116,6 +126,8 @@ def _host_reads(project: Project, block: Block) -> list[_Read]:
     resolver, statements = Resolver(project), block.body.statements
     found = [_Read("test", each.value, each.extent) for each in statements if each.kind == "test"]
     found += [_Read("value", *each) for each in block.body.fractions]
+    stores = (each for each in statements if _stores_into_numpy(resolver, block, each.target))
+    found += [_Read("value", each.value, each.extent) for each in stores]
     for site in block.body.calls:
         if isinstance(site.callee, Attribute) and site.callee.name in contracts.WAITING_METHODS:
             found.append(_Read("value", site.callee.owner, site.extent))
@@ -128,6 +140,23 @@ def _host_reads(project: Project, block: Block) -> list[_Read]:
             else:
                 found += [_Read("integer", t, site.extent) for n in names for t in _sizes(n, site)]
     return found
+
+
+def _stores_into_numpy(resolver: Resolver, block: Block, target: Term) -> bool:
+    """`out[i] = ...`, where the block has made `out` an array of numbers."""
+    name = root_name(target) if isinstance(target, Item) else None
+    made = block.body.bindings.get(name, ()) if name else ()
+    return bool(made) and all(
+        isinstance(site, CallSite) and _makes_numbers(resolver, site) for site in made
+    )
+
+
+def _makes_numbers(resolver: Resolver, site: CallSite) -> bool:
+    """A dtype that is a string is not among the facts, and may mean objects."""
+    dtype = site.argument(1, "dtype")
+    makers, types = (library_names(resolver.resolve(t, site.block)) for t in (site.callee, dtype))
+    is_numeric = host.OBJECT_DTYPES.isdisjoint(types) and site.keywords.get("dtype", 0) is not None
+    return is_numeric and not host.NUMPY_ARRAY_FUNCTIONS.isdisjoint(makers)
 
 
 def _sizes(name: str, site: CallSite) -> list[Term]:

@@ -100,7 +100,7 @@ def _result_of(frame: Frame, name: str, call: Call) -> Value | None:
         is_boolean = name.rpartition(".")[2] in arrays.BOOLEAN_METHODS
         return tracers.derived(frame, first, is_boolean=is_boolean)
     if name in host.NUMPY_ARRAY_FUNCTIONS:
-        return UNKNOWN if source else _numpy_array(name, call)
+        return UNKNOWN if source or _holds_objects(call) else _numpy_array(name, call)
     if name in arrays.PRESERVING_FUNCTIONS:
         if not is_traced(first):
             return something_from(first)
@@ -137,6 +137,14 @@ def _makes_an_array(name: str, call: Call) -> bool:
     if isinstance(data, Sequence):
         return name in arrays.STACKING_FUNCTIONS or len(data.items or ()) > 1
     return is_number(data) or (isinstance(data, Array) and data.library == "numpy")
+
+
+def _holds_objects(call: Call) -> bool:
+    return any(
+        (isinstance(each.value, Imported) and each.value.name.dotted in host.OBJECT_DTYPES)
+        or constant_of(each.value) in host.OBJECT_CODES
+        for each in call.arguments
+    )
 
 
 def _numpy_array(name: str, call: Call) -> Array:
