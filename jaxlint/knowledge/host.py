@@ -208,6 +208,15 @@ HOST_SEEDS = within("numpy.random random", "seed")
 
 HOST_GENERATORS = within("numpy.random", "RandomState default_rng") | {"random.Random"}
 
+GIVE_HOST_DATA = (
+    (HOST_READERS | NUMPY_ARRAY_FUNCTIONS)
+    - within("numpy", "choose compress cumsum nonzero repeat")
+    | HOST_RANDOM
+    | HOST_GENERATORS
+    | words("jax.device_get numpy.load")
+)
+"""Whatever they are given, there is no JAX array in their result."""
+
 GENERATOR_DRAWS = words(f"{_NUMPY_DRAWS} {_LEGACY_NUMPY_DRAWS} {_PYTHON_DRAWS} integers permuted")
 """The methods that draw from one of the HOST_GENERATORS."""
 

@@ -133,6 +133,13 @@ READS_ONLY_STRUCTURE = (
 )
 """Their result stays the same while only the values of their first argument change."""
 
+ASK_ONLY_FOR_SHAPES = within("jax", "eval_shape typeof") | within(
+    "chex",
+    """assert_shape assert_trees_all_equal_dtypes assert_trees_all_equal_shapes
+    assert_trees_all_equal_shapes_and_dtypes assert_trees_all_equal_structs""",
+)
+"""The same holds for all their arguments."""
+
 SETS_STRUCTURE_APART = {
     **dict.fromkeys(["jax.tree.flatten", "jax.tree_util.tree_flatten", "equinox.partition"], 1),
     "jax.flatten_util.ravel_pytree": 1,

@@ -220,3 +220,13 @@ def test_only_an_array_of_objects_holds_a_tracer(name):
     dtype = name if name in host.OBJECT_CODES else resolve(name)
     assert works(lambda: under_jit(lambda x: store(x, dtype), 1.0))
     assert not works(lambda: under_jit(lambda x: store(x, float), 1.0))
+
+
+@each(host.GIVE_HOST_DATA - host.HOST_RANDOM - host.HOST_GENERATORS)
+def test_no_jax_array_comes_out_of_a_function_of_the_host(name, tmp_path):
+    np.save(tmp_path / "saved", jax.numpy.ones(2))
+    special = {"jax.device_get": [VALUES["v"]], "numpy.load": [tmp_path / "saved.npy"]}
+    args = special.get(name) or bind(host_sample(name))[0]
+    on_device = [jax.numpy.asarray(each) if type(each) is np.ndarray else each for each in args]
+    result = resolve(name)(*on_device)
+    assert not any(isinstance(each, jax.Array) for each in jax.tree.leaves(result))

@@ -500,6 +500,25 @@ def test_the_result_stays_while_values_change(name):
     assert np.all(resolve(name)(x, *second) == before)
 
 
+def deleted():
+    array = jnp.ones(2)
+    array.delete()
+    return array
+
+
+@each(objects.ASK_ONLY_FOR_SHAPES)
+def test_a_question_about_shapes_takes_deleted_arrays(name):
+    given = {"eval_shape": (jnp.sin, deleted()), "typeof": (deleted(),)}
+    given["assert_shape"] = deleted(), (2,)
+    assert works(lambda: resolve(name)(*given.get(name.split(".")[-1], (deleted(), deleted()))))
+    assert not works(lambda: jnp.sin(deleted()))
+
+
+@each(objects.AHEAD_OF_TIME)
+def test_a_jit_is_staged_ahead_of_time_for_a_deleted_array(name):
+    assert getattr(jax.jit(jnp.sin), name)(deleted()) is not None
+
+
 RECORDS = {
     "flax.training.train_state.TrainState.create": (
         {"apply_fn"},

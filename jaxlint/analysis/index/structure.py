@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Extent, Item
 from jaxlint.analysis.index.project import Project
-from jaxlint.analysis.index.symbols import argument_for, library_names, resolve
+from jaxlint.analysis.index.symbols import Made, Symbols, argument_for, library_names, resolve
 from jaxlint.analysis.index.uses import Use, of_variable, uses_in
 from jaxlint.knowledge.arrays import ARRAY_METADATA, WORK_WHEN_DELETED
 from jaxlint.knowledge.higher_order import TREE_LEAVES, TREE_MAPS
-from jaxlint.knowledge.objects import READS_ONLY_STRUCTURE, SETS_STRUCTURE_APART
+from jaxlint.knowledge.objects import (
+    AHEAD_OF_TIME,
+    ASK_ONLY_FOR_SHAPES,
+    READS_ONLY_STRUCTURE,
+    SETS_STRUCTURE_APART,
+)
 
 _WITHOUT_DATA = ARRAY_METADATA | WORK_WHEN_DELETED
 _DEPTH = 4
@@ -64,6 +69,8 @@ def _is_structural(project: Project, use: Use, depth: int) -> bool:
         return False
     callees = resolve(project, site.callee, site.block)
     names = library_names(callees)
+    if _asks_only_for_shapes(project, site, callees):
+        return True
     if not TREE_LEAVES.isdisjoint(names):
         return _is_structural(project, parent, depth)
     filters = (library_names(resolve(project, each, site.block)) for each in site.arguments[1:])
@@ -81,6 +88,12 @@ def _is_structural(project: Project, use: Use, depth: int) -> bool:
     ]
     is_named = bool(given) and len(given) >= site.arguments.count(use.term)
     return is_named and all(_variable_is_structural(project, function, n, depth) for n in given)
+
+
+def _asks_only_for_shapes(project: Project, site: CallSite, callees: Symbols) -> bool:
+    if isinstance(site.callee, Attribute) and site.callee.name in AHEAD_OF_TIME:
+        return any(isinstance(each, Made) and each.maker in project.wrappers for each in callees)
+    return not ASK_ONLY_FOR_SHAPES.isdisjoint(library_names(callees))
 
 
 def _takes_no_data(project: Project, call: Use, position: int, depth: int) -> bool:

@@ -82,6 +82,8 @@ def execute_augmented(frame: Frame, node: cst.AugAssign) -> bool:
     statement, operation = frame.at(node), operators.operation_name(node.operator)
     old, operand = frame.evaluate(node.target), frame.evaluate(node.value)
     if isinstance(old, Dict) or (isinstance(old, Sequence) and old.kind != "tuple"):
+        if operation == "BitOr":
+            variables.refill(frame, old)
         escapes.escape(frame, operand, statement, "item", old.born)
         effects.note_mutation(frame, old.born, statement, frame.at(node.target), operand, False)
         container_methods.add_all(
@@ -116,6 +118,7 @@ def assign(frame: Frame, target: cst.CSTNode, value: Value, statement: Place) ->
         frame.session.stores[target.attr.value] += not frame.scope.has_paths
         _hold_path(frame, target, value)
         owner = variables.peek(frame, target.value)
+        variables.refill(frame, owner)
         attributes.store(frame, owner, target.attr.value, value, frame.at(target), statement)
         if is_unknown(owner) and frame.region.staged:
             _change_part(frame, target, value, statement)
@@ -185,6 +188,7 @@ def _store_item(frame: Frame, target: cst.Subscript, value: Value, statement: Pl
     key = subscripts.evaluate_key(frame, target, owner)
     owner_place = frame.at(target.value)
     snapshots.forget(frame, dotted(target.value))
+    variables.refill(frame, owner)
     holder = numbers.pass_that_renews(frame, key.whole) or getattr(owner, "born", None)
     escapes.escape(frame, value, statement, "item", holder)
     frame.session.forget_parts(owner)

@@ -92,7 +92,15 @@ def evaluate_call(frame: Frame, node: cst.Call) -> Value:
         return call_value(frame, callee, call)
     if isinstance(held := attributes.held_path(frame, func), Wrapped):
         return call_value(frame, held, _gather(frame, node))
-    owner, name = attributes.evaluate_owner(frame, func), func.attr.value
+    owner = attributes.evaluate_owner(frame, func)
+    result = _call_member(frame, node, func, owner)
+    if func.attr.value == "update":
+        variables.refill(frame, owner)
+    return result
+
+
+def _call_member(frame: Frame, node: cst.Call, func: cst.Attribute, owner: Value) -> Value:
+    name = func.attr.value
     if name in COMMON_METHODS or name in TAKING_OUT:
         frame.session.forget_parts(owner, has_grown=name == "append")
     if name == "append" and is_unknown(owner):

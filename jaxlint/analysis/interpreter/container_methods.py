@@ -60,7 +60,7 @@ def call_container_method(frame: Frame, owner: Sequence | Dict, name: str, call:
     if name == "copy" or name in _READING:
         return UNKNOWN
     values = [argument.value for argument in call.arguments]
-    if name in _ADDING or name == "pop":
+    if name in _ADDING or name in ("clear", "pop"):
         stored = Sequence(None, frame.region, "tuple", values)
         escapes.escape(frame, stored, call.place, "item", owner.born)
         effects.note_mutation(frame, owner.born, call.place, call.receiver, stored, False)

@@ -215,4 +215,8 @@ def reads_own_target(statement: Place, target: Place) -> bool:
     if type(node) is cst.AugAssign:
         return True
     source = getattr(node, "value", None)
+    match node:
+        case cst.Assign([cst.AssignTarget(cst.Tuple(targets))], cst.Tuple(values)):
+            pairs = zip(targets, values, strict=False)
+            source = next((new.value for old, new in pairs if old.value is target.node), source)
     return source is not None and any(map(target.node.deep_equals, walk(source)))

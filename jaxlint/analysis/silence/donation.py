@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
-from jaxlint.analysis.index import structure
+from jaxlint.analysis.index import host_data, structure
 from jaxlint.analysis.model.events import (
     DonatedUsed,
     Event,
@@ -27,6 +27,8 @@ def about_donation(analysis: Analysis, event: Event) -> Reasons:
         yield Reason.UP_TO_CALLERS if is_early else Reason.MAY_BE_THE_LAST
     if name := dotted(event.place.node):
         block, extent = analysis.block_at(event.place), analysis.extent_of(event.place)
+        if host_data.is_on_the_host(analysis.project, name, block):
+            yield Reason.ON_THE_HOST
         read = analysis.project, block, name.split(".")[-1], extent
         # Flattening reads the data, even if only the function that undoes it is kept.
         is_flattened = structure.is_taken_by(*read, FLATTENERS)

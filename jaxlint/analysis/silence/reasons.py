@@ -30,6 +30,7 @@ class Reason(Enum):
     WRITES_A_REF = "a caller gives it a `Ref`, which this changes in place", None
     CAPTURES = "the default only holds on to what a loop's variable is on this pass", None
     READS_NO_DATA = "only its shapes and structure are read, and none of its data", None
+    ON_THE_HOST = "it is NumPy's data, and only JAX's copy of that is donated", None
     UNDONE = "the same trace undoes the change", None
     SCRATCH = "only the traced code reads it, and fills it first each time", None
     STORES_NO_TRACER = "what it stores is no tracer, and does not build on the old value", None
