@@ -60,6 +60,8 @@ KEEPS_THE_TIME = "timestamp"
 
 HOST_TYPES = within("builtins", "bool complex float int str") | within("numpy", "generic ndarray")
 """No tracer is an instance of these."""
+HOST_TYPE_TESTS = words("numpy.isscalar")
+"""They are false for any tracer."""
 
 OPERATORS = {
     "add": "Add",

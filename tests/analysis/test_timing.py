@@ -34,6 +34,9 @@ EAGER = {
     "jnp.dot(x, x).block_until_ready()": False,
     "float(jnp.linalg.det(x))": False,
     "jax.lax.fori_loop(0, 9, show, x)": False,
+    "jnp.unique(jnp.dot(x, x))": False,
+    "x[jnp.dot(x, x) > 0]": False,
+    "numpy.arange(9)[jnp.argsort(x)]": False,
     "jnp.zeros(3)": False,
 }
 
@@ -41,7 +44,7 @@ EAGER = {
 @pytest.mark.parametrize("work", EAGER)
 def test_a_long_operation_outside_jit_is_queued_too(work):
     source = f"""
-        import time, jax, jax.numpy as jnp
+        import time, jax, jax.numpy as jnp, numpy
         def step(i, x): return x @ x
         def show(i, x): return jax.debug.print("{{}}", i) or x
         def main(x):

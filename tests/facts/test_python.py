@@ -19,3 +19,8 @@ def test_no_tracer_is_an_instance_of_a_host_type(name):
     jax.vmap(lambda x: answers.append(is_instance(x)))(np.ones(2))
     jax.grad(lambda x: answers.append(is_instance(x)) or x)(1.0)
     assert answers == [False, False]
+
+
+@each(python.HOST_TYPE_TESTS)
+def test_a_test_for_host_types_is_false_for_a_tracer(name):
+    assert resolve(name)(1.0) and not under_jit(resolve(name), 1.0)

@@ -145,7 +145,7 @@ def is_mapped(project: Project, path: Path) -> bool:
     sites = (each.site for each in path.calls if each.site)
     callees = (each for site in sites for each in resolve(project, site.callee, site.block))
     rows = (project.wrappers.get(each.maker) for each in callees if isinstance(each, Made))
-    return any(row and row.traces == "mapped" for row in rows)
+    return any(row and row.traces != "none" and not row.stages for row in rows)
 
 
 def _is_eager(project: Project, block: Block) -> bool:

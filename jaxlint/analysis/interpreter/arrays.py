@@ -28,6 +28,7 @@ from jaxlint.analysis.model.lattice import (
     traced_among,
 )
 from jaxlint.analysis.model.values import (
+    NONE,
     UNKNOWN,
     Array,
     Counting,
@@ -140,7 +141,7 @@ def _makes_an_array(name: str, call: Call) -> bool:
 
 
 def _holds_objects(call: Call) -> bool:
-    return any(
+    return call.value(1, "fill_value") is NONE or any(
         (isinstance(each.value, Imported) and each.value.name.dotted in host.OBJECT_DTYPES)
         or constant_of(each.value) in host.OBJECT_CODES
         for each in call.arguments
@@ -199,6 +200,7 @@ def _reads_a_tracer(frame: Frame, name: str, call: Call) -> bool:
         is_staged = frame.region.staged and not frame.guard and name in arrays.STAGE_EVEN_CONSTANTS
         if is_staged and not (is_traced(value) and value.option is None):
             value = tracers.tracer(Step(call.place, "while tracing, this traces even a constant"))
+        frame.may_wait()
         is_needed = is_traced(value)
         return is_needed and tracers.need_value(
             frame, value, "shape", consumer, subject, call.place

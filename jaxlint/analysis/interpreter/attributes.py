@@ -29,6 +29,7 @@ from jaxlint.analysis.model.classes import Class, Instance, Super
 from jaxlint.analysis.model.lattice import holds_arrays, join, named
 from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import (
+    FALSE,
     UNKNOWN,
     Array,
     Bound,
@@ -62,6 +63,7 @@ from jaxlint.knowledge.arrays import (
 )
 from jaxlint.knowledge.contracts import TRACE_STATES
 from jaxlint.knowledge.objects import ARRAY_PARTS, STATIC_PARTS, Maker
+from jaxlint.knowledge.wrappers import JIT_OFF_OPTION
 
 _READS_DATA = ARRAY_METHODS | ARRAY_VIEWS | CONCRETIZING_METHODS | {"at"}
 _READS_NO_DATA = ARRAY_METADATA | STATIC_PARTS | WORK_WHEN_DELETED
@@ -116,6 +118,8 @@ def attribute(frame: Frame, owner: Value, name: str, place: Place) -> Value:
     if type(owner) is Imported:
         if owner.name.dotted in TRACE_STATES:
             host.check_for_tracers(frame)
+        if name == JIT_OFF_OPTION and frame.region.compiled:
+            return FALSE
         value = modules.imported_member(frame.session, owner.name, name)
         if (
             frame.region.keepers

@@ -209,7 +209,7 @@ def _repeat(frame: Frame, loop: Loop, one_pass: Callable[[], bool]) -> None:
     frame.region = outer
     counters.forget(frame, loop)
     loop.may_end_early |= bool(frame.breaks)
-    if not frame.breaks:
+    if not (frame.breaks or frame.continues):
         _note_unrolling(frame, loop, operations)
     scope.variables = merge([scope.variables, *frame.breaks])
     frame.breaks, frame.continues = saved

@@ -32,6 +32,7 @@ from jaxlint.analysis.model.regions import Loop
 from jaxlint.analysis.model.values import (
     FALSE,
     SOME_BOOL,
+    TRACER_CLASS,
     TRUE,
     UNKNOWN,
     UNSET,
@@ -55,7 +56,7 @@ from jaxlint.analysis.model.values import (
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import mentioned
 from jaxlint.knowledge.derivatives import DIFFERENTIABLE_OPERATIONS
-from jaxlint.knowledge.python import OPERATORS
+from jaxlint.knowledge.python import HOST_TYPES, OPERATORS
 
 _SPECIAL_METHODS = {operation: stem for stem, operation in OPERATORS.items()} | {
     "LessThan": "lt",
@@ -237,6 +238,8 @@ def evaluate_comparison(frame: Frame, node: cst.Comparison) -> Value:
 
 
 def _compare(frame: Frame, operation: str, left: Value, right: Value, node: cst.CSTNode) -> Value:
+    if left is TRACER_CLASS and all(map(_is_a_host_type, children(right) or [right])):
+        return FALSE if operation in ("Is", "Equal", "In") else TRUE
     if operation in ("Is", "IsNot"):
         same = _is_identical(left, right)
         return SOME_BOOL if same is None else TRUE if same == (operation == "Is") else FALSE
@@ -274,6 +277,10 @@ def _compare(frame: Frame, operation: str, left: Value, right: Value, node: cst.
         except TypeError:
             return UNKNOWN
     return SOME_BOOL if isinstance(left, Scalar) and isinstance(right, Scalar) else UNKNOWN
+
+
+def _is_a_host_type(value: Value) -> bool:
+    return isinstance(value, Imported) and value.name.dotted in HOST_TYPES
 
 
 def _equality(frame: Frame, tracer: Array, other: Value) -> Value:

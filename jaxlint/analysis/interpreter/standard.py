@@ -18,6 +18,7 @@ from jaxlint.analysis.model.lattice import children, is_number
 from jaxlint.analysis.model.values import (
     FALSE,
     SOME_BOOL,
+    TRACER_CLASS,
     TRUE,
     UNKNOWN,
     Bound,
@@ -34,7 +35,7 @@ from jaxlint.analysis.model.values import (
     is_traced,
 )
 from jaxlint.knowledge.contracts import TRACER_TYPES
-from jaxlint.knowledge.python import CONTAINER_TYPES, HOST_TYPES, IMPORTERS
+from jaxlint.knowledge.python import CONTAINER_TYPES, HOST_TYPE_TESTS, HOST_TYPES, IMPORTERS
 from jaxlint.knowledge.wrappers import PARTIALS, PYTREE_PARTIALS
 
 _CALLABLES = (Function, Bound, Partial, Wrapped, Class)
@@ -123,8 +124,15 @@ def _new(frame: Frame, callee: Imported, call: Call) -> Value:
 
 @handles("type")
 def _type(frame: Frame, callee: Imported, call: Call) -> Value:
-    value = call.value(0)
-    return value.cls if isinstance(value, Instance) and len(call.positional) == 1 else UNKNOWN
+    value = call.value(0) if len(call.positional) == 1 else UNKNOWN
+    if is_traced(value):
+        return TRACER_CLASS
+    return value.cls if isinstance(value, Instance) else UNKNOWN
+
+
+@handles(*HOST_TYPE_TESTS)
+def _is_of_a_host_type(frame: Frame, callee: Imported, call: Call) -> Value:
+    return FALSE if is_traced(call.value(0)) else SOME_BOOL
 
 
 @handles("super")

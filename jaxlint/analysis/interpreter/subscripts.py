@@ -165,6 +165,8 @@ def item_of(frame: Frame, owner: Value, key: Key, place: Place) -> Value:
         if is_traced(value) and value.dtype == "bool":
             tracers.need_value(frame, value, "shape", Consumer("mask"), index, place)
             return UNKNOWN
+    if any(_is_read_by(owner, index) for index, _ in key.indices):
+        frame.may_wait()
     if isinstance(owner, Indexer):
         return Indexer(source or owner.array, is_indexed=True)
     if isinstance(owner, Array):
@@ -180,6 +182,13 @@ def item_of(frame: Frame, owner: Value, key: Key, place: Place) -> Value:
             return item
         item = declared.item_of(frame, owner) if key.single else item
     return _with_identity(frame, owner, key, _with_size(frame, owner, key, item, place))
+
+
+def _is_read_by(owner: Value, index: Value) -> bool:
+    """The host needs the values of a mask, and of any index into a NumPy array."""
+    is_numpy = isinstance(owner, Array) and owner.library == "numpy"
+    is_computed = isinstance(index, Array) and index.library == "jax"
+    return is_computed and (is_numpy or getattr(index, "dtype", None) == "bool")
 
 
 def _with_size(frame: Frame, owner: Value, key: Key, item: Value, place: Place) -> Value:

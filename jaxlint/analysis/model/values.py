@@ -271,6 +271,9 @@ class Zipped(Value):
     sources: list[Value]
 
 
+TRACER_CLASS = Value()
+"""What `type` gives for a tracer, or for a pytree of them."""
+
 GRID = Value()
 """An unknown iterable that runs over combinations of settings, such as `itertools.product`."""
 
