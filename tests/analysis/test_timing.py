@@ -75,6 +75,19 @@ def test_at_the_end_of_a_long_job_only_a_loop_is_taken_for_its_main_work(work, c
     assert [(each.code, each.certainty) for each in found] == [("JIT602", certainty)]
 
 
+def test_the_last_call_of_a_job_that_waits_as_it_goes_is_a_suspect():
+    body = """\
+    start = time.time()
+    for _ in range(100):
+        print(f(x))
+    return f(x), time.time() - start
+"""
+    files = files_of({"job.py": START + body})
+    assert [each.certainty for each in findings_in(files, *files, certainty="suspect")] == [
+        "suspect"
+    ]
+
+
 @pytest.mark.parametrize(
     ("test", "is_reported"), [("self.n == 0", False), ("self.n % 9 == 0", True)]
 )

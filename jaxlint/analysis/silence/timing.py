@@ -45,9 +45,7 @@ def about_timing(analysis: Analysis, event: Timed, dispatch: WrapperCalled) -> R
     between = [
         r.loop for r in dispatch.region.outward() if r.loop and not event.start.region.is_within(r)
     ]
-    if between and (
-        event.end.waits > event.start.waits + 1 or not all(loop.is_counted for loop in between)
-    ):
+    if event.end.waits > event.start.waits + 1 or not all(loop.is_counted for loop in between):
         yield Reason.MOSTLY_WAITED
     if _is_one_operation(dispatch) and not _times_nothing_else(analysis, event):
         yield Reason.ONE_STEP_OF_MANY
