@@ -11,6 +11,7 @@ import pytest
 
 from jaxlint.catalog import ONLY_AT_RUN_TIME, RULES
 from tests.facts.compiles import operations, recorded_compiles
+from tests.verify.forcing import embeds_constants
 
 ROOT = Path(__file__).parent.parent
 HEADINGS = [
@@ -127,4 +128,5 @@ def test_the_run_time_rules_are_found_by_watching(jaxlint, write):
     embedding = {"JAX_USE_SIMPLIFIED_JAXPR_CONSTANTS": "0"}
     findings = jaxlint.json("verify", "--", *command, env=embedding)
     found = [(Path(each["filename"]).stem, each["code"]) for each in findings]
-    assert found == [(f"bad_{code}", code) for code in sorted(ONLY_AT_RUN_TIME)]
+    codes = [code for code in sorted(ONLY_AT_RUN_TIME) if code != "JIT903" or embeds_constants()]
+    assert found == [(f"bad_{code}", code) for code in codes]

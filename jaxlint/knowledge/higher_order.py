@@ -121,6 +121,13 @@ def _rewrapping(modules: str, names: str) -> dict[str, HigherOrder]:
 
 _JAX = {
     **{f"jax.lax.{name}": row for name, row in _CONTROL_FLOW.items()},
+    "jax.lax.nd_loop": HigherOrder(
+        ("grid", "body_fun", "init"),
+        {"body_fun": (ARRAY, "init")},  # Over one axis. A body for more lacks an argument.
+        repeats=True,
+        recompiles="always",
+        carry="init",
+    ),
     "jax.lax.associative_scan": plain("fn", "elems", fn=("elems", "elems")),
     "jax.lax.custom_root": _inspector(
         "f", "initial_guess", "solve", f=("initial_guess",), solve=("f", "initial_guess")

@@ -24,6 +24,7 @@ _MOSTLY_GIVEN_NO_CALLABLE = {
 
 _NEED_A_MESH_OR_A_KERNEL = (
     within("jax", "smap")
+    | within("jax.executor", "async_start call_jax collective_group cond jit switch while_loop")
     | within("jax.sharding", "auto_axes explicit_axes")
     | within("jax.experimental.compute_on", "compute_on compute_on2")
     | within("jax.experimental.custom_partitioning", "custom_partitioning")
@@ -43,7 +44,10 @@ _FIT_NO_ROW = (
     | within("jax.tree_util", "tree_reduce_associative")
 )
 
-_INTERNAL = within("jax.experimental.ode", "initial_step_size ravel_first_arg runge_kutta_step")
+_INTERNAL = {
+    *within("jax.experimental.ode", "initial_step_size ravel_first_arg runge_kutta_step"),
+    *within("jax.experimental.jet", "jet_fun jet_subtrace traceable"),
+}
 
 WITHOUT_A_ROW = (
     _NEVER_TRACE | _MOSTLY_GIVEN_NO_CALLABLE | _NEED_A_MESH_OR_A_KERNEL | _FIT_NO_ROW | _INTERNAL

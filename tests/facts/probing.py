@@ -96,7 +96,7 @@ class Probe:
         )
 
 
-DRAWING = {"random_bits", "random_gamma"}
+DRAWING = {"random_bits", "random_gamma", "random_poisson"}
 
 
 def primitives(jaxpr):

@@ -105,7 +105,7 @@ def test_how_far_below_its_key_a_sampler_draws(name):
         return call(resolve(name), jax_sample(name), VALUES | {"key": key})
 
     found = primitives(jax.make_jaxpr(draw)(VALUES["key"]).jaxpr)
-    depth = 1 if "random_split" in found else 2 if "random_gamma" in found else 0
+    depth = 1 if found & {"random_split", "random_poisson"} else 2 * ("random_gamma" in found)
     assert keys.SAMPLER_DEPTHS.get(name, 0) == depth
 
 

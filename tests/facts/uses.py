@@ -106,6 +106,7 @@ USES = {
     "switch": lambda spy: call(0, [spy("branches", grow), spy("branches", shrink)], OPERAND),
     "while_loop": lambda spy: call(spy("cond_fun", is_small), spy("body_fun", grow), STATE),
     "fori_loop": lambda spy: call(0, 2, spy("body_fun", counted), STATE),
+    "nd_loop": lambda spy: call(2, spy("body_fun", counted), STATE),
     "map": lambda spy: call(spy("f", grow), ROWS),
     "builtins.map": lambda spy: call(spy("function", grow), ROWS),
     "associative_scan": lambda spy: call(spy("fn", add), ROWS),

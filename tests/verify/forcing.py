@@ -129,3 +129,14 @@ def has(library):
 
 def probed(findings, **options):
     return probe(findings, documents, Probe(PYTHON, **options)).findings
+
+
+@cache
+def embeds_constants():
+    """The newest JAX always passes captured arrays as hidden arguments."""
+    code = (
+        "import jax, numpy; table = numpy.arange(1e5);"
+        "print(len(jax.jit(lambda x: x * table).lower(1.0).as_text()))"
+    )
+    env = os.environ | {"JAX_USE_SIMPLIFIED_JAXPR_CONSTANTS": "0"}
+    return int(subprocess.check_output([PYTHON, "-c", code], env=env)) > 100_000

@@ -2,15 +2,13 @@
 
 import ast
 import json
-import os
 import re
-import subprocess
 
 import pytest
 
 from jaxlint.report import compiles
 from jaxlint.verify import advice
-from tests.verify.forcing import DRIVER, PROGRAMS, PYTHON, has, watched
+from tests.verify.forcing import DRIVER, PROGRAMS, embeds_constants, has, watched
 
 PROGRAM = PROGRAMS / "counting.py"
 FUNCTIONS = {
@@ -99,21 +97,10 @@ def test_a_row_has_the_functions_name_its_count_and_its_cause(run, name):
     assert advice.cure(row)
 
 
-@pytest.fixture(scope="module")
-def embeds_constants():
-    """The newest JAX always passes captured arrays as hidden arguments."""
-    code = (
-        "import jax, numpy; table = numpy.arange(1e5);"
-        "print(len(jax.jit(lambda x: x * table).lower(1.0).as_text()))"
-    )
-    env = os.environ | {"JAX_USE_SIMPLIFIED_JAXPR_CONSTANTS": "0"}
-    return int(subprocess.check_output([PYTHON, "-c", code], env=env)) > 100_000
-
-
 @pytest.mark.parametrize("name", FUNCTIONS)
-def test_only_the_faulty_functions_get_a_finding(run, embeds_constants, name):
+def test_only_the_faulty_functions_get_a_finding(run, name):
     found = [each for each in run.observed if is_in(each.span, name)]
-    codes = [code for code in FINDINGS.get(name, ())[:1] if embeds_constants or code != "JIT903"]
+    codes = [code for code in FINDINGS.get(name, ())[:1] if embeds_constants() or code != "JIT903"]
     assert [each.code for each in found] == codes
     assert all(FINDINGS[name][1] in each.message for each in found), found[0].message
 
