@@ -9,7 +9,16 @@ from jaxlint.analysis.index import hierarchy, uses
 from jaxlint.analysis.index.callers import Caller, callers
 from jaxlint.analysis.index.contexts import is_in_tests
 from jaxlint.analysis.index.dataflow import Derived
-from jaxlint.analysis.index.facts import Attribute, Block, Group, Item, Statement, Term, subterms
+from jaxlint.analysis.index.facts import (
+    Attribute,
+    Block,
+    Extent,
+    Group,
+    Item,
+    Statement,
+    Term,
+    subterms,
+)
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import (
     Instance,
@@ -71,6 +80,13 @@ def rebindings(project: Project, cls: Block, name: str) -> Iterator[Rebinding]:
             assert method is not None
             if not (statement.setting.is_memoised or is_part_of_construction(project, method)):
                 yield Rebinding(method, statement)
+
+
+def restores(block: Block, extent: Extent) -> bool:
+    """Whether the statement there is the `a.b = old` that follows an `old = a.b`."""
+    here = (each for each in block.body.statements if each.extent.covers(extent))
+    stores = (each for each in here if each.target and isinstance(each.value, str))
+    return any(block.body.bindings.get(str(each.value)) == [each.target] for each in stores)
 
 
 def _is_constructor(function: Block) -> bool:

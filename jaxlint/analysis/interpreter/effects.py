@@ -69,19 +69,31 @@ def note_reuse(frame: Frame, captures: Iterable[Capture], call: Call) -> None:
     changes = filter(None, (sizes.size_of(each.value) for each in call.arguments))
     if not any(each.keeps_changing or not each.source.values for each in changes):
         for each in captures:
-            if each.changed_at:
+            if each.changed_at and not _is_set_alike_on_each_pass(frame, each, call):
                 frame.record(StaleCall(each.place, each, call))
 
 
+def _is_set_alike_on_each_pass(frame: Frame, read: Capture, call: Call) -> bool:
+    """As in `model.training = False`, and then the very call that an earlier pass has traced."""
+    current = next((each for each in frame.region.outward() if each.loop), None)
+    store, trace = read.changed_in, read.keeper.trace
+    if not (current and store and trace) or constant_of(read.changed_to) is UNSET:
+        return False
+    is_traced_earlier = read.region.pass_of(current.loop) not in (None, current)
+    is_always_set = store.is_within(current) and not store.may_be_skipped(current)
+    return is_traced_earlier and is_always_set and trace.call.place == call.place
+
+
 def note_write(frame: Frame, holder: Scope | Value, key: Any, value: Value, place: Place) -> None:
-    captures = frame.session.watchers.get((holder, key))
-    if not captures or frame.region.traced:
+    captures, region = frame.session.watchers.get((holder, key)), frame.region
+    if not captures or region.traced:
         return
-    new = constant_of(value)
-    for read in captures:
-        is_same = new is not UNSET and new == constant_of(read.value)
-        if read.region.root is frame.region.root and not is_same:
-            read.changed_at, read.changed_to = place, value
+    new, branches = constant_of(value), [r for r in region.outward() if r.kind == "branch"]
+    for read in (each for each in captures if each.region.root is region.root):
+        if new is UNSET or new != constant_of(read.value):
+            read.changed_at, read.changed_to, read.changed_in = place, value, region
+        elif all(map(read.region.is_within, branches)):
+            read.changed_at = None  # Every path puts the first value back.
 
 
 def note_shared_buffer(frame: Frame, scope: Scope, name: str) -> None:

@@ -27,6 +27,7 @@ class Capture:
     value: Value
     changed_at: Place | None = None
     changed_to: Value | None = None
+    changed_in: Region | None = None
     also_at: tuple[Place, ...] = ()
     """The later reads in the same trace."""
 

@@ -38,6 +38,7 @@ class Reason(Enum):
     MAY_REHASH = "the object may hash by value, so a change may give a new cache key", None
     COMPILES_AFRESH = "the code that changes it also clears the cache, or jits anew", None
     CHANGED_BY_THE_TRACE = "the trace itself changes it, which JIT503 reports", None
+    RESTORED = "the last change puts back a value that was saved", None
     NAME_REUSED = "the name of a function is reused for data, and the jit needs the function", None
     SET_ONCE = "it is set only while the object is set up, or always alike", None
     COMPARES_AS_A_NUMBER = "an array with no dimensions compares as a number does", None
