@@ -124,6 +124,7 @@ REGISTRATIONS: dict[str, Literal["methods", "functions", "fields", "static"]] = 
     "jax.tree_util.register_pytree_node": "functions",
     "jax.tree_util.register_pytree_with_keys": "functions",
     "jax.tree_util.register_dataclass": "fields",
+    "chex.register_dataclass_type_with_jax_tree_util": "fields",
     "jax.tree_util.register_static": "static",
 }
 

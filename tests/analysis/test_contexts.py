@@ -665,3 +665,29 @@ def test_a_jit_that_a_constructor_makes_changes_a_finished_object():
                 self.energy = energy
     """
     assert_marks_are_met({"a.py": source})
+
+
+REGISTERING = {
+    "jax.tree_util.register_pytree_node(types.SimpleNamespace, flatten, unflatten)": [8, 9],
+    "jax.tree_util.register_static(str)": [7, 9],
+    "for each in Base.__subclasses__(): jax.tree_util.register_static(each)": [7, 8],
+    "for each in (Base,): jax.tree_util.register_static(each)": [7, 8, 9],
+}
+
+
+@pytest.mark.parametrize("statement", REGISTERING)
+def test_another_file_may_register_a_type_that_it_does_not_define(statement):
+    source = """
+        import types, jax
+        class Base: pass
+        class Point(Base): pass
+        f = jax.jit(lambda tree: 1)
+
+        f(types.SimpleNamespace(x=1))
+        f("text")
+        f(Point())
+    """
+    setup = f"import types, jax\nfrom main import Base\n{statement}\n"
+    files = files_of({"main.py": source, "pytrees.py": setup})
+    found = findings_in(files, next(iter(files)))
+    assert [each.span.start.row for each in found] == REGISTERING[statement]

@@ -285,7 +285,7 @@ def test_a_registration_makes_a_pytree(name):
     cls = dataclasses.dataclass(define(**methods if kind == "methods" else {}), frozen=True)
     arguments = {
         "functions": (flatten, lambda _, children: cls(*children)),
-        "fields": (["value"], []),
+        "fields": (["value"], []) if name.startswith("jax.") else (),
     }
     resolve(name)(cls, *arguments.get(kind, ()))
     assert is_tracer(under_jit(lambda tree: tree.value, cls(1))) == (kind != "static")

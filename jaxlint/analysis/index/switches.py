@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from jaxlint.analysis.index import hierarchy, imports
 from jaxlint.analysis.index.facts import Block, CallSite
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import library_names, resolve
 from jaxlint.knowledge import contracts, state
+from jaxlint.knowledge.classes import REGISTRATIONS
 from jaxlint.knowledge.objects import VARIABLE_TYPES
 from jaxlint.knowledge.wrappers import JIT_OFF_OPTION, JIT_SWITCHES
+
+ANY_CLASS = "<any>"
+"""For a loop that registers the classes which it finds at run time."""
 
 
 @remembered(False)
@@ -72,11 +76,16 @@ def has_variables_in_place(project: Project, filename: str) -> bool:
     """Whether the project of a file makes any NNX Variable that a trace changes in place."""
     setters = (name.rpartition(".")[2] for name in sorted(state.IN_PLACE_SETTERS))
     words = (state.IN_PLACE_OPTIONS[0], state.IN_PLACE_SETTING, *setters)
+    return any(_makes_them_so(project, site) for site in _calls_near(project, words, filename))
+
+
+def _calls_near(project: Project, words: Iterable[str], filename: str) -> Iterator[CallSite]:
+    """All those in the project's files that hold one of the words."""
     modules = (
         file.module for word in words for file in imports.files_with(project, word, filename)
     )
     blocks = (block for module in dict.fromkeys(modules) for block in module.inward())
-    return any(_makes_them_so(project, site) for block in blocks for site in block.body.calls)
+    return (site for block in blocks for site in block.body.calls)
 
 
 def _makes_them_so(project: Project, site: CallSite) -> bool:
@@ -89,3 +98,16 @@ def _makes_them_so(project: Project, site: CallSite) -> bool:
     inherited = (name for each in classes for name in hierarchy.library_ancestors(project, each))
     names = (*library_names(called), *inherited)
     return not (state.IN_PLACE_SETTERS | VARIABLE_TYPES).isdisjoint(names)
+
+
+@remembered(frozenset())
+def registered_types(project: Project, filename: str) -> frozenset[str]:
+    """The libraries' types that the project of a file makes pytrees of, and maybe `ANY_CLASS`."""
+    found, words = set[str](), (name.rpartition(".")[2] for name in REGISTRATIONS)
+    for site in _calls_near(project, words, filename):
+        if REGISTRATIONS.keys() & library_names(resolve(project, site.callee, site.block)):
+            subjects = resolve(project, site.argument(0, "nodetype"), site.block)
+            found.update(library_names(subjects))
+            if site.setting.loop and not any(isinstance(each, Block) for each in subjects):
+                found.add(ANY_CLASS)
+    return frozenset(found)

@@ -260,7 +260,8 @@ def _bound_at_top(project: Project, module: Block, name: str) -> Symbols:
         if (file := imports.find(project, source)) and file.module is module:
             return (source.child(item.member),)  # `from . import submodule` in a package.
     late = imported_late(project, module, name) if bindings == [None] else None
-    return (late,) if late else Resolver(project).bound(module, name)
+    held = project.file_of(module).outline.registered.get(name, ())
+    return (late,) if late else united(Resolver(project).bound(module, n) for n in (name, *held))
 
 
 @remembered(None)

@@ -151,6 +151,8 @@ def attribute(frame: Frame, owner: Value, name: str, place: Place) -> Value:
             return Choice(members, owner.is_each) if are_methods else UNKNOWN
         case Wrapped():
             return wrappers.attribute(frame, owner, name, place)
+        case Function(advertises=None) if name == "__name__" and owner.definition.name:
+            return constant(owner.definition.name)
         case Descriptor(kind="cache") if name == "cache_clear":
             frame.session.warm.add(owner)  # Its author takes care of what is left in it.
         case Descriptor(kind="property") if name == "setter":

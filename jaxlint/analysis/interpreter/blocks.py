@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import libcst as cst
 
 from jaxlint.analysis.index.facts import Attribute, CallSite, Term
-from jaxlint.analysis.interpreter import assignments, functions
+from jaxlint.analysis.interpreter import assignments, functions, host
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call
@@ -116,7 +116,10 @@ def execute_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
         if any(map(_is_tracing_error, names)) and not always_raises(handler.body):
             frame.guard = frame.guard or "expects-error"
     is_alive = frame.execute(node.body)
+    is_a_probe = frame.guard != saved and any(map(_are_only_jaxs, caught))
     frame.guard = saved
+    if is_a_probe:
+        host.check_for_tracers(frame)
     if region.loop and node.handlers and not is_alive:
         region.loop.repeats = False  # It only tries again after a failure.
     midway = merge([before, scope.variables]) if node.handlers else before
@@ -143,6 +146,11 @@ def _caught(frame: Frame, node: cst.BaseExpression | None) -> list[str]:
         return ["builtins.BaseException"]
     value = frame.evaluate(node)
     return [each.name.dotted for each in (value, *children(value)) if isinstance(each, Imported)]
+
+
+def _are_only_jaxs(errors: list[str]) -> bool:
+    """Code that catches just these means to find out whether it has a tracer."""
+    return bool(errors) and all(name.startswith(contracts.JAX_ERRORS) for name in errors)
 
 
 def _is_tracing_error(name: str) -> bool:

@@ -46,7 +46,7 @@ def execute_class(frame: Frame, node: cst.ClassDef) -> bool:
         frame.fragment, Scope(frame.scope, frame.region, is_class=True), frame.region
     )
     body.execute(node.body)
-    cls.members, cls.methods = body.scope.variables, body.methods
+    cls.members, cls.methods = cls.members | body.scope.variables, body.methods
     for method in cls.methods:
         method.owner = cls
     _read_annotations(frame, cls, node)
@@ -84,6 +84,8 @@ def _inherit(frame: Frame, cls: Class, node: cst.ClassDef) -> None:
         is_neutral = isinstance(value, Imported) and value.name.dotted in NEUTRAL_METACLASSES
         if dotted(keyword.keyword) != "kw_only" and not is_neutral:
             cls.is_opaque = True
+        if isinstance(value, Class) and (maker := traits.member(value, "__call__")):
+            cls.members["__new__"] = maker  # A metaclass may give an old object in the same way.
 
 
 def _read_annotations(frame: Frame, cls: Class, node: cst.ClassDef) -> None:

@@ -23,6 +23,7 @@ from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import Consumer
 from jaxlint.analysis.model.lattice import children, element_of, is_number, traced_among
 from jaxlint.analysis.model.values import (
+    SOME_BOOL,
     UNKNOWN,
     Counting,
     Imported,
@@ -102,6 +103,8 @@ def _choose(frame: Frame, callee: Imported, call: Call) -> Value:
             frame, source, "truth", _consumer(callee), written or call.place, call.place
         )
     frame.may_wait()
+    if name in ("any", "all") and frame.guard == "checks-for-tracers":
+        return SOME_BOOL  # A helper that returns it does the checking for its caller.
     if name == "max" and is_one_sequence and "key" not in call.keywords:
         return selections.longest(frame, values[0], call.place) or UNKNOWN
     if len(values) < 2 or source or call.keywords or call.is_open:

@@ -110,6 +110,8 @@ def combine(frame: Frame, operation: str, left: Value, right: Value, place: Plac
         is_boolean = operation in _BITWISE and all(map(_is_mask, (left, right)))
         derived = tracers.derived(frame, source, is_array, is_boolean)
         derived.drift = sizes.shared(operation, left, right)
+        if counters.is_resized(frame, source) and (is_number(left) or is_number(right)):
+            counters.resized(frame, derived)
         return tracers.if_differentiable(frame, derived, operation in DIFFERENTIABLE_OPERATIONS)
     if isinstance(left, Array) or isinstance(right, Array):
         result = _combine_arrays(frame, operation, left, right, place)

@@ -7,7 +7,15 @@ from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Argument, Call, call_with
 from jaxlint.analysis.model.lattice import anew, is_all_traced, leaves, traced_among
 from jaxlint.analysis.model.regions import Loop
-from jaxlint.analysis.model.values import UNKNOWN, Array, LibraryObject, Sequence, Value, is_traced
+from jaxlint.analysis.model.values import (
+    UNKNOWN,
+    Array,
+    Function,
+    LibraryObject,
+    Sequence,
+    Value,
+    is_traced,
+)
 from jaxlint.knowledge.higher_order import (
     TREE_FLATTENERS,
     TREE_LEAVES,
@@ -33,7 +41,7 @@ def reduce(frame: Frame, call: Call, item: Value, start: Argument | None) -> Val
     """One step of a reduction, whose function is the call's first argument."""
     operands = call_with(call.place, start.value if start else anew(item), item)
     result = frame.call(call.value(0, "function"), operands)
-    return result if is_traced(result) else UNKNOWN
+    return result if is_traced(result) or isinstance(result, Function) else UNKNOWN
 
 
 def _map(frame: Frame, call: Call, gives_path: bool) -> Value:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeGuard
 
-from jaxlint.analysis.index import hierarchy
+from jaxlint.analysis.index import hierarchy, switches, symbols
 from jaxlint.analysis.index.facts import Block
 from jaxlint.analysis.index.symbols import resolve
 from jaxlint.analysis.model import traits
@@ -168,11 +168,23 @@ def is_array(value: Value) -> TypeGuard[Array]:
 def untraceable_leaf(analysis: Analysis, value: Value) -> tuple[Part, str] | None:
     """The first leaf of `value` that JAX cannot make an array of, and what it is in words."""
     for part in flatten(analysis, value):
-        if part.role == "leaf" and (what := _untraceable(analysis, part.value)):
+        what = _untraceable(analysis, part.value) if part.role == "leaf" else None
+        if what and not _may_be_registered(analysis, part.value):
             return part, what
     if isinstance(value, LibraryObject) and value.maker.holds_function:
         return Part(value, "leaf"), f"an instance of `{value.name}`, which holds a function"
     return None
+
+
+def _may_be_registered(analysis: Analysis, value: Value) -> bool:
+    """By code that names no class of the project, so that no use of a class leads to it."""
+    if isinstance(value, Scalar | Sequence):
+        name = f"builtins.{getattr(value.kind, '__name__', value.kind)}"
+    elif isinstance(value, Instance | LibraryObject):
+        name = switches.ANY_CLASS if isinstance(value, Instance) else value.name
+    else:
+        return False
+    return name in switches.registered_types(analysis.project, analysis.file.filename)
 
 
 def _untraceable(analysis: Analysis, value: Value) -> str | None:
@@ -220,8 +232,23 @@ def origin_in_loop(
 ) -> Place | None:
     """The same for a value that a loop changes."""
     is_ours = analysis.owns(loop.place) and not _is_a_client_of(analysis, event)
+    is_ours = is_ours or _is_lent(analysis, event)
     nearest = analysis.anchor(event.place, event.region) if is_ours else None
     return origin_of(analysis, event, passed) or nearest
+
+
+def _is_lent(analysis: Analysis, event: WrapperCalled) -> bool:
+    """Whether this file gives the jit to another, which cannot tell what it is calling."""
+    site = analysis.site_at(event.place)
+    if site is None or analysis.is_for_a_client(event.region):
+        return False
+    calls = (each.call for each in event.region.outward() if analysis.owns(each.place))
+    given = (each.value for call in calls if call for each in call.arguments)
+    is_unknown_there = all(
+        isinstance(each, symbols.Argument)
+        for each in resolve(analysis.project, site.callee, site.block)
+    )
+    return is_unknown_there and (analysis.owns(event.wrapped.place) or event.wrapped in given)
 
 
 def nearest_call(analysis: Analysis, repeat: Repeat) -> Place | None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import takewhile
 
+import libcst as cst
+
 from jaxlint.analysis.index import contexts, eagerness
 from jaxlint.analysis.index.callers import (
     Caller,
@@ -24,6 +26,7 @@ from jaxlint.analysis.model.identity import compiled_identity
 from jaxlint.analysis.model.regions import Loop, Region
 from jaxlint.analysis.model.values import (
     Function,
+    Object,
     Obtained,
     Scalar,
     is_traced,
@@ -71,6 +74,8 @@ def about_repetition(analysis: Analysis, repeat: Repeat, is_dropped: bool = Fals
         making = [r for r in making if r.kind == "once" or r.activation is repeater.activation]
     if any(map(repeat.happens_once, (*making, *use.outward(repeater)))):
         yield Reason.MEMOISED
+    if any(map(_is_a_fallback, making)):
+        yield Reason.UNTAKEN_BRANCH
     if isinstance(repeat.value, Function) and repeat.value in analysis.session.filed:
         yield Reason.MAY_BE_CACHED
     if isinstance(repeat.value, Obtained) and not repeat.value.is_sure:
@@ -97,6 +102,17 @@ def about_repetition(analysis: Analysis, repeat: Repeat, is_dropped: bool = Fals
             yield Reason.UNKNOWN_CALLERS
         else:
             yield Reason.NAMED_FOR_ONE_RUN if any(p.role for p in untraced) else Reason.RUNS_ONCE
+
+
+def _is_a_fallback(region: Region) -> bool:
+    """The `b` of `a or b`, and of `a if a is not None else b`, where `a` may well be set."""
+    match region.place.node if region.kind == "branch" and region.place else None:
+        case cst.BooleanOperation(operator=cst.Or()):
+            return True
+        case cst.IfExp(test, body, orelse):
+            tested = dotted(test.left if isinstance(test, cst.Comparison) else test)
+            return tested is not None and tested == dotted(body if region.arm else orelse)
+    return False
 
 
 def about_control_flow(analysis: Analysis, event: FlowCalled, repeat: Repeat) -> Reasons:
@@ -265,9 +281,16 @@ def _is_for_another_file(analysis: Analysis, repeat: Repeat) -> bool:
     block = analysis.block_of(function)
     if owner.loop or not repeat.loop or block is None or not analysis.owns(repeat.loop.place):
         return True
+    if isinstance(repeat.use, FlowCalled) and _is_made_by_a_subclass(repeat.value, function):
+        return False
     paths = contexts.contexts(analysis.project, block)
     needs = ("eager",) if isinstance(repeat.use, FlowCalled) else ("eager", "unknown")
     return any(path.frequency == "repeated" and path.mode in needs for path in paths)
+
+
+def _is_made_by_a_subclass(value: Object, method: Function) -> bool:
+    maker = value.born.activation.function
+    return bool(maker and maker.owner and method.owner in maker.owner.lineage[1:])
 
 
 def about_call_style(analysis: Analysis, event: WrapperCalled, is_named_elsewhere: bool) -> Reasons:

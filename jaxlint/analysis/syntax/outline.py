@@ -40,7 +40,7 @@ class Section(NamedTuple):
     functions: tuple[FunctionRange, ...] = ()
     imports: tuple[Import, ...] = ()
     defines: str | None = None
-    """The name of the `def` or the class that it is."""
+    """The name of the `def` or the class that it is, if it does nothing else."""
     is_plain: bool = False
     """Whether `functions` and `imports` say all there is to say, so that it needs no parsing."""
 
@@ -56,7 +56,10 @@ class Outline:
         """For each top-level name, the sections that bind it or may change its value."""
         self.imports: dict[str, list[Import]] = {}
         """The imports outside functions, by the name that they bind, or `*`."""
+        self.registered: dict[str, list[str]] = {}
+        """For each table, the definitions that a decorator may put into it."""
         self._classes: set[str] = set()
+        self._functions: dict[str, ast.stmt] = {}
         for statement in parsed.tree.body:
             self._add(statement)
 
@@ -76,7 +79,13 @@ class Outline:
 
     def _add(self, statement: ast.stmt) -> None:
         nested, sections = list(_nested_statements(statement)), self.sections
-        section = self._section(statement, nested)
+        section, registries = self._section(statement, nested), self._registries(statement)
+        if section.defines and registries:
+            for table in registries:
+                self.registered.setdefault(table, []).append(section.defines)
+            section = section._replace(defines=None)
+        if isinstance(statement, _FUNCTIONS):
+            self._functions[statement.name] = statement
         if sections and sections[-1].last >= section.first:
             sections[-1] = Section(sections[-1].first, section.last)
         else:
@@ -85,8 +94,17 @@ class Outline:
         for item in section.imports:
             self.imports.setdefault(item.name, []).append(item)
             names.add(item.name)
-        for name in names:
+        for name in names | registries:
             self.binders.setdefault(name, []).append(len(sections) - 1)
+
+    def _registries(self, statement: ast.stmt) -> set[str]:
+        """The tables of the file into which a decorator from the file may put a definition."""
+        written = getattr(statement, "decorator_list", ())
+        names = _roots(each.func if isinstance(each, ast.Call) else each for each in written)
+        decorators = (self._functions[name] for name in names if name in self._functions)
+        stores = (n for each in decorators for n in ast.walk(each) if isinstance(n, ast.Assign))
+        entries = (t for each in stores for t in each.targets if isinstance(t, ast.Subscript))
+        return self.binders.keys() & _roots(entries)
 
     def _touched(self, node: ast.AST) -> Iterable[str]:
         match node:
