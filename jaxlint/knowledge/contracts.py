@@ -40,7 +40,7 @@ LAUNCHERS = words(
 ) | words("atexit.register threading.Thread")
 """They call the function that they are given once, outside any trace."""
 SPAWNERS = words("multiprocessing.Process")
-"""So do these, but in a new process, whose compiles no other call could use."""
+"""They call it once in a new process, whose compiles no other call could use."""
 
 ENTRY_POINTS = words("click.command click.group hydra.main")
 """They return a decorator, whose function then runs in the same way."""

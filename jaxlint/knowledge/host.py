@@ -167,10 +167,13 @@ NUMPY_ARRAYS_WITH_AXES = within(
 )
 """Return a NumPy array with at least one dimension."""
 
-NUMPY_ARRAY_FUNCTIONS = NUMPY_ARRAYS_WITH_AXES | within(
+ALLOCATORS = within("numpy", "empty ones zeros")
+"""Take a shape, and then a dtype."""
+
+NUMPY_ARRAY_FUNCTIONS = (NUMPY_ARRAYS_WITH_AXES | ALLOCATORS) | within(
     "numpy",
-    """arange array asarray ascontiguousarray empty empty_like full full_like geomspace linspace
-    logspace ones ones_like pad roll tile zeros zeros_like""",
+    """arange array asarray ascontiguousarray empty_like full full_like geomspace linspace logspace
+    ones_like pad roll tile zeros_like""",
 )
 """Return a NumPy array, never a scalar."""
 OBJECT_DTYPES = words("builtins.object numpy.object_")

@@ -138,7 +138,7 @@ ASK_ONLY_FOR_SHAPES = within("jax", "eval_shape typeof") | within(
     """assert_shape assert_trees_all_equal_dtypes assert_trees_all_equal_shapes
     assert_trees_all_equal_shapes_and_dtypes assert_trees_all_equal_structs""",
 )
-"""The same holds for all their arguments."""
+"""They read no data of any argument."""
 
 SETS_STRUCTURE_APART = {
     **dict.fromkeys(["jax.tree.flatten", "jax.tree_util.tree_flatten", "equinox.partition"], 1),

@@ -55,6 +55,9 @@ COMMON_METHODS = frozenset(name for kind in (dict, list, set, str) for name in d
 TAKING_OUT = words("clear pop popleft remove")
 """Methods by which a list, a set or a deque loses items."""
 
+MERGING_METHOD = "update"
+"""The one by which a dict takes over the entries of another."""
+
 KEEPS_THE_TIME = "timestamp"
 """The method that gives a `datetime` as a number."""
 

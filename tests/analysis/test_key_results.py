@@ -847,15 +847,17 @@ def test_an_annotated_item_is_the_same_each_time():
     assert_marks_are_met({"a.py": source})
 
 
-def test_two_functions_that_share_a_helper_are_not_one_that_is_compared():
+def test_two_functions_that_share_a_helper_are_a_suspect():
     source = """
         import jax
         def spread(key, x): return jax.random.gamma(key, x)
         def variances(key, x): return 1 / spread(key, x)
         def scales(key, x): return 2 * spread(key, x)
         def sweep(key, x):
-            return variances(key, x), scales(key, x)  # expect: JIT601
+            return variances(key, x), scales(key, x)
         def compare(key, x, y):
             return scales(key, x), scales(key, y)
     """
-    assert_marks_are_met({"gibbs.py": source})
+    files = files_of({"gibbs.py": source})
+    found = findings_in(files, *files, certainty="suspect")
+    assert [(each.span.start.row, each.certainty) for each in found] == [(7, "suspect")]

@@ -41,7 +41,7 @@ class Derived:
         self._is_source, self.with_sizes = is_source, with_sizes
         self.variables: set[Term] = set()
         """Names and attribute chains."""
-        pending = [flow for statement in statements for flow in _flows(statement)]
+        pending = [flow for statement in statements for flow in flows(statement)]
         while pending:
             before = len(self.variables)
             waiting = []
@@ -75,7 +75,8 @@ def is_about_structure(term: Term) -> bool:
     return isinstance(term, Attribute) and term.name in ARRAY_METADATA
 
 
-def _flows(statement: Statement) -> Iterator[tuple[Term, Term]]:
+def flows(statement: Statement) -> Iterator[tuple[Term, Term]]:
+    """Each variable that it assigns or fills, and with what."""
     target, value = statement.target, statement.value
     if target is not None:
         yield (target if _is_path(target) else root_name(target)), value
@@ -162,7 +163,7 @@ def takes_only_the_result(later: CallSite, earlier: CallSite) -> bool:
 
     statements = later.block.body.statements
     between = (s for s in statements if earlier.extent[:2] < s.extent[2:] <= later.extent[:2])
-    for target, value in (flow for each in between for flow in _flows(each)):
+    for target, value in (flow for each in between for flow in flows(each)):
         for variables in (results, inputs):
             (variables.add if draws_on(value, variables) else variables.discard)(target)
     pairs = zip(earlier.arguments, later.arguments, strict=False)
@@ -258,7 +259,7 @@ def is_printed(project: Project, site: CallSite) -> bool:
 def collects_one_result(site: CallSite, loop: LoopFacts) -> bool:
     """Whether a loop gathers the results of a call whose inputs it never changes."""
     statements = statements_in(site.block, loop)
-    changed = {*loop.targets, *(root_name(t) for each in statements for t, _ in _flows(each))}
+    changed = {*loop.targets, *(root_name(t) for each in statements for t, _ in flows(each))}
     others = (each for each in site.block.body.calls if loop in each.setting.loops())
     receiver = root_name(site.callee) if isinstance(site.callee, Attribute) else None
     if any(term in changed for term in subterms(site) if isinstance(term, str)) or any(
@@ -271,7 +272,7 @@ def collects_one_result(site: CallSite, loop: LoopFacts) -> bool:
     gathered = (
         value
         for each in statements
-        for target, value in _flows(each)
+        for target, value in flows(each)
         if each.target is None or isinstance(each.target, Item) or each.target not in reset
     )
     return loop.is_comprehension or any(map(results.covers, gathered))

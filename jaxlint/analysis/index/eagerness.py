@@ -152,11 +152,11 @@ def _stores_into_numpy(resolver: Resolver, block: Block, target: Term) -> bool:
 
 
 def _makes_numbers(resolver: Resolver, site: CallSite) -> bool:
-    """A dtype that is a string is not among the facts, and may mean objects."""
+    """With no dtype, or with one that is known to be none for objects."""
     dtype = site.argument(1, "dtype")
     makers, types = (library_names(resolver.resolve(t, site.block)) for t in (site.callee, dtype))
-    is_numeric = host.OBJECT_DTYPES.isdisjoint(types) and site.keywords.get("dtype", 0) is not None
-    return is_numeric and not host.NUMPY_ARRAY_FUNCTIONS.isdisjoint(makers)
+    is_numeric = len(site.arguments) == 1 or (bool(types) and host.OBJECT_DTYPES.isdisjoint(types))
+    return is_numeric and not host.ALLOCATORS.isdisjoint(makers)
 
 
 def _sizes(name: str, site: CallSite) -> list[Term]:

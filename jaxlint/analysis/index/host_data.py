@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from jaxlint.analysis.index.dataflow import flows
 from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Group, Item, Term
 from jaxlint.analysis.index.project import Project
 from jaxlint.analysis.index.symbols import library_names, resolve
@@ -21,8 +22,10 @@ def is_on_the_host(project: Project, term: object, block: Block, depth: int = _D
 
     if isinstance(term, str):
         binder = block.binder(term)
-        bindings = binder.body.bindings.get(term, ())
-        return bool(bindings) and all(holds(each, binder) for each in bindings)
+        bound = binder.body.bindings.get(term, ())
+        stored = (new for s in binder.body.statements for old, new in flows(s) if old == term)
+        is_own = bool(bound) and term not in project.file_of(binder).declared_global
+        return is_own and all(holds(each, binder) for each in dict.fromkeys((*bound, *stored)))
     if isinstance(term, Item):
         return holds(term.owner)
     if isinstance(term, Group):

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 
-from jaxlint.analysis.index import hierarchy, imports
+from jaxlint.analysis.index import contexts, hierarchy, imports
 from jaxlint.analysis.index.facts import Block, CallSite
 from jaxlint.analysis.index.project import Project, remembered
-from jaxlint.analysis.index.symbols import library_names, resolve
+from jaxlint.analysis.index.symbols import Made, library_names, resolve
 from jaxlint.knowledge import contracts, state
 from jaxlint.knowledge.classes import REGISTRATIONS
 from jaxlint.knowledge.objects import VARIABLE_TYPES
@@ -105,9 +105,11 @@ def registered_types(project: Project, filename: str) -> frozenset[str]:
     """The libraries' types that the project of a file makes pytrees of, and maybe `ANY_CLASS`."""
     found, words = set[str](), (name.rpartition(".")[2] for name in REGISTRATIONS)
     for site in _calls_near(project, words, filename):
-        if REGISTRATIONS.keys() & library_names(resolve(project, site.callee, site.block)):
+        is_apart = site.block.filename != filename and contexts.is_in_tests(project, site.block)
+        called = library_names(resolve(project, site.callee, site.block))
+        if REGISTRATIONS.keys() & called and not is_apart:
             subjects = resolve(project, site.argument(0, "nodetype"), site.block)
             found.update(library_names(subjects))
-            if site.setting.loop and not any(isinstance(each, Block) for each in subjects):
+            if site.setting.loop and all(isinstance(each, Made) for each in subjects):
                 found.add(ANY_CLASS)
     return frozenset(found)

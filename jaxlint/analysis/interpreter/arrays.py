@@ -101,7 +101,7 @@ def _result_of(frame: Frame, name: str, call: Call) -> Value | None:
         is_boolean = name.rpartition(".")[2] in arrays.BOOLEAN_METHODS
         return tracers.derived(frame, first, is_boolean=is_boolean)
     if name in host.NUMPY_ARRAY_FUNCTIONS:
-        return UNKNOWN if source or _holds_objects(call) else _numpy_array(name, call)
+        return UNKNOWN if source or _holds_objects(name, call) else _numpy_array(name, call)
     if name in arrays.PRESERVING_FUNCTIONS:
         if not is_traced(first):
             return something_from(first)
@@ -140,8 +140,8 @@ def _makes_an_array(name: str, call: Call) -> bool:
     return is_number(data) or (isinstance(data, Array) and data.library == "numpy")
 
 
-def _holds_objects(call: Call) -> bool:
-    return call.value(1, "fill_value") is NONE or any(
+def _holds_objects(name: str, call: Call) -> bool:
+    return (name == "numpy.full" and call.value(1, "fill_value") is NONE) or any(
         (isinstance(each.value, Imported) and each.value.name.dotted in host.OBJECT_DTYPES)
         or constant_of(each.value) in host.OBJECT_CODES
         for each in call.arguments

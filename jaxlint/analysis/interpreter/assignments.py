@@ -9,6 +9,7 @@ from jaxlint.analysis.interpreter import (
     container_methods,
     counters,
     declared,
+    donation,
     effects,
     escapes,
     growth,
@@ -82,13 +83,12 @@ def execute_augmented(frame: Frame, node: cst.AugAssign) -> bool:
     statement, operation = frame.at(node), operators.operation_name(node.operator)
     old, operand = frame.evaluate(node.target), frame.evaluate(node.value)
     if isinstance(old, Dict) or (isinstance(old, Sequence) and old.kind != "tuple"):
-        if operation == "BitOr":
-            variables.refill(frame, old)
         escapes.escape(frame, operand, statement, "item", old.born)
         effects.note_mutation(frame, old.born, statement, frame.at(node.target), operand, False)
         container_methods.add_all(
             frame, old, operand if operation in ("Add", "BitOr") else UNKNOWN, statement
         )
+        donation.note_change(frame, old)
         return True
     if isinstance(old, LibraryObject) and old.maker.keeps:
         effects.note_mutation(frame, old.born, statement, frame.at(node.target), operand, False)
@@ -118,8 +118,8 @@ def assign(frame: Frame, target: cst.CSTNode, value: Value, statement: Place) ->
         frame.session.stores[target.attr.value] += not frame.scope.has_paths
         _hold_path(frame, target, value)
         owner = variables.peek(frame, target.value)
-        variables.refill(frame, owner)
         attributes.store(frame, owner, target.attr.value, value, frame.at(target), statement)
+        donation.note_change(frame, owner)
         if is_unknown(owner) and frame.region.staged:
             _change_part(frame, target, value, statement)
     elif type(target) is cst.Subscript:
@@ -188,7 +188,6 @@ def _store_item(frame: Frame, target: cst.Subscript, value: Value, statement: Pl
     key = subscripts.evaluate_key(frame, target, owner)
     owner_place = frame.at(target.value)
     snapshots.forget(frame, dotted(target.value))
-    variables.refill(frame, owner)
     holder = numbers.pass_that_renews(frame, key.whole) or getattr(owner, "born", None)
     escapes.escape(frame, value, statement, "item", holder)
     frame.session.forget_parts(owner)
@@ -207,6 +206,7 @@ def _store_item(frame: Frame, target: cst.Subscript, value: Value, statement: Pl
             owner.newest_jit = (key.whole, value) if isinstance(value, Wrapped) else None
     elif isinstance(owner, LibraryObject) and owner.kind == "variable":
         effects.note_variable_change(frame, owner, statement, owner_place)
+    donation.note_change(frame, owner)
 
 
 def _store_into_array(

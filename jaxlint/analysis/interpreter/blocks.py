@@ -25,7 +25,7 @@ from jaxlint.analysis.model.values import (
     Zipped,
 )
 from jaxlint.analysis.syntax.fragments import Place
-from jaxlint.analysis.syntax.names import always_raises, called_method, dotted
+from jaxlint.analysis.syntax.names import always_raises, called_method, dotted, walk
 from jaxlint.knowledge import contracts
 from jaxlint.knowledge.wrappers import EAGER_BLOCKS, JIT_SWITCHES
 
@@ -117,15 +117,14 @@ def execute_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
             frame.guard = frame.guard or "expects-error"
     is_alive = frame.execute(node.body)
     is_a_probe = frame.guard != saved and any(map(_are_only_jaxs, caught))
-    frame.guard = saved
-    if is_a_probe:
-        host.check_for_tracers(frame)
+    frame.guard = "checks-for-tracers" if is_a_probe else saved
     if region.loop and node.handlers and not is_alive:
         region.loop.repeats = False  # It only tries again after a failure.
     midway = merge([before, scope.variables]) if node.handlers else before
     is_alive = is_alive and (node.orelse is None or frame.execute(node.orelse.body))
     ends = [scope.variables] if is_alive else []
-    continues = len(frame.continues)
+    continues, returns = len(frame.continues), len(frame.returns)
+    frame.guard = saved if is_a_probe else frame.guard
     for handler, names in zip(handlers, caught, strict=True):
         if is_alive and not contracts.IMPORT_ERRORS.isdisjoint(names):
             continue  # The code is about what happens when the import works.
@@ -136,6 +135,8 @@ def execute_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
         if frame.execute(handler.body):
             ends.append(scope.variables)
     frame.region = region
+    if is_a_probe and (len(frame.returns) > returns or any(map(_sets_a_name, handlers))):
+        host.check_for_tracers(frame)
     del frame.continues[continues:]  # Trying again after a failure is no repetition.
     scope.variables = merge(ends) if ends else midway
     return (node.finalbody is None or frame.execute(node.finalbody.body)) and bool(ends)
@@ -151,6 +152,10 @@ def _caught(frame: Frame, node: cst.BaseExpression | None) -> list[str]:
 def _are_only_jaxs(errors: list[str]) -> bool:
     """Code that catches just these means to find out whether it has a tracer."""
     return bool(errors) and all(name.startswith(contracts.JAX_ERRORS) for name in errors)
+
+
+def _sets_a_name(handler: cst.CSTNode) -> bool:
+    return any(type(each) is cst.Assign for each in walk(handler))
 
 
 def _is_tracing_error(name: str) -> bool:

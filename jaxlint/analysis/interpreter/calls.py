@@ -16,6 +16,7 @@ from jaxlint.analysis.interpreter import (
     declared,
     derivatives,
     descriptors,
+    donation,
     escapes,
     functions,
     growth,
@@ -71,7 +72,7 @@ from jaxlint.knowledge.contracts import HOST_CALLBACKS
 from jaxlint.knowledge.higher_order import DECORATING_FLOW, HIGHER_ORDER
 from jaxlint.knowledge.objects import READS_ONLY_STRUCTURE
 from jaxlint.knowledge.optimizers import STEADY_SCHEDULES
-from jaxlint.knowledge.python import COMMON_METHODS, KEEPS_THE_TIME, TAKING_OUT
+from jaxlint.knowledge.python import COMMON_METHODS, KEEPS_THE_TIME, MERGING_METHOD, TAKING_OUT
 from jaxlint.knowledge.state import VARIABLE_METHODS
 
 # Callable objects can call one another in a ring without any function in between.
@@ -94,8 +95,8 @@ def evaluate_call(frame: Frame, node: cst.Call) -> Value:
         return call_value(frame, held, _gather(frame, node))
     owner = attributes.evaluate_owner(frame, func)
     result = _call_member(frame, node, func, owner)
-    if func.attr.value == "update":
-        variables.refill(frame, owner)
+    if func.attr.value == MERGING_METHOD:
+        donation.note_change(frame, owner)
     return result
 
 

@@ -15,6 +15,7 @@ from jaxlint.analysis.model.values import (
     UNKNOWN,
     UNSET,
     Dict,
+    Function,
     Imported,
     LibraryObject,
     Partial,
@@ -46,7 +47,7 @@ def execute_class(frame: Frame, node: cst.ClassDef) -> bool:
         frame.fragment, Scope(frame.scope, frame.region, is_class=True), frame.region
     )
     body.execute(node.body)
-    cls.members, cls.methods = cls.members | body.scope.variables, body.methods
+    cls.members, cls.methods = body.scope.variables, body.methods
     for method in cls.methods:
         method.owner = cls
     _read_annotations(frame, cls, node)
@@ -69,6 +70,7 @@ def _inherit(frame: Frame, cls: Class, node: cst.ClassDef) -> None:
         if isinstance(base, Class):
             lineage += base.lineage
             cls.library_bases += base.library_bases
+            cls.may_reuse_instances |= base.may_reuse_instances
         elif isinstance(base, Imported) and base.name.dotted in BASES:
             cls.library_bases.append(BASES[base.name.dotted])
         else:
@@ -84,8 +86,13 @@ def _inherit(frame: Frame, cls: Class, node: cst.ClassDef) -> None:
         is_neutral = isinstance(value, Imported) and value.name.dotted in NEUTRAL_METACLASSES
         if dotted(keyword.keyword) != "kw_only" and not is_neutral:
             cls.is_opaque = True
-        if isinstance(value, Class) and (maker := traits.member(value, "__call__")):
-            cls.members["__new__"] = maker  # A metaclass may give an old object in the same way.
+        cls.may_reuse_instances |= isinstance(value, Class) and _may_skip_construction(frame, value)
+
+
+def _may_skip_construction(frame: Frame, metaclass: Class) -> bool:
+    method = traits.member(metaclass, "__call__")
+    block = frame.session.block_of(method.definition) if isinstance(method, Function) else None
+    return block is not None and any(each.setting.is_conditional for each in block.body.calls)
 
 
 def _read_annotations(frame: Frame, cls: Class, node: cst.ClassDef) -> None:

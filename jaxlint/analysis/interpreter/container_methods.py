@@ -60,7 +60,8 @@ def call_container_method(frame: Frame, owner: Sequence | Dict, name: str, call:
     if name == "copy" or name in _READING:
         return UNKNOWN
     values = [argument.value for argument in call.arguments]
-    if name in _ADDING or name in ("clear", "pop"):
+    is_drained = name == "clear" and not frame.region.may_be_skipped(frame.region.activation)
+    if name in _ADDING or name == "pop" or is_drained:
         stored = Sequence(None, frame.region, "tuple", values)
         escapes.escape(frame, stored, call.place, "item", owner.born)
         effects.note_mutation(frame, owner.born, call.place, call.receiver, stored, False)
@@ -130,6 +131,7 @@ def _items_of(value: Value) -> list[Value] | None:
 
 def set_item(frame: Frame, owner: Sequence | Dict, key: Any, value: Value, place: Place) -> None:
     if isinstance(owner, Dict) and key is not UNSET:
+        owner.is_open |= owner.born.kind == "module" and frame.region.activation.kind == "call"
         effects.note_write(frame, owner, key, value, place)
         counters.note_store(frame, owner, key, (owner.items or {}).get(key), value)
         if owner.items is not None:

@@ -112,6 +112,20 @@ def _donations(frame: Frame, value: Value) -> Iterator[Donated]:
             yield gone
 
 
+def note_change(frame: Frame, container: Value) -> None:
+    """A change in place refills a donated container, unless it is seen to hold a lost buffer."""
+    is_an_array = isinstance(container, Array) and container.is_single
+    if frame.session.has_donated and not is_an_array and not _holds_a_lost_part(frame, container):
+        held = frame.scope.variables
+        for name, gone in held.items():
+            if type(gone) is Donated and gone.value is container:
+                held[name] = container
+
+
+def _holds_a_lost_part(frame: Frame, container: Value) -> bool:
+    return any(any(_donations(frame, part)) for part in islice(_data_in(container), _MOST_PARTS))
+
+
 def note_attribute(frame: Frame, owner: Value, value: Value, place: Place) -> None:
     """An attribute may hold the very array that was donated under another name."""
     is_known = isinstance(owner, Instance) and not (

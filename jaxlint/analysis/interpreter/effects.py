@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import libcst as cst
 
-from jaxlint.analysis.index import uses
+from jaxlint.analysis.index import mutability, uses
 from jaxlint.analysis.index.facts import Item, root_name
 from jaxlint.analysis.interpreter import sizes
 from jaxlint.analysis.interpreter.frame import Frame
@@ -70,7 +71,7 @@ def note_reuse(frame: Frame, captures: Iterable[Capture], call: Call) -> None:
     if not any(each.keeps_changing or not each.source.values for each in changes):
         for each in captures:
             if each.changed_at and not _is_set_alike_on_each_pass(frame, each, call):
-                frame.record(StaleCall(each.place, each, call))
+                frame.record(StaleCall(each.place, replace(each), call))
 
 
 def _is_set_alike_on_each_pass(frame: Frame, read: Capture, call: Call) -> bool:
@@ -88,12 +89,20 @@ def note_write(frame: Frame, holder: Scope | Value, key: Any, value: Value, plac
     captures, region = frame.session.watchers.get((holder, key)), frame.region
     if not captures or region.traced:
         return
-    new, branches = constant_of(value), [r for r in region.outward() if r.kind == "branch"]
+    new, file = constant_of(value), frame.session.modules[place.filename].file
+    is_put_back = mutability.restores(file.block_at(place.span), file.extent(place.span))
     for read in (each for each in captures if each.region.root is region.root):
-        if new is UNSET or new != constant_of(read.value):
+        is_same = new is not UNSET and new == constant_of(read.value)
+        if read.changed_in and (is_same or is_put_back) and _follows(region, read.changed_in):
+            read.changed_at = read.changed_to = read.changed_in = None
+        elif not is_same:
             read.changed_at, read.changed_to, read.changed_in = place, value, region
-        elif all(map(read.region.is_within, branches)):
-            read.changed_at = None  # Every path puts the first value back.
+
+
+def _follows(later: Region, earlier: Region) -> bool:
+    """Whether every path through the earlier one goes on to the later."""
+    shared = (r for r in later.outward() if earlier.is_within(r) or earlier.pass_of(r.loop))
+    return not later.may_be_skipped(next(shared))
 
 
 def note_shared_buffer(frame: Frame, scope: Scope, name: str) -> None:
@@ -230,5 +239,6 @@ def reads_own_target(statement: Place, target: Place) -> bool:
     match node:
         case cst.Assign([cst.AssignTarget(cst.Tuple(targets))], cst.Tuple(values)):
             pairs = zip(targets, values, strict=False)
-            source = next((new.value for old, new in pairs if old.value is target.node), source)
+            own = (part for old, new in pairs if old.value is target.node for part in walk(new))
+            return any(each.value.deep_equals(part) for part in own for each in targets)
     return source is not None and any(map(target.node.deep_equals, walk(source)))

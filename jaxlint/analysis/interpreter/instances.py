@@ -28,7 +28,7 @@ from jaxlint.knowledge.python import CONSTRUCTORS
 
 
 def construct(frame: Frame, cls: Class, call: Call) -> Value:
-    if traits.member(cls, "__new__") or traits.is_enum(cls):
+    if cls.may_reuse_instances or traits.member(cls, "__new__") or traits.is_enum(cls):
         return escapes.call_unknown(frame, call)
     if (record := traits.library_record(cls)) and record.kind == "variable":
         return LibraryObject(call.place, frame.region, record, cls.name)

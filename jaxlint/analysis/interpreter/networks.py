@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from jaxlint.analysis.interpreter import effects, escapes, keys, tracers, variables
+from jaxlint.analysis.interpreter import donation, effects, escapes, keys, tracers
 from jaxlint.analysis.interpreter.frame import Applied, Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Call
@@ -53,7 +53,7 @@ def call_network_function(frame: Frame, name: str, call: Call) -> Value | None:
         return key
     if name in UPDATERS:
         effects.note_new_weights(frame, call.value(0), call.place)
-        variables.refill(frame, call.value(0))
+        donation.note_change(frame, call.value(0))
         return escapes.call_unknown(frame, call)
     if name in SPLITTERS and call.positional and not call.is_open:
         structure = LibraryObject(call.place, frame.region, _STRUCTURE, name, {"": call.value(0)})

@@ -43,7 +43,9 @@ def run_section(session: Session, module: Module, index: int) -> None:
     frame.is_muted, tally = not is_target, session.tally
     saved = session.step_limit - tally.steps, tally.effects, tally.traced_operations
     module.running.add(index)
+    active, session.active = session.active, []  # It ran before any of those was called.
     frame.execute(frame.fragment.tree)
+    session.active = active
     module.running.remove(index)
     remaining, tally.effects, tally.traced_operations = saved
     session.step_limit = tally.steps + remaining

@@ -282,7 +282,7 @@ def entry_of(frame: Frame, owner: Dict, key: Value, place: Place) -> Value:
         if is_equal or (key is stored_under and key is not UNKNOWN):
             return jitted
     if name is UNSET:
-        return anew(join_all(children(owner)))
+        return anew(join_all([*children(owner), *[UNKNOWN] * owner.is_open]))
     value = anew(owner.element) if owner.items is None else owner.items.get(name, UNKNOWN)
     if frame.region.keepers:
         effects.note_read(frame, owner, name, value, place)

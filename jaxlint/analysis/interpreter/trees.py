@@ -41,7 +41,8 @@ def reduce(frame: Frame, call: Call, item: Value, start: Argument | None) -> Val
     """One step of a reduction, whose function is the call's first argument."""
     operands = call_with(call.place, start.value if start else anew(item), item)
     result = frame.call(call.value(0, "function"), operands)
-    return result if is_traced(result) or isinstance(result, Function) else UNKNOWN
+    steps = len(getattr(call.value(1), "items", None) or ()) - (start is None)
+    return result if is_traced(result) or (isinstance(result, Function) and steps > 0) else UNKNOWN
 
 
 def _map(frame: Frame, call: Call, gives_path: bool) -> Value:

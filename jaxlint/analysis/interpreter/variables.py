@@ -133,15 +133,6 @@ def donate_argument(frame: Frame, call: Call, argument: Argument, donated: Donat
     snapshots.note_donation(frame, name, donated)
 
 
-def refill(frame: Frame, container: Value) -> None:
-    """A change in place may give a donated container new arrays for all that it has lost."""
-    if frame.session.has_donated and not (isinstance(container, Array) and container.is_single):
-        variables = frame.scope.variables
-        for name, held in variables.items():
-            if type(held) is Donated and held.value is container:
-                variables[name] = container
-
-
 def _trees_in(value: Value) -> list[Value]:
     """Of a library's record, such as its weights. A single number there may be Python's own."""
     if not isinstance(value, LibraryObject):

@@ -47,6 +47,8 @@ class Class(Object):
     library_bases: list[Base]
     is_opaque: bool = False
     """Whether a base, metaclass or decorator is unknown."""
+    may_reuse_instances: bool = False
+    """Whether its metaclass may give an old one, as for a singleton."""
     fields: dict[str, Field] | None = None
     own_hashing: Hashing | None = None
     own_flattening: Flattening | None = None

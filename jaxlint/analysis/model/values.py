@@ -313,6 +313,8 @@ class Dict(Object):
     arguments: list[Argument] | None = None
     newest_jit: tuple[Value, Wrapped] | None = None
     """The last key and entry stored, if that is a jit. A cache reads it back by the same key."""
+    is_open: bool = False
+    """Whether a function fills it, which other files may call too, as for a registry."""
 
 
 @dataclass(eq=False, slots=True)

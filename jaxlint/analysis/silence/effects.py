@@ -208,10 +208,6 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
     if function_in(stale.capture.value) and isinstance(stale.capture.changed_to, Array | Unknown):
         yield Reason.MAY_BE_DATA if is_unknown(stale.capture.changed_to) else Reason.NAME_REUSED
     if rebinding is None:
-        if (at := stale.capture.changed_at) and mutability.restores(
-            analysis.block_at(at), analysis.extent_of(at)
-        ):
-            yield Reason.RESTORED
         if any(each.is_speculative for each in stale.capture.region.outward()):
             yield Reason.UNTAKEN_BRANCH
         if _follows_the_shapes(analysis, stale):

@@ -80,10 +80,14 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
         yield Reason.OTHER_PARTS
     if first.event.how != "split" and _advances(analysis, second):
         yield Reason.ADVANCED
-    if _are_calls_of_one_helper(first, second) and not (
+    is_one_draw = first.event.place == second.event.place and (
+        second.is_given_the_key or first.place.code != second.place.code
+    )
+    if is_one_draw and not (
         _are_steps_of_one_job(analysis, first, second) or idle_sibling(analysis, reuse)
     ):
-        yield Reason.COMPARED
+        one, other = (each.callee and each.callee.definition for each in (first, second))
+        yield Reason.COMPARED if one is other else Reason.SHARED_HELPER
     if sites[0] and sites[1] and draws.meet_in_selection(analysis.project, sites[0], sites[1]):
         yield Reason.SELECTED
     if first.branches or second.branches:
@@ -122,13 +126,6 @@ def _advances(analysis: Analysis, way: Way) -> bool:
     site = analysis.site_at(way.event.place) if way.event.how == "split" else None
     is_lasting = way.is_direct or (site and isinstance(site.argument(0, "key"), Attribute))
     return bool(site and is_lasting and dataflow.replaces_its_argument(site))
-
-
-def _are_calls_of_one_helper(first: Way, second: Way) -> bool:
-    """Not of two functions that have a helper in common."""
-    one, other = (each.callee and each.callee.definition for each in (first, second))
-    is_given = second.is_given_the_key or first.place.code != second.place.code
-    return first.event.place == second.event.place and one is other and is_given
 
 
 def _are_steps_of_one_job(analysis: Analysis, first: Way, second: Way) -> bool:

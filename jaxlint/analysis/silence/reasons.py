@@ -38,7 +38,6 @@ class Reason(Enum):
     MAY_REHASH = "the object may hash by value, so a change may give a new cache key", None
     COMPILES_AFRESH = "the code that changes it also clears the cache, or jits anew", None
     CHANGED_BY_THE_TRACE = "the trace itself changes it, which JIT503 reports", None
-    RESTORED = "the last change puts back a value that was saved", None
     NAME_REUSED = "the name of a function is reused for data, and the jit needs the function", None
     SET_ONCE = "it is set only while the object is set up, or always alike", None
     COMPARES_AS_A_NUMBER = "an array with no dimensions compares as a number does", None
@@ -73,6 +72,7 @@ class Reason(Enum):
     MAY_BE_UNUSED = "code out of sight gets the key, and may draw nothing from it", "suspect"
     SOME_LEAVES = "a condition picks the leaves that use the key, and may pick just one", "suspect"
     SOME_PASSES = "a `cond` picks the passes that use the key, and may pick just one", "suspect"
+    SHARED_HELPER = "two functions draw in one helper, as variants that are compared do", "suspect"
     START_ALIKE = "two models are built from one key, as when they are to start alike", "suspect"
     SEEDS_TWO_STAGES = "a script splits the key that it also gives to a helper", "suspect"
     OTHER_CELL = "the uses lie in two cells of a notebook, as separate trials do", "suspect"

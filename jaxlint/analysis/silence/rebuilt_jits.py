@@ -33,9 +33,9 @@ def about_rebuilt_jit(analysis: Analysis, jitted: Wrapped, repeat: Repeat) -> Re
             if escape.region is owner and not _is_used_instead(escape, repeat):
                 yield Reason.KEPT
         elif escape.way != "handed" and is_lasting:
-            # One slot that is always overwritten keeps nothing for the next time.
+            # One attribute that is always overwritten keeps nothing for the next time.
             is_lazy = any(each.may_be_skipped(owner) for each in (escape.region, jitted.born))
-            if not _has_one_slot(escape) or is_lazy or _fills_a_cache(analysis, escape):
+            if escape.way == "item" or is_lazy or _fills_a_cache(analysis, escape):
                 yield Reason.KEPT
             is_stored = True
     if _is_given_a_size_of_its_own(analysis, repeat):
@@ -44,20 +44,13 @@ def about_rebuilt_jit(analysis: Analysis, jitted: Wrapped, repeat: Repeat) -> Re
         yield Reason.KEPT if is_stored and reason.leaves else reason
 
 
-def _has_one_slot(store: Escaped) -> bool:
-    """An attribute, a variable, or an entry whose key is written out."""
-    match store.place.node:
-        case cst.Assign([cst.AssignTarget(cst.Subscript(slice=[cst.SubscriptElement(key)]))]):
-            return isinstance(key, cst.Index) and isinstance(key.value, cst.SimpleString)
-    return store.way != "item"
-
-
 def _fills_a_cache(analysis: Analysis, store: Escaped) -> bool:
     """Under a test that only the first call passes, or in the place of the running function."""
     block, extent = analysis.block_at(store.place), analysis.extent_of(store.place)
     here = (each for each in block.body.statements if each.extent.covers(extent))
-    itself = [Attribute(each.name, block.name) for each in block.parameters[:1] if block.owner]
-    return any(each.setting.is_memoised or each.target in (*itself, block.name) for each in here)
+    receiver = block.parameters[0].name if block.owner and block.parameters else None
+    itself = Attribute(receiver, block.name) if receiver else block.name
+    return any(each.setting.is_memoised or each.target == itself for each in here)
 
 
 def _is_given_a_size_of_its_own(analysis: Analysis, repeat: Repeat) -> bool:

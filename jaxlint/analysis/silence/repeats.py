@@ -105,10 +105,10 @@ def about_repetition(analysis: Analysis, repeat: Repeat, is_dropped: bool = Fals
 
 
 def _is_a_fallback(region: Region) -> bool:
-    """The `b` of `a or b`, and of `a if a is not None else b`, where `a` may well be set."""
+    """The `b` of `a or b`, and of `a if a ... else b`, where the variable may well be set."""
     match region.place.node if region.kind == "branch" and region.place else None:
-        case cst.BooleanOperation(operator=cst.Or()):
-            return True
+        case cst.BooleanOperation(left, cst.Or()):
+            return dotted(left) is not None
         case cst.IfExp(test, body, orelse):
             tested = dotted(test.left if isinstance(test, cst.Comparison) else test)
             return tested is not None and tested == dotted(body if region.arm else orelse)

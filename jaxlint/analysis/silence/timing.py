@@ -45,7 +45,7 @@ def about_timing(analysis: Analysis, event: Timed, dispatch: WrapperCalled) -> R
     between = [
         r.loop for r in dispatch.region.outward() if r.loop and not event.start.region.is_within(r)
     ]
-    if event.end.waits > event.start.waits + 1 or not all(loop.is_counted for loop in between):
+    if _waits_as_it_goes(analysis, event) or not all(loop.is_counted for loop in between):
         yield Reason.MOSTLY_WAITED
     if _is_one_operation(dispatch) and not _times_nothing_else(analysis, event):
         yield Reason.ONE_STEP_OF_MANY
@@ -62,6 +62,15 @@ def _is_one_operation(dispatch: WrapperCalled) -> bool:
     function = dispatch.wrapped.function
     is_control_flow = isinstance(function, Imported) and function.name.dotted in HIGHER_ORDER
     return dispatch.is_an_operation and not is_control_flow
+
+
+def _waits_as_it_goes(analysis: Analysis, event: Timed) -> bool:
+    """Whether a loop between the readings calls a jit, and several calls are waited for."""
+    start, end, events = event.start, event.end, analysis.session.events
+    if end.waits <= start.waits + 1 or start not in events or end not in events:
+        return False
+    calls = (e for e in events[events.index(start) : events.index(end)] if type(e) is WrapperCalled)
+    return any(r.loop and not start.region.is_within(r) for e in calls for r in e.region.outward())
 
 
 def _is_a_lap(event: Timed) -> bool:
