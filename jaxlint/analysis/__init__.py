@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from jaxlint.analysis.index import relevance
+from jaxlint.analysis.index import relevance, scripts
 from jaxlint.analysis.index.project import Project, SourceFile
 
 if TYPE_CHECKING:
@@ -20,3 +20,15 @@ def analyse(project: Project, file: SourceFile) -> Analysis | None:
     from jaxlint.analysis.queries.analysis import Analysis
 
     return Analysis(interpret(project, file, chosen))
+
+
+def analyse_as_a_program(project: Project, file: SourceFile) -> Analysis | None:
+    """Just what a script runs, in whichever files. None for any other file, or a long script."""
+    if not scripts.drives_jax_elsewhere(project, file):
+        return None
+    from jaxlint.analysis.interpreter.entries import interpret_program
+    from jaxlint.analysis.queries.analysis import Analysis
+
+    session = interpret_program(project, file)
+    # A call that was passed over may be the one that undoes what looks like a fault.
+    return None if session.tally.refusals else Analysis(session)

@@ -6,7 +6,9 @@ from jaxlint.knowledge import arrays, classes, contracts, higher_order, keys, ob
 from jaxlint.knowledge.environments import ENVIRONMENT_CLASSES
 from jaxlint.knowledge.names import within
 
-INSTALLED = frozenset({"chex", "equinox", "flax", "jax", "jaxtyping", "numpy", "optax", "scipy"})
+JAX_LIBRARIES = frozenset({"chex", "equinox", "flax", "jax", "jaxtyping", "optax"})
+"""Code that has to do with JAX imports at least one of them, as a rule."""
+INSTALLED = JAX_LIBRARIES | {"numpy", "scipy"}
 """Libraries that are never looked for among a project's files, unless they are the project."""
 
 STRUCTURAL_NAMES = frozenset(

@@ -9,6 +9,7 @@ from jaxlint.analysis import analyse
 from jaxlint.analysis.index.project import Project
 from jaxlint.catalog import STATIC_CODES, Certainty
 from jaxlint.findings import Finding, JitSummary, Span
+from jaxlint.rules.wiring import wiring_faults
 
 
 class Linted(NamedTuple):
@@ -33,13 +34,14 @@ def lint(
         span = Span(filename, start, start._replace(column=start.column + 1))
         problem = Finding("JIT001", f"syntax error: {invalid.reason}", span, "error")
         return Linted([problem], frozenset())
-    analysis = analyse(project, file)
-    if analysis is None:
-        return Linted([], frozenset(project.memo.inputs()))
-    from jaxlint.rules.judging import Judge, unparsed  # libcst is slow to import.
+    findings, is_complete = [], True
+    if analysis := analyse(project, file):
+        from jaxlint.rules.judging import Judge, unparsed  # libcst is slow to import.
 
-    findings = [*unparsed(analysis), *Judge(analysis, certainty).run(codes)]
-    return Linted(findings, frozenset(project.memo.inputs()), analysis.is_complete)
+        findings = [*unparsed(analysis), *Judge(analysis, certainty).run(codes)]
+        is_complete = analysis.is_complete
+    findings += [*wiring_faults(project, file, codes, findings)]
+    return Linted(findings, frozenset(project.memo.inputs()), is_complete)
 
 
 def describe_jits(project: Project, filename: str, text: str) -> list[JitSummary]:

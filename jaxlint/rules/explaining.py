@@ -34,9 +34,10 @@ from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.catalog import CERTAINTIES, STATIC_CODES
 from jaxlint.explanations import CallPath, Explanation, Ruling
-from jaxlint.findings import Finding, Position, Related, Span
+from jaxlint.findings import Position, Related, Span
 from jaxlint.rules.evidence import path_notes
 from jaxlint.rules.judging import Judge
+from jaxlint.rules.wiring import wiring_faults
 from jaxlint.rules.wording import name_of, short
 
 _MOST_PATHS = 4
@@ -160,9 +161,8 @@ def _rank(path: Path) -> tuple[bool, ...]:
 
 def _rulings(analysis: Analysis, row: int) -> tuple[Ruling, ...]:
     judge = Judge(analysis, "suspect")
-    findings: dict[str, Finding] = {
-        each.code: each for each in judge.run(STATIC_CODES) if each.span.start.row == row
-    }
+    known = judge.run(STATIC_CODES)
+    findings = {each.code: each for each in known if each.span.start.row == row}
     found: dict[str, Ruling] = {}
     ranks = {certainty: rank for rank, certainty in enumerate((*CERTAINTIES, None))}
     for code, place, reasons, certainty in judge.decisions:
@@ -170,4 +170,7 @@ def _rulings(analysis: Analysis, row: int) -> tuple[Ruling, ...]:
         if is_here and (code not in found or ranks[certainty] < ranks[found[code].certainty]):
             decisive = dict.fromkeys(each.text for each in reasons if each.leaves == certainty)
             found[code] = Ruling(code, certainty, tuple(decisive), findings.get(code))
+    for each in wiring_faults(analysis.project, analysis.file, STATIC_CODES, known):
+        if each.span.start.row == row:
+            found[each.code] = Ruling(each.code, each.certainty, (), each)
     return tuple(found.values())

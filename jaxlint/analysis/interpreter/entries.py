@@ -4,10 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.index import clients, contexts, hierarchy, imports, relevance, switches
+from jaxlint.analysis.index import (
+    clients,
+    contexts,
+    hierarchy,
+    imports,
+    relevance,
+    scripts,
+    switches,
+)
 from jaxlint.analysis.index.project import Project, SourceFile
 from jaxlint.analysis.interpreter import declared, instances, modules, tracers
-from jaxlint.analysis.interpreter.frame import Frame, Semantics, Session
+from jaxlint.analysis.interpreter.frame import Frame, Module, Semantics, Session
 from jaxlint.analysis.interpreter.functions import STEPS_FOR_A_FILE
 from jaxlint.analysis.interpreter.semantics import SEMANTICS, run_section
 from jaxlint.analysis.model import traits
@@ -41,19 +49,8 @@ _MOST_CALLS = 20
 def interpret(
     project: Project, file: SourceFile, chosen: relevance.Chosen, semantics: Semantics = SEMANTICS
 ) -> Session:
-    aliases, is_in_tests = (
-        imports.aliases(project, file.filename),
-        contexts.is_in_tests(project, file.module),
-    )
-    session = Session(semantics, project, file.filename, aliases, is_in_tests)
-    session.is_jit_off = is_in_tests and switches.is_jit_off(project, file.module)
-    module, outline = modules.load(session, file), file.outline
-    for index, section in enumerate(outline.sections):
-        is_alone = section.defines and outline.binders[section.defines] == [index]
-        if section.defines and is_alone and not chosen.covers(section.first, section.last):
-            module.waiting[section.defines] = index
-        else:
-            run_section(session, module, index)
+    session = _begin(project, file, semantics)
+    module = _run_module(session, file, chosen)
     entries = _Entries(session, chosen)
     entries.run()
     if project.is_thorough:  # Last, so that what these do to the module's state hides nothing.
@@ -63,6 +60,37 @@ def interpret(
         session.functions += entries.passed_over
         entries.run()
     return session
+
+
+def interpret_program(project: Project, file: SourceFile) -> Session:
+    """Run the top level of a script, and follow its calls into any file."""
+    session = _begin(project, file, SEMANTICS)
+    session.is_whole_program = True
+    module = _run_module(session, file, relevance.Chosen([]))
+    for block in scripts.launched(project, file):
+        modules.global_value(session, module, block.name)  # That runs its `def`.
+        for function in [f for f in session.functions if session.block_of(f.definition) is block]:
+            _call(session, function)
+    return session
+
+
+def _begin(project: Project, file: SourceFile, semantics: Semantics) -> Session:
+    aliases = imports.aliases(project, file.filename)
+    is_in_tests = contexts.is_in_tests(project, file.module)
+    session = Session(semantics, project, file.filename, aliases, is_in_tests)
+    session.is_jit_off = is_in_tests and switches.is_jit_off(project, file.module)
+    return session
+
+
+def _run_module(session: Session, file: SourceFile, chosen: relevance.Chosen) -> Module:
+    module, outline = modules.load(session, file), file.outline
+    for index, section in enumerate(outline.sections):
+        is_alone = section.defines and outline.binders[section.defines] == [index]
+        if section.defines and is_alone and not chosen.covers(section.first, section.last):
+            module.waiting[section.defines] = index
+        else:
+            run_section(session, module, index)
+    return module
 
 
 class _Entries:
@@ -105,7 +133,7 @@ class _Entries:
             owner = declared.named(session, block.owner) if block.owner else None
             value = owner.members.get(block.name) if isinstance(owner, Class) else None
             if function := function_in(value or declared.named(session, block)):
-                session.clients.add(self._call(function))
+                session.clients.add(_call(session, function))
 
     def _enter_jit(self, jitted: Wrapped, cls: Class | None = None) -> None:
         """Trace a jitted function as any caller would: with every parameter that is not static."""
@@ -193,21 +221,7 @@ class _Entries:
             return
         if rows:
             self.plain.append(function)
-        self._call(function)
-
-    def _call(self, function: Function) -> Region:
-        definition, decorated = function.definition, function.decorated or function
-        required = [p for p in definition.signature.positional if p.default is None]
-        arguments = [Argument(UNKNOWN) for _ in required]
-        if arguments and function.owner:
-            arguments[0] = Argument(_receiver(function, function.owner) or UNKNOWN)
-        call = Call(definition.place, arguments, {}, True, True, is_supposed=True)
-        frame = self.session.frame_at(definition.place, _entry(function))
-        self.session.pending = None
-        frame.call(decorated if function in layers(decorated) else function, call)
-        if isinstance(made := call.value(0), Instance) and made.state == "building":
-            made.state = "built"  # The jits that its constructor has made run later.
-        return frame.region
+        _call(self.session, function)
 
     def _enter_under_trace(self, function: Function) -> None:
         """For a function that is traced by a way that only the index, or a contract, shows."""
@@ -246,6 +260,21 @@ class _Entries:
         cache = function.decorated
         is_cached = isinstance(cache, Descriptor) and cache.kind == "cache" and not function.owner
         frame.call(cache if cache and is_cached else function, call)
+
+
+def _call(session: Session, function: Function) -> Region:
+    definition, decorated = function.definition, function.decorated or function
+    required = [p for p in definition.signature.positional if p.default is None]
+    arguments = [Argument(UNKNOWN) for _ in required]
+    if arguments and function.owner:
+        arguments[0] = Argument(_receiver(function, function.owner) or UNKNOWN)
+    call = Call(definition.place, arguments, {}, True, True, is_supposed=True)
+    frame = session.frame_at(definition.place, _entry(function))
+    session.pending = None
+    frame.call(decorated if function in layers(decorated) else function, call)
+    if isinstance(made := call.value(0), Instance) and made.state == "building":
+        made.state = "built"  # The jits that its constructor has made run later.
+    return frame.region
 
 
 def _trace_inputs(frame: Frame, method: Function, call: Call) -> None:

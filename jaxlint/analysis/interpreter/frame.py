@@ -93,6 +93,8 @@ class Session:
     aliases: Mapping[tuple[str, str], str]
     """Top-level names, by file, that the knowledge tables know under another name."""
     is_in_tests: bool
+    is_whole_program: bool = False
+    """Whether a script is run through all its files, which then count as the checked one."""
     is_jit_off: bool = False
     modules: dict[str, Module] = field(default_factory=dict)
     members: dict[tuple[ModuleName, str], Value] = field(default_factory=dict)

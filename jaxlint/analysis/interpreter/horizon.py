@@ -21,11 +21,14 @@ FARTHEST = 5
 """How many functions of other files may be running at once."""
 _FARTHEST_CONSTRUCTOR = 3
 _MOST_VISITS = 3
+_STEPS_FOR_A_PROGRAM = 1000
 _WORTH_THE_WAY = Effect.COMPILES | Effect.CONSUMES_KEY
 
 
 def is_within(frame: Frame, function: Function, call: Call) -> bool:
     session, definition = frame.session, function.definition
+    if session.is_whole_program:
+        return session.tally.steps < _STEPS_FOR_A_PROGRAM
     values = [argument.value for argument in call.arguments]
     if definition.filename == session.filename or any(_is_ours(session, v) for v in values):
         return True

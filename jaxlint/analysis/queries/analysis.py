@@ -65,7 +65,10 @@ class Analysis:
         return entries.may_have_other_callers(self.session, jitted)
 
     def owns(self, place: Place | Span | None) -> bool:
-        return place is not None and place.filename == self.session.filename
+        session = self.session
+        return place is not None and (
+            place.filename == session.filename or session.is_whole_program
+        )
 
     def is_for_a_client(self, region: Region) -> bool:
         """Whether it runs on behalf of a caller in another file."""

@@ -1,0 +1,70 @@
+"""Faults whose parts lie in several files, and that only the script which joins them shows.
+
+A file's own check cannot know what objects and functions its users put together. So a script is
+also run through all its files, and reports what none of them does.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+
+from jaxlint.analysis import analyse, analyse_as_a_program
+from jaxlint.analysis.index.project import Project, SourceFile, remembered
+from jaxlint.catalog import STATIC_CODES
+from jaxlint.findings import Finding, Related, Span
+
+_Mark = tuple[type, str, int]
+"""A kind of claim, and the file and the row that it is about."""
+
+
+def wiring_faults(
+    project: Project, file: SourceFile, codes: Collection[str], known: list[Finding]
+) -> Iterator[Finding]:
+    """Those that are proven, and are not among the `known` findings of the file itself."""
+    if (analysis := analyse_as_a_program(project, file)) is None:
+        return
+    from jaxlint.rules.judging import Judge  # libcst is slow to import.
+
+    own = _marks(each for each in known if each.certainty != "suspect")
+    for found in Judge(analysis, "proven").run(codes):
+        mark, spans = _mark(found, found.span), _spans(found)
+        call = next((each for each in spans if each.filename == file.filename), None)
+        others = dict.fromkeys(each.filename for each in spans if each.filename != file.filename)
+        is_new = mark not in own and not any(mark in _reported(project, each) for each in others)
+        if call and others and is_new:
+            yield found if call == found.span else _moved_to(found, call)
+
+
+def _spans(found: Finding) -> list[Span]:
+    """Its own, then the calls that lead to it from the outside in, and then the rest."""
+    calls = (*found.site.callers, found.site.call) if found.site else ()
+    related = (each.span for each in found.related)
+    return [each for each in (found.span, *calls, *related, found.cause) if each]
+
+
+def _mark(found: Finding, span: Span) -> _Mark:
+    return type(found.site and found.site.claim), span.filename, span.start.row
+
+
+def _marks(findings: Iterable[Finding]) -> frozenset[_Mark]:
+    return frozenset(_mark(each, span) for each in findings for span in _spans(each))
+
+
+@remembered(frozenset())
+def _reported(project: Project, filename: str) -> frozenset[_Mark]:
+    """What the check of another file says by default, even if a comment or a setting hides it."""
+    from jaxlint.rules.judging import Judge
+
+    file = project.file(filename)
+    analysis = analyse(project, file) if file else None
+    return _marks(Judge(analysis, "latent").run(STATIC_CODES) if analysis else ())
+
+
+def _moved_to(found: Finding, call: Span) -> Finding:
+    there = Related(found.span, found.label or "it happens here")
+    related = (there, *(each for each in found.related if each.span != call))
+    cause = found.cause or found.span
+    return replace(
+        found, span=call, label="this call leads to it", related=related, remedy=None, cause=cause
+    )
