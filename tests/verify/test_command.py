@@ -212,3 +212,40 @@ def test_a_usage_error_names_its_cause(verify, write, arguments, message):
     done = verify(*arguments)
     assert done.returncode == 2
     assert message in done.stderr
+
+
+def test_the_parts_that_a_script_joins_are_judged_only_where_it_joins_them(jaxlint, write):
+    write(
+        {
+            "kernels.py": "import jax\nscale = jax.jit(lambda x, n: x * n, static_argnums=1)\n",
+            "loop.py": """
+                import kernels
+                class Loop:
+                    def __init__(self, schedule):
+                        self.schedule = schedule
+                    def run(self):
+                        for step in range(12):
+                            kernels.scale(1.0, self.schedule.at(step))
+            """,
+            "schedules.py": """
+                class Constant:
+                    def at(self, step): return 1
+                class Rising:
+                    def at(self, step): return step + 1
+            """,
+            "main.py": """
+                import sys
+                from loop import Loop
+                from schedules import Constant, Rising
+                def main():
+                    Loop(Constant()).run()
+                    if sys.argv[1:]:
+                        Loop(Rising()).run()
+                main()
+            """,
+        }
+    )
+    [skipped] = jaxlint.json("verify", "--", "python", "main.py")
+    [taken] = jaxlint.json("verify", "--", "python", "main.py", "rising")
+    assert (taken["location"]["row"], taken["verification"]["verdict"]) == (7, "confirmed")
+    assert skipped["verification"]["reason"].startswith("not reached")

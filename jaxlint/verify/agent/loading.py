@@ -123,13 +123,17 @@ class Loader:
         finally:
             restore()
 
+    def _differs(self, filename: str) -> bool:
+        """From the file on disk. A hook may find nothing to rewrite."""
+        return files.real(filename) in files.texts or _is_rewritten(self.code(filename))
+
     def report_bypasses(self, report: Callable[[str], None]) -> None:
         """Call `report` with each flagged file that is run as it stands on disk."""
 
         def audit(event: str, args: tuple[Any, ...]) -> None:
             if event == "exec" and isinstance(code := args[0], CodeType):
                 is_flagged = code.co_name == "<module>" and self.is_flagged(code.co_filename)
-                if is_flagged and not _is_rewritten(code):
+                if is_flagged and not _is_rewritten(code) and self._differs(code.co_filename):
                     report(files.real(code.co_filename))
 
         if self._hooks:
