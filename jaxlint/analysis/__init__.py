@@ -24,7 +24,7 @@ def analyse(project: Project, file: SourceFile) -> Analysis | None:
 
 def analyse_as_a_program(project: Project, file: SourceFile) -> Analysis | None:
     """Just what a script runs, in whichever files. None for any other file, or a long script."""
-    if not scripts.drives_jax_elsewhere(project, file):
+    if not scripts.is_a_small_program(project, file):
         return None
     from jaxlint.analysis.interpreter.entries import interpret_program
     from jaxlint.analysis.queries.analysis import Analysis

@@ -40,7 +40,8 @@ class Judge:
                 if key not in best or _evidence(found) > _evidence(best[key]):
                     best[key] = found
         on_lines = {
-            (f.span.start.row, f.code, f.message): f for _, f in sorted(best.items(), reverse=True)
+            (f.span.filename, f.span.start.row, f.code, f.message): f
+            for _, f in sorted(best.items(), reverse=True)
         }
         return list(on_lines.values())[::-1]
 

@@ -6,6 +6,7 @@ also run through all its files, and reports what none of them does.
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
@@ -16,6 +17,10 @@ from jaxlint.findings import Finding, Related, Span
 
 _Mark = tuple[type, str, int]
 """A kind of claim, and the file and the row that it is about."""
+_LEFT_OUT = {
+    "JIT201",  # How a call is written does not depend on the script.
+    "JIT503",  # A wrapper on the way may take a leak back, as libraries of stateful objects do.
+}
 
 
 def wiring_faults(
@@ -27,24 +32,30 @@ def wiring_faults(
     from jaxlint.rules.judging import Judge  # libcst is slow to import.
 
     own = _marks(each for each in known if each.certainty != "suspect")
-    for found in Judge(analysis, "proven").run(codes):
-        mark, spans = _mark(found, found.span), _spans(found)
-        call = next((each for each in spans if each.filename == file.filename), None)
-        others = dict.fromkeys(each.filename for each in spans if each.filename != file.filename)
+    for found in Judge(analysis, "proven").run({*codes} - _LEFT_OUT):
+        mark, call = _mark(found, found.span), _last_step_in(file, found)
+        others = dict.fromkeys(s.filename for s in _spans(found) if s.filename != file.filename)
         is_new = mark not in own and not any(mark in _reported(project, each) for each in others)
         if call and others and is_new:
             yield found if call == found.span else _moved_to(found, call)
 
 
+def _last_step_in(script: SourceFile, found: Finding) -> Span | None:
+    """The fault itself, or the innermost call that leads to it, or failing that any part of it."""
+    calls = (found.site.call, *reversed(found.site.callers)) if found.site else ()
+    spans = filter(None, (found.span, *calls, *_spans(found)))
+    return next((each for each in spans if each.filename == script.filename), None)
+
+
 def _spans(found: Finding) -> list[Span]:
-    """Its own, then the calls that lead to it from the outside in, and then the rest."""
-    calls = (*found.site.callers, found.site.call) if found.site else ()
+    calls = (found.site.call, *found.site.callers) if found.site else ()
     related = (each.span for each in found.related)
-    return [each for each in (found.span, *calls, *related, found.cause) if each]
+    return [each for each in (found.span, *related, *calls, found.cause) if each]
 
 
 def _mark(found: Finding, span: Span) -> _Mark:
-    return type(found.site and found.site.claim), span.filename, span.start.row
+    claim = found.site.claim if found.site else None
+    return type(claim), span.filename, span.start.row
 
 
 def _marks(findings: Iterable[Finding]) -> frozenset[_Mark]:
@@ -57,14 +68,23 @@ def _reported(project: Project, filename: str) -> frozenset[_Mark]:
     from jaxlint.rules.judging import Judge
 
     file = project.file(filename)
-    analysis = analyse(project, file) if file else None
-    return _marks(Judge(analysis, "latent").run(STATIC_CODES) if analysis else ())
+    if file is None:
+        return frozenset()
+    analysis = analyse(project, file)
+    known = Judge(analysis, "latent").run(STATIC_CODES) if analysis else []
+    return _marks([*known, *wiring_faults(project, file, STATIC_CODES, known)])
 
 
 def _moved_to(found: Finding, call: Span) -> Finding:
     there = Related(found.span, found.label or "it happens here")
     related = (there, *(each for each in found.related if each.span != call))
-    cause = found.cause or found.span
+    message = f"{found.message} (in {os.path.basename(found.span.filename)})"
     return replace(
-        found, span=call, label="this call leads to it", related=related, remedy=None, cause=cause
+        found,
+        message=message,
+        span=call,
+        label="this call leads to it",
+        related=related,
+        remedy=None,
+        cause=found.cause or found.span,
     )

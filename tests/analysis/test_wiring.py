@@ -35,7 +35,7 @@ MAIN = f"def main(*options):\n    {RUN}"
 SCRIPTS = {
     "at the top level": ("run.py", f"{RUN}  # expect: JIT104"),
     "with sound parts": ("run.py", RUN.replace("Decay", "Constant")),
-    "through main": ("run.py", f"{MAIN}\nmain()  # expect: JIT104"),
+    "through main": ("run.py", f"{MAIN}  # expect: JIT104\nmain()"),
     "through a launcher": (
         "run.py",
         f"import absl.app\n{MAIN}  # expect: JIT104\nabsl.app.run(main)",
@@ -46,6 +46,12 @@ SCRIPTS = {
     ),
     "in a package": ("pkg/run.py", f"if __name__ == '__main__':\n    {RUN}  # expect: JIT104"),
     "in a module that is no script": ("pkg/run.py", RUN),
+    "as a package's main module": ("pkg/__main__.py", f"{RUN}  # expect: JIT104"),
+    "after a patch": ("run.py", f"import pkg.kernels\npkg.kernels.soften = max\n{RUN}"),
+    "with parts that are set by name": (
+        "run.py",
+        "a = Annealer(Decay())\nsetattr(a, input(), Constant())\na.run(1.0)",
+    ),
     "in a test": ("tests/check.py", RUN),
 }
 
@@ -98,3 +104,15 @@ def test_a_program_that_is_too_long_to_follow_shows_nothing():
     long = "def prepare():\n" + "    x = 1\n" * 1000 + "def finish():\n    pass\n"
     script = f"import long\n{IMPORTS}{RUN}\nlong.prepare()\nlong.finish()\n"
     assert_marks_are_met(PACKAGE | {"long.py": long, "run.py": script})
+
+
+def test_an_import_that_changes_another_file_keeps_it_quiet():
+    plugin = "from pkg.schedules import Constant, Decay\nDecay.__call__ = Constant.__call__\n"
+    assert_marks_are_met(
+        PACKAGE | {"plugin.py": plugin, "run.py": f"import plugin\n{IMPORTS}{RUN}"}
+    )
+
+
+def test_a_script_that_calls_another_leaves_the_fault_to_that():
+    train = f"{IMPORTS}{MAIN}  # expect: JIT104\nif __name__ == '__main__':\n    main()\n"
+    assert_marks_are_met(PACKAGE | {"train.py": train, "run.py": "import train\ntrain.main()\n"})

@@ -2,28 +2,28 @@
 
 from __future__ import annotations
 
+import os
+
 from jaxlint.analysis.index import contexts, imports
 from jaxlint.analysis.index.callers import callers
-from jaxlint.analysis.index.facts import Block, subterms
-from jaxlint.analysis.index.project import Project, SourceFile
-from jaxlint.analysis.index.symbols import library_names, resolve
+from jaxlint.analysis.index.facts import Block, CallSite, Statement, root_name, subterms
+from jaxlint.analysis.index.imports import ModuleName
+from jaxlint.analysis.index.project import Project, SourceFile, remembered
+from jaxlint.analysis.index.symbols import Made, Symbol, library_names, resolve
 from jaxlint.knowledge.contracts import ENTRY_POINTS, LAUNCHERS
 from jaxlint.knowledge.libraries import JAX_LIBRARIES
 
-_MOST_FILES = 20
+_MOST_FILES = 40
 
 
-def drives_jax_elsewhere(project: Project, file: SourceFile) -> bool:
-    """Whether it is a script, and a file of the project that it leads to imports JAX."""
-    if not _is_a_script(project, file):
-        return False
-    found = [file.filename]
-    for filename in found:  # It grows as it is read, nearest first.
-        if filename != file.filename and _imports_jax(project, filename):
-            return True
-        found += sorted(imports.imported_files(project, filename).difference(found))
-        del found[_MOST_FILES:]
-    return False
+def is_a_small_program(project: Project, file: SourceFile) -> bool:
+    """Whether it is a script over a few files that use JAX, none of which patches another."""
+    imported = _imported_by(project, file) if _is_a_script(project, file) else []
+    return (
+        any(map(_imports_jax, imported))
+        and not any(_patches(project, each, file.module) for each in file.module.body.statements)
+        and not any(_acts_on_import(project, each.module) for each in imported)
+    )
 
 
 def launched(project: Project, file: SourceFile) -> list[Block]:
@@ -36,18 +36,53 @@ def launched(project: Project, file: SourceFile) -> list[Block]:
 
 
 def _is_a_script(project: Project, file: SourceFile) -> bool:
-    """It calls something, and lies outside any package or tests `__name__`."""
     body = file.module.body
     if all(site.decorates for site in body.calls):
         return False
-    tests = (each.value for each in body.statements if each.kind == "test")
-    is_run = not imports.home(project, file.filename).package or any(
-        "__name__" in subterms(each) for each in tests
+    is_run = (
+        not imports.home(project, file.filename).package
+        or os.path.basename(file.filename) == "__main__.py"
+        or any("__name__" in subterms(s.value) for s in body.statements if s.kind == "test")
     )
     return is_run and not contexts.is_in_tests(project, file.module)
 
 
-def _imports_jax(project: Project, filename: str) -> bool:
-    file = project.file(filename)
-    items = (item for each in file.outline.imports.values() for item in each) if file else ()
+def _imported_by(project: Project, script: SourceFile) -> list[SourceFile]:
+    """The project's other files that it leads to. Empty if they are too many."""
+    found, pending = {script.filename}, [script.filename]
+    while pending:
+        new = imports.imported_files(project, pending.pop()) - found
+        found |= new
+        pending += sorted(new)
+        if len(found) > _MOST_FILES:
+            return []
+    return [*filter(None, map(project.file, sorted(found - {script.filename})))]
+
+
+def _imports_jax(file: SourceFile) -> bool:
+    items = (item for each in file.outline.imports.values() for item in each)
     return any(item.module.partition(".")[0] in JAX_LIBRARIES for item in items)
+
+
+@remembered(False)
+def _acts_on_import(project: Project, module: Block) -> bool:
+    """The interpreter runs just the statements of an imported file that bind a name."""
+    always = [each for each in module.body.statements if not each.setting.is_conditional]
+    sites = (s.value for s in always if s.kind == "evaluate" and isinstance(s.value, CallSite))
+    callees = (each for site in sites for each in resolve(project, site.callee, module))
+    return any(isinstance(each, Block) for each in callees) or any(
+        _patches(project, each, module) for each in always
+    )
+
+
+def _patches(project: Project, statement: Statement, module: Block) -> bool:
+    """Whether it assigns to a part of something that is imported from the project."""
+    name = None if isinstance(statement.target, str) else root_name(statement.target)
+    if name is None or name not in project.file_of(module).outline.imports:
+        return False
+    return not any(_is_a_librarys(project, each) for each in resolve(project, name, module))
+
+
+def _is_a_librarys(project: Project, symbol: Symbol) -> bool:
+    is_elsewhere = isinstance(symbol, ModuleName) and imports.find(project, symbol) is None
+    return is_elsewhere or isinstance(symbol, Made)

@@ -132,6 +132,7 @@ def attribute(frame: Frame, owner: Value, name: str, place: Place) -> Value:
         owner = declared.typed(frame, owner)
     match owner:
         case Instance() | LibraryObject() if name == "__dict__":
+            frame.session.tally.refusals += frame.session.is_whole_program  # As for `setattr`.
             escapes.hand_over(frame, owner, place)
         case Instance():
             return _of_instance(frame, owner, name, place)

@@ -66,7 +66,7 @@ def interpret_program(project: Project, file: SourceFile) -> Session:
     """Run the top level of a script, and follow its calls into any file."""
     session = _begin(project, file, SEMANTICS)
     session.is_whole_program = True
-    module = _run_module(session, file, relevance.Chosen([]))
+    module = _run_module(session, file, relevance.Chosen([]))  # Each `def` waits until it is used.
     for block in scripts.launched(project, file):
         modules.global_value(session, module, block.name)  # That runs its `def`.
         for function in [f for f in session.functions if session.block_of(f.definition) is block]:

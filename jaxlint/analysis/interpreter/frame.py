@@ -94,7 +94,7 @@ class Session:
     """Top-level names, by file, that the knowledge tables know under another name."""
     is_in_tests: bool
     is_whole_program: bool = False
-    """Whether a script is run through all its files, which then count as the checked one."""
+    """Whether a script is run through all its files, and findings may lie in any of them."""
     is_jit_off: bool = False
     modules: dict[str, Module] = field(default_factory=dict)
     members: dict[tuple[ModuleName, str], Value] = field(default_factory=dict)

@@ -111,6 +111,7 @@ def _getattr(frame: Frame, callee: Imported, call: Call) -> Value:
 def _setattr(frame: Frame, callee: Imported, call: Call) -> Value:
     name = constant_of(call.value(1))
     if not isinstance(name, str):
+        frame.session.tally.refusals += frame.session.is_whole_program  # It may swap any part.
         return escapes.call_unknown(frame, call)
     attributes.store(frame, call.value(0), name, call.value(2), call.place, call.place)
     return UNKNOWN
