@@ -40,7 +40,7 @@ def lint(
 
         findings = [*unparsed(analysis), *Judge(analysis, certainty).run(codes)]
         is_complete = analysis.is_complete
-    findings += [*wiring_faults(project, file, codes, findings)]
+    findings += wiring_faults(project, file, codes, findings)
     return Linted(findings, frozenset(project.memo.inputs()), is_complete)
 
 

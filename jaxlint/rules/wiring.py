@@ -7,7 +7,7 @@ also run through all its files, and reports what none of them does.
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from jaxlint.analysis import analyse, analyse_as_a_program
@@ -25,19 +25,22 @@ _LEFT_OUT = {
 
 def wiring_faults(
     project: Project, file: SourceFile, codes: Collection[str], known: list[Finding]
-) -> Iterator[Finding]:
+) -> list[Finding]:
     """Those that are proven, and are not among the `known` findings of the file itself."""
     if (analysis := analyse_as_a_program(project, file)) is None:
-        return
+        return []
     from jaxlint.rules.judging import Judge  # libcst is slow to import.
 
     own = _marks(each for each in known if each.certainty != "suspect")
+    on_lines: dict[tuple[int, str], Finding] = {}
     for found in Judge(analysis, "proven").run({*codes} - _LEFT_OUT):
         mark, call = _mark(found, found.span), _last_step_in(file, found)
         others = dict.fromkeys(s.filename for s in _spans(found) if s.filename != file.filename)
         is_new = mark not in own and not any(mark in _reported(project, each) for each in others)
         if call and others and is_new:
-            yield found if call == found.span else _moved_to(found, call)
+            moved = found if call == found.span else _moved_to(found, call)
+            on_lines.setdefault((call.start.row, moved.message), moved)
+    return list(on_lines.values())
 
 
 def _last_step_in(script: SourceFile, found: Finding) -> Span | None:

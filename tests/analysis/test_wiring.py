@@ -116,3 +116,10 @@ def test_an_import_that_changes_another_file_keeps_it_quiet():
 def test_a_script_that_calls_another_leaves_the_fault_to_that():
     train = f"{IMPORTS}{MAIN}  # expect: JIT104\nif __name__ == '__main__':\n    main()\n"
     assert_marks_are_met(PACKAGE | {"train.py": train, "run.py": "import train\ntrain.main()\n"})
+
+
+def test_one_call_does_not_get_the_same_finding_twice():
+    loop = PACKAGE["pkg/annealing.py"].rstrip()
+    twice = f"{loop}\n{loop.splitlines()[-1]}\n"
+    files = files_of(PACKAGE | {"pkg/annealing.py": twice, "run.py": IMPORTS + RUN})
+    assert [each.code for each in findings_in(files, f"{ROOT}/run.py")] == ["JIT104"]
