@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from jaxlint.analysis.index.dataflow import flows
-from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Group, Item, Term
+from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Group, Item
 from jaxlint.analysis.index.project import Project
 from jaxlint.analysis.index.symbols import library_names, resolve
 from jaxlint.knowledge import host
@@ -33,15 +33,15 @@ def is_on_the_host(project: Project, term: object, block: Block, depth: int = _D
         return bool(parts) and all(map(holds, parts))
     if not isinstance(term, CallSite):
         return False
-    if _gives_host_data(project, term.callee, term):
+    if _gives_host_data(project, term):
         return True
     method = term.callee if isinstance(term.callee, Attribute) else None
     methods = ARRAY_METHODS | host.GENERATOR_DRAWS
     return method is not None and method.name in methods and holds(method.owner)
 
 
-def _gives_host_data(project: Project, function: Term, site: CallSite) -> bool:
-    names = set(library_names(resolve(project, function, site.block)))
-    if names & TREE_MAPS and function is site.callee:
-        return _gives_host_data(project, site.argument(0, "f"), site)
+def _gives_host_data(project: Project, site: CallSite) -> bool:
+    names = set(library_names(resolve(project, site.callee, site.block)))
+    if names & TREE_MAPS:
+        names = set(library_names(resolve(project, site.argument(0, "f"), site.block)))
     return bool(names) and names <= host.GIVE_HOST_DATA

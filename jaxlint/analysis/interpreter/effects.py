@@ -89,14 +89,19 @@ def note_write(frame: Frame, holder: Scope | Value, key: Any, value: Value, plac
     captures, region = frame.session.watchers.get((holder, key)), frame.region
     if not captures or region.traced:
         return
-    new, file = constant_of(value), frame.session.modules[place.filename].file
-    is_put_back = mutability.restores(file.block_at(place.span), file.extent(place.span))
+    new = constant_of(value)
+    is_put_back = any(each.changed_in for each in captures) and _restores(frame, place)
     for read in (each for each in captures if each.region.root is region.root):
         is_same = new is not UNSET and new == constant_of(read.value)
         if read.changed_in and (is_same or is_put_back) and _follows(region, read.changed_in):
             read.changed_at = read.changed_to = read.changed_in = None
         elif not is_same:
             read.changed_at, read.changed_to, read.changed_in = place, value, region
+
+
+def _restores(frame: Frame, place: Place) -> bool:
+    file = frame.session.modules[place.filename].file
+    return mutability.restores(file.block_at(place.span), file.extent(place.span))
 
 
 def _follows(later: Region, earlier: Region) -> bool:
