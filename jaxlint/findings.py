@@ -109,6 +109,8 @@ class Site(NamedTuple):
     """The decorator's expression, or the call, that wraps `function`."""
     callers: tuple[Span, ...] = ()
     """The calls that lead to `call`, outermost first."""
+    needed_calls: tuple[Span, ...] = ()
+    """The fewest of such calls that show the fault. Reached another way, the code may be sound."""
     subject: str = ""
     """The parameter, or the source text of the name or attribute, that the finding is about."""
     claim: Claim | None = None

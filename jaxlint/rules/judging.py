@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from typing import NamedTuple
@@ -11,7 +13,7 @@ from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.silence.reasons import Reason
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.catalog import CERTAINTIES, RULES, STATIC_CODES, Certainty
-from jaxlint.findings import Finding
+from jaxlint.findings import Finding, Related, Span
 
 Weigh = Callable[[Place, Iterable[Reason]], Certainty | None]
 """How sure a finding at a place is, after the reasons against it. None: say nothing."""
@@ -31,18 +33,13 @@ class Judge:
         self.decisions: list[Decision] = []
 
     def run(self, codes: Collection[str]) -> list[Finding]:
-        best: dict[tuple[object, ...], Finding] = {}
+        by_place: dict[tuple[Span, str], list[Finding]] = defaultdict(list)
         for code in (each for each in STATIC_CODES if each in codes):
             rule = import_module(f"jaxlint.rules.{RULES[code].name.replace('-', '_')}")
             for found in rule.check(self._analysis, partial(self._weigh, code)):
-                # One place is reached by many paths. Keep the one that shows the most.
-                key = (found.span, code)
-                if key not in best or _evidence(found) > _evidence(best[key]):
-                    best[key] = found
-        on_lines = {
-            (f.span.filename, f.span.start.row, f.code, f.message): f
-            for _, f in sorted(best.items(), reverse=True)
-        }
+                by_place[found.span, code].append(found)
+        best = (_best_of(by_place[each]) for each in sorted(by_place, reverse=True))
+        on_lines = {(f.span.filename, f.span.start.row, f.code, f.message): f for f in best}
         return list(on_lines.values())[::-1]
 
     def _weigh(self, code: str, place: Place, reasons: Iterable[Reason]) -> Certainty | None:
@@ -56,6 +53,25 @@ class Judge:
                 break
         self.decisions.append(Decision(code, place, tuple(heard), certainty))
         return certainty if certainty in self._wanted else None
+
+
+def _best_of(candidates: list[Finding]) -> Finding:
+    """One place is reached by many paths. Keep the one that shows the most."""
+    best = max(candidates, key=_evidence)
+    if best.site is None:
+        return best
+    callers = best.site.callers
+    fewest = min(len(each.site.callers) for each in candidates if each.site)
+    needed, related = callers[len(callers) - fewest :], best.related
+    shown = (best.span, *(each.span for each in related))
+    if needed and not any(_share_a_row(needed[0], each) for each in shown):
+        related = (*related, Related(needed[0], "this call leads to it"))
+    return replace(best, related=related, site=best.site._replace(needed_calls=needed))
+
+
+def _share_a_row(one: Span, other: Span) -> bool:
+    overlaps = one.start.row <= other.end.row and other.start.row <= one.end.row
+    return overlaps and one.filename == other.filename
 
 
 def _evidence(found: Finding) -> tuple[int, bool, bool, bool]:

@@ -60,6 +60,7 @@ def _target(
         jit=place(site.jit),
         other_calls=places(site.other_calls),
         callers=places(site.callers),
+        needed_calls=places(site.needed_calls),
         related=places([each.span for each in finding.related]),
         suspect=site.suspect,
         static=site.static,

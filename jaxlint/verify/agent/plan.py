@@ -48,6 +48,7 @@ class Target:
     jit: Place | None = None
     other_calls: tuple[Place, ...] = ()
     callers: tuple[Place, ...] = ()
+    needed_calls: tuple[Place, ...] = ()
     related: tuple[Place, ...] = ()
     suspect: int | str | None = None
     static: tuple[int | str, ...] = ()
@@ -107,7 +108,7 @@ def _target(fields: dict[str, Any]) -> Target:
     fields["claim"] = getattr(claims, kind)(*details)
     for name in ("span", "call", "fault", "function", "jit"):
         fields[name] = fields[name] and Place(*fields[name])
-    for name in ("other_calls", "callers", "related"):
+    for name in ("other_calls", "callers", "needed_calls", "related"):
         fields[name] = tuple(Place(*place) for place in fields[name])
     for name in ("static", "other_suspects"):
         fields[name] = tuple(fields[name])

@@ -192,10 +192,14 @@ class Witness:
         place = self.target.function
         return definition is not None and place is not None and place.is_in_rows_of(definition)
 
+    def is_in_the_needed_calls(self) -> bool:
+        """A probe makes such calls itself."""
+        return self.probing or all(map(is_running, self.target.needed_calls))
+
     def is_on_the_findings_path(self) -> bool:
         """Whether the running line was reached as the finding says, as far as its places show."""
         target = self.target
-        if not is_running(target.span):
+        if not (is_running(target.span) and self.is_in_the_needed_calls()):
             return False
         frames = [f for f in running_frames() if files.is_users(f.f_code.co_filename)]
         steps = [place for place in target.related if place != target.jit]

@@ -24,7 +24,7 @@ from ..plan import Place, Target
 from ..rewrite import Hook
 from ..stack import Stack, is_running
 from .base import Execution, Witness
-from .judgements import Judgement, confirmed, refuted, summary, times, unverified
+from .judgements import ANOTHER_PATH, Judgement, confirmed, refuted, summary, times, unverified
 from .replay import compiles_when_called
 from .suspects import Suspect, Suspects
 
@@ -78,7 +78,7 @@ class Recompiles(Witness):
         return self.counts["jits"] if self._is_made_per_call else super().trials
 
     def has_enough(self) -> bool:
-        return not self._quiet_keys
+        return not self._quiet_keys or self.counts["another path"] > _QUIET_KEYS
 
     def jitted(self, function: object, used: object) -> None:
         super().jitted(function, used)
@@ -125,6 +125,8 @@ class Recompiles(Witness):
                 self._run_control(execution)
         elif internals.is_tracing():
             self.count("traced")
+        elif not self.is_in_the_needed_calls():
+            self.count("another path")
         elif self._quiet_keys:
             self._quiet_keys -= 1
             self._classify_quiet(execution)
@@ -236,6 +238,8 @@ class Recompiles(Witness):
         if counts["quiet without a chance"]:
             advice = "run the code that makes it at least 3 times"
             return unverified(f"made once: {cost}, with the same suspect each time", advice)
+        if counts["another path"]:
+            return ANOTHER_PATH
         if counts["eager"] == 1:
             return unverified("ran once", "run it at least 3 times with the same shapes")
         if counts["eager"]:
