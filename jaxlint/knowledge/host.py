@@ -207,7 +207,8 @@ HOST_RANDOM = (
 )
 """Draw from state that the whole process shares."""
 
-HOST_SEEDS = within("numpy.random random", "seed")
+SEEDING_METHOD = "seed"
+HOST_SEEDS = within("numpy.random random", SEEDING_METHOD)
 
 HOST_GENERATORS = within("numpy.random", "RandomState default_rng") | {"random.Random"}
 

@@ -18,6 +18,7 @@ from jaxlint.knowledge.optimizers import (
     RANDOM_INITIALIZERS,
     TRANSFORMATION_FACTORIES,
 )
+from jaxlint.knowledge.python import ENUM_AUTO
 from jaxlint.knowledge.solvers import SOLVERS
 from jaxlint.knowledge.solvers import TAKES_A_POINT as TAKES_A_POINT
 
@@ -84,7 +85,7 @@ MAKERS: dict[str, Maker] = {
     "argparse.ArgumentParser": Maker("parser"),
     "collections.deque": Maker("other", keeps=("append", "appendleft")),
     "queue.Queue": Maker("other", keeps=("put", "put_nowait")),
-    "builtins.object": Maker("sentinel"),
+    **dict.fromkeys(("builtins.object", ENUM_AUTO), Maker("sentinel")),
     "logging.getLogger": Maker("logger"),
 }
 

@@ -83,3 +83,7 @@ NUMBER_TYPES = within("builtins", "bool float int")
 
 TIMED_RUN = "__timed_run__"
 """The variable of the loop that stands for IPython's `%timeit`."""
+
+ENUM_AUTO = "enum.auto"
+PURE_TEXT_METHODS = words("casefold endswith lower startswith strip upper")
+"""Methods of a string that options are tested with."""

@@ -142,7 +142,9 @@ _JAX = {
     "jax.numpy.frompyfunc": Wrapper(
         cache="equality", compares_by_value=True, positional_options=("nin", "nout")
     ),
-    "jax.numpy.vectorize": Wrapper(stages=False, static_positions="excluded"),
+    "jax.numpy.vectorize": Wrapper(
+        stages=False, static_positions="excluded", static_names="excluded"
+    ),
     "jax.experimental.checkify.checkify": _CHECKIFY._replace(positional_options=("errors",)),
     **dict.fromkeys(
         within("jax.experimental.pallas jax.pallas", "pallas_call"),

@@ -29,7 +29,8 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
 
 def _mismatches(analysis: Analysis, event: WrapperMade) -> Iterator[Finding]:
     jitted, row = event.wrapped, event.wrapped.wrapper
-    if row.lifted or not analysis.owns(event.place):
+    takes_anything = row.static_names and row.static_names == row.static_positions
+    if row.lifted or takes_anything or not analysis.owns(event.place):
         return
     numbers = (row.static_positions, row.donated_positions)
     for keyword, option in (jitted.options or {}).items():

@@ -181,7 +181,8 @@ class Subject:
     @remembered
     def static_names(self):
         return self.option(
-            ["static_argnames"], lambda name: self.keeps_value(X, y=1, options={name: ("y",)})
+            ["static_argnames", "excluded"],
+            lambda name: self.keeps_value(X, y=1, options={name: ("y",)}),
         )
 
     def infers(self):

@@ -88,7 +88,7 @@ def _result_of(frame: Frame, name: str, call: Call) -> Value | None:
     first = call.value(0)
     if isinstance(first, Marker):
         if name in NOT_IDEMPOTENT:
-            return Marker(first.name, call.place)
+            return first.changed(call.place, frame.region)
         return first if name in arrays.STACKING_FUNCTIONS else UNKNOWN
     if check_concrete_parameters(frame, name, call) or _reads_a_tracer(frame, name, call):
         return UNKNOWN

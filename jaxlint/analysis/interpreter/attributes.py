@@ -7,6 +7,7 @@ import libcst as cst
 from jaxlint.analysis.index import imports
 from jaxlint.analysis.interpreter import (
     arrays,
+    constants,
     counters,
     declared,
     donation,
@@ -207,11 +208,10 @@ def _of_library_object(frame: Frame, owner: LibraryObject, name: str, place: Pla
 def _of_class(frame: Frame, cls: Class, name: str, place: Place) -> Value:
     cls.looked_up.add(name)
     found = traits.member(cls, name)
-    if isinstance(found, Scalar | Unknown) and traits.is_integer(cls):
+    if isinstance(found, Scalar | Unknown | LibraryObject) and traits.is_integer(cls):
         return Unknown(is_numeric=True)
-    if isinstance(found, Scalar) and traits.is_enum(cls):
-        has_own_value = traits.member(cls, "__new__") or traits.member(cls, "__init__")
-        return Instance(place, cls.born, cls, {} if has_own_value else {"value": found})
+    if member := constants.enum_member(cls, name, found, place):
+        return member
     if isinstance(found, Scalar) and traits.is_opaque(cls):
         return UNKNOWN  # An unknown metaclass may turn it into anything, as an enum's does.
     return bind(frame, found, cls, place) if found else UNKNOWN
@@ -367,6 +367,7 @@ def _store_on_instance(
             effects.note_mutation(frame, owner.born, statement, target, value, updates)
         if owner is owner.cls.stand_in:
             return
+    pytrees.note_new_fields(owner, {name: value})
     # The heap is not saved around branches, so an assignment that may be skipped only widens.
     overwrites = owner.last_stores.get(name) is frame.region
     overwrites |= effects.note_if_restored(frame, owner, name, value, statement)

@@ -11,6 +11,7 @@ from jaxlint.analysis.interpreter import (
     attributes,
     classes,
     computing,  # noqa: F401  It fills HANDLERS.
+    constants,
     container_methods,
     copies,
     declared,
@@ -29,6 +30,7 @@ from jaxlint.analysis.interpreter import (
     named_tuples,
     networks,
     numbers,
+    pytrees,
     sizes,
     standard,  # noqa: F401  It fills HANDLERS.
     stored_jits,
@@ -43,7 +45,7 @@ from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.classes import Class, Instance
 from jaxlint.analysis.model.events import WrapperCalled
-from jaxlint.analysis.model.lattice import join_all
+from jaxlint.analysis.model.lattice import join_all, leaves
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     Array,
@@ -238,6 +240,9 @@ def _completed(bound: Call, call: Call) -> Call:
 
 def _call_method(frame: Frame, owner: Value, name: str, call: Call) -> Value:
     if isinstance(owner, Array):
+        if name == MERGING_METHOD:
+            given = (leaf for each in call.arguments for leaf in leaves(each.value))
+            pytrees.forget_tree(frame, call.receiver.node, given)
         if view := container_methods.call_tree_method(frame, owner, name, call):
             return view
         keys.consume_out_of_sight(frame, name, call)
@@ -254,6 +259,8 @@ def _call_method(frame: Frame, owner: Value, name: str, call: Call) -> Value:
     if isinstance(owner, Scalar) and owner.kind is str and name == "format":
         host.check_format(frame, owner, call)
         return host.formatted(frame, [argument.value for argument in call.arguments])
+    if isinstance(owner, Scalar) and (text := constants.call_text_method(owner, name, call)):
+        return text
     if isinstance(owner, Scalar) and owner.clock and name == KEEPS_THE_TIME:
         return owner
     if isinstance(owner, Scalar) and owner.drift and name == "item":

@@ -197,11 +197,18 @@ def _run_with_none(frame: Frame, name: str, arm: Callable[[], bool]) -> bool:
     if scope.parent is None or name not in scope.variables:
         return arm()
     held = scope.variables[name]
-    none = scope.variables[name] = constant(None)
+    hidden: dict[str, tuple[Value, Value]] = {name: (held, constant(None))}
+    if is_traced(held) and held.option:  # Nothing has been worked out from it then.
+        made = (
+            (n, v) for n, v in scope.variables.items() if is_traced(v) and v.option is held.option
+        )
+        hidden = {other: (value, Unknown()) for other, value in made} | hidden
+    scope.variables.update({each: stand_in for each, (_, stand_in) in hidden.items()})
     is_alive = arm()
     for path in (scope.variables, *frame.breaks, *frame.continues, *frame.exits):
-        if path.get(name) is none:
-            path[name] = held
+        for each, (value, stand_in) in hidden.items():
+            if path.get(each) is stand_in:
+                path[each] = value
     return is_alive
 
 

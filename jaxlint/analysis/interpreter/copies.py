@@ -9,6 +9,7 @@ from jaxlint.analysis.interpreter import (
     containers,
     escapes,
     protocols,
+    pytrees,
     tracers,
 )
 from jaxlint.analysis.interpreter.frame import Frame
@@ -95,6 +96,7 @@ def replaced(frame: Frame, record: Value, call: Call) -> Value:
     changes = {name: argument.value for name, argument in call.keywords.items()}
     copy = replace(record, place=call.place, born=frame.region)
     copy.attributes, copy.last_stores = record.attributes | changes, {}
+    pytrees.note_new_fields(copy, changes)
     if record.state == "built" and not (record.traced or record.is_stand_in):
         copy.state = "building"
         protocols.call(frame, copy, "__post_init__", call.place)

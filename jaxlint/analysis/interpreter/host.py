@@ -119,6 +119,8 @@ def in_other_units(time: Value, converted: Value) -> Value:
 def call_host_method(frame: Frame, receiver: LibraryObject, name: str, call: Call) -> Value:
     if receiver.kind == "logger" and name in LOG_LEVELS:
         return _output(frame, f"logger.{name}", call)
+    if receiver.kind == "generator" and name == host.SEEDING_METHOD and call.arguments:
+        receiver.name, receiver.born = receiver.name or name, frame.region
     if receiver.kind == "generator" and name in host.GENERATOR_DRAWS and frame.region.staged:
         # A generator seeded inside the trace draws the same numbers with or without jit.
         is_repeatable = receiver.name and not effects.is_outside(frame.region.staged, receiver.born)

@@ -12,6 +12,7 @@ import libcst as cst
 from jaxlint.analysis.index import dataflow
 from jaxlint.analysis.interpreter import effects, selections
 from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Call
 from jaxlint.analysis.model.classes import Class
 from jaxlint.analysis.model.regions import Region
@@ -26,7 +27,7 @@ from jaxlint.analysis.model.values import (
     identity_of,
 )
 from jaxlint.analysis.syntax.fragments import Place
-from jaxlint.analysis.syntax.names import first_name
+from jaxlint.analysis.syntax.names import dotted, first_name
 from jaxlint.knowledge.python import TAKING_OUT
 
 
@@ -94,7 +95,16 @@ def note_method(frame: Frame, name: str, call: Call) -> None:
 
 def _older_than_the_jit(frame: Frame, node: cst.CSTNode) -> Region | None:
     born = _bound_in(frame, node)
-    return born if born and effects.is_outside(frame.region.compiled, born) else None
+    is_older = born and effects.is_outside(frame.region.compiled, born)
+    return born if is_older and not _goes_through_a_placeholder(frame, node) else None
+
+
+def _goes_through_a_placeholder(frame: Frame, node: cst.CSTNode) -> bool:
+    """`Tape.current.ops`, where the class has `current = None`. The trace may have filled that."""
+    name, _, rest = (dotted(node) or "").partition(".")
+    owner = frame.scope.holder(name).variables.get(name)
+    first = traits.member(owner, rest.partition(".")[0]) if isinstance(owner, Class) else UNKNOWN
+    return "." in rest and isinstance(owner, Class) and constant_of(first) in (None, UNSET)
 
 
 def _bound_in(frame: Frame, node: cst.CSTNode) -> Region | None:

@@ -8,6 +8,7 @@ import libcst as cst
 
 from jaxlint.analysis.interpreter import (
     conditions,
+    constants,
     containers,
     counters,
     declared,
@@ -104,7 +105,7 @@ def combine(frame: Frame, operation: str, left: Value, right: Value, place: Plac
         if isinstance(one, Marker):
             neutral = 0 if operation in ("Add", "Subtract") else 1
             changes = is_number(other) and operation in ONE_TO_ONE and constant_of(other) != neutral
-            return Marker(one.name, place) if changes else UNKNOWN
+            return one.changed(place, frame.region) if changes else UNKNOWN
     if source := traced_among((left, right)):
         is_array = operation not in ("Add", "BitOr") or any(map(_is_numeric, (left, right)))
         is_boolean = operation in _BITWISE and all(map(_is_mask, (left, right)))
@@ -242,6 +243,8 @@ def evaluate_comparison(frame: Frame, node: cst.Comparison) -> Value:
 def _compare(frame: Frame, operation: str, left: Value, right: Value, node: cst.CSTNode) -> Value:
     if left is TRACER_CLASS and all(map(_is_a_host_type, children(right) or [right])):
         return FALSE if operation in ("Is", "Equal", "In") else TRUE
+    if (known := _compare_constants(operation, left, right, node)) is not None:
+        return TRUE if known == (operation in ("Is", "Equal", "In")) else FALSE
     if operation in ("Is", "IsNot"):
         same = _is_identical(left, right)
         return SOME_BOOL if same is None else TRUE if same == (operation == "Is") else FALSE
@@ -279,6 +282,19 @@ def _compare(frame: Frame, operation: str, left: Value, right: Value, node: cst.
         except TypeError:
             return UNKNOWN
     return SOME_BOOL if isinstance(left, Scalar) and isinstance(right, Scalar) else UNKNOWN
+
+
+def _compare_constants(operation: str, left: Value, right: Value, node: cst.CSTNode) -> bool | None:
+    """Whether they are the same member of an enum, or one is among the other's fixed items."""
+    if operation in ("In", "NotIn"):
+        is_mutable = isinstance(right, Sequence) and right.kind != "tuple"
+        made = right.place.node if isinstance(right, Sequence) and right.place else None
+        is_written_here = any(each.comparator is made for each in getattr(node, "comparisons", ()))
+        return constants.is_among(left, right) if is_written_here or not is_mutable else None
+    is_about_sameness = operation in ("Is", "IsNot", "Equal", "NotEqual")
+    return (
+        constants.are_equal(left, right) if is_about_sameness and type(left) is Instance else None
+    )
 
 
 def _is_a_host_type(value: Value) -> bool:

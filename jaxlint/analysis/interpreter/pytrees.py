@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+
+import libcst as cst
 
 from jaxlint.analysis.index import hierarchy
 from jaxlint.analysis.interpreter import declared, instances, tracers
@@ -16,18 +18,23 @@ from jaxlint.analysis.model.values import (
     Array,
     Dict,
     LibraryObject,
+    Scalar,
     Sequence,
     Step,
     Unknown,
     Value,
     identity_of,
+    is_traced,
     is_unknown,
 )
 from jaxlint.analysis.syntax.fragments import Place
+from jaxlint.analysis.syntax.names import dotted
 
 
 def attribute_of(frame: Frame, instance: Instance, name: str, value: Value, place: Place) -> Value:
     """What an attribute that holds `value` gives, now that its instance is traced."""
+    if name in instance.untraced:
+        return value
     if not isinstance(value, Dict | Sequence | Instance) or name not in instance.attributes:
         return _as_traced_part(frame, instance, name, value, place)
     if value.born.traced and value.born.traced is instance.born.traced:
@@ -36,6 +43,21 @@ def attribute_of(frame: Frame, instance: Instance, name: str, value: Value, plac
     if type(copy) is type(value):  # The trace gets one copy, and may change it.
         instance.attributes[name] = copy
     return copy
+
+
+def note_new_fields(instance: Instance, fields: Mapping[str, Value]) -> None:
+    """A Python value that a traced record is given stays one."""
+    if instance.traced:
+        plain = {name for name, value in fields.items() if isinstance(value, Scalar)}
+        instance.untraced = instance.untraced.difference(fields) | plain
+
+
+def forget_tree(frame: Frame, node: cst.CSTNode, stored: Iterable[Value]) -> None:
+    """Once a traced tree of unknown structure is given a Python value, no leaf is sure."""
+    name = dotted(node) or ""
+    tree = frame.scope.variables.get(name)
+    if is_traced(tree) and not tree.is_single and any(type(each) is Scalar for each in stored):
+        frame.scope.variables[name] = Unknown()
 
 
 def _as_traced_part(

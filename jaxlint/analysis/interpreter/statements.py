@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 import libcst as cst
@@ -9,6 +10,7 @@ import libcst as cst
 from jaxlint.analysis.interpreter import (
     assignments,
     conditions,
+    constants,
     host,
     modules,
     operators,
@@ -186,5 +188,23 @@ def execute_match(frame: Frame, node: cst.Match) -> bool:
             frame.scope.variables[name.partition(".")[0]] = UNKNOWN
         return frame.execute(case.body)
 
-    arms = [partial(run_case, case) for case in node.cases]
-    return conditions.fork(frame, frame.at(node), [*arms, lambda: True])
+    arms: list[Callable[[], bool]] = []
+    for case in node.cases:
+        is_matched = _matches(frame, subject.value, case.pattern)
+        if is_matched and not (arms or case.guard):
+            return frame.execute(case.body)
+        if is_matched is not False:
+            arms.append(partial(run_case, case))
+    return not arms or conditions.fork(frame, frame.at(node), [*arms, lambda: True])
+
+
+def _matches(frame: Frame, subject: Value, pattern: cst.MatchPattern) -> bool | None:
+    match pattern:
+        case cst.MatchAs(pattern=None, name=None):
+            return True
+        case cst.MatchValue(value):
+            return constants.are_equal(subject, frame.evaluate(value))
+        case cst.MatchOr(patterns):
+            answers = {_matches(frame, subject, each.pattern) for each in patterns}
+            return True if True in answers else None if None in answers else False
+    return None

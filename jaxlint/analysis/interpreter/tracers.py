@@ -161,6 +161,7 @@ def as_traced(frame: Frame, value: Value, origin: Step, arrays_only: bool = Fals
                 attributes=dict(leaf.attributes),
                 traced=origin,
                 traces_arrays_only=arrays_only,
+                untraced=frozenset(),
             )
         if isinstance(leaf, Partial) and leaf.is_pytree:
             bound = [argument.holding(UNKNOWN) for argument in leaf.call.positional]

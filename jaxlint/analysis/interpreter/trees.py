@@ -5,7 +5,7 @@ from __future__ import annotations
 from jaxlint.analysis.interpreter import counters, passes, sizes, tracers
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Argument, Call, call_with
-from jaxlint.analysis.model.lattice import anew, is_all_traced, leaves, traced_among
+from jaxlint.analysis.model.lattice import anew, is_all_traced, is_number, leaves, traced_among
 from jaxlint.analysis.model.regions import Loop
 from jaxlint.analysis.model.values import (
     UNKNOWN,
@@ -58,7 +58,7 @@ def _map(frame: Frame, call: Call, gives_path: bool) -> Value:
     loop = Loop(call.place, call.place, is_counted=True, is_over_leaves=True)
     is_one_array = bool(trees) and isinstance(trees[0], Array) and trees[0].is_single
     result = one_leaf() if is_one_array else passes.repeatedly(frame, loop, one_leaf)
-    if is_traced(result) and trees:
+    if is_traced(result) and trees and not any(map(is_number, leaves(trees[0]))):
         mapped = tracers.derived(frame, result, is_single=is_one_array)
         return counters.sized_like(frame, mapped, result)
     if isinstance(result, LibraryObject) and result.kind == "ref":

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import Scope
-from jaxlint.analysis.model.values import Function, Object, Step, Value
+from jaxlint.analysis.model.values import UNSET, Function, Object, Step, Value
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.knowledge.classes import Base, Flattening, Hashing
 
@@ -82,6 +82,10 @@ class Instance(Object):
     """What each of its cached properties has given."""
     traced: Step | None = None
     traces_arrays_only: bool = False
+    untraced: frozenset[str] = frozenset()
+    """The fields that were given a Python value after it became traced."""
+    enum_key: object = UNSET
+    """For a member of an enum: what tells it from the others."""
 
 
 @dataclass(eq=False, slots=True)

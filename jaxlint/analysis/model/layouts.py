@@ -137,7 +137,7 @@ def _select(
         if items is None:
             return None
         given.append(None if items == [None] else items)
-    if any(isinstance(item, str) for item in given[0] or ()):
+    if by_position != by_name and any(isinstance(item, str) for item in given[0] or ()):
         return None
     positions = {item for item in given[0] or () if isinstance(item, int)}
     names = {item for item in given[1] or () if isinstance(item, str)}

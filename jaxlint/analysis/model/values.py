@@ -223,6 +223,12 @@ class Marker(Value):
     name: str
     changed_at: Place | None = None
     read_at: Place | None = None
+    changed_in: Region | None = None
+
+    def changed(self, place: Place, region: Region) -> Value:
+        """A second function may well undo what the first has done."""
+        is_first = self.changed_in in (None, region.activation)
+        return Marker(self.name, place, changed_in=region.activation) if is_first else UNKNOWN
 
 
 @dataclass(eq=False, slots=True)

@@ -9,6 +9,7 @@ from jaxlint.analysis.index.facts import Block, CallSite
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import (
+    Captured,
     Event,
     HostValueRead,
     Mutated,
@@ -199,8 +200,9 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
     reads = [(analysis.block_at(at), _last_name(at), analysis.extent_of(at)) for at in captured]
     if all(structure.is_all_that_is_asked(analysis.project, *each) for each in reads):
         yield Reason.READS_NO_DATA
-    if stale.capture.is_changed_in_part and all(
-        structure.is_only_indexed(analysis.project, *each) for each in reads
+    if _keeps_the_parts_that_are_read(stale) or (
+        stale.capture.is_changed_in_part
+        and all(structure.is_only_indexed(analysis.project, *each) for each in reads)
     ):
         yield Reason.OTHER_ITEMS
     if any(_is_the_change(each, stale) for each in analysis.events(Mutated)):
@@ -218,12 +220,31 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
     by_new_jit, region = not stale.is_static, stale.capture.region
     if not rebinding.may_differ or (by_new_jit and rebinding.statement.value is None):
         yield Reason.SET_ONCE
-    if by_new_jit and any(each.kind == "branch" for each in region.outward(stale.capture.keeper)):
+    is_conditional = any(each.kind == "branch" for each in region.outward(stale.capture.keeper))
+    if is_conditional and (by_new_jit or _is_passed_by_in_real_calls(analysis, stale)):
         yield Reason.UNTAKEN_BRANCH
     if mutability.compiles_afresh(analysis.project, rebinding.function, by_new_jit):
         yield Reason.COMPILES_AFRESH
     is_once = not rebinding.is_update and _only_sets_up(analysis, rebinding.function)
     yield Reason.SET_ONCE if is_once else Reason.UP_TO_CALLERS
+
+
+def _keeps_the_parts_that_are_read(stale: Stale) -> bool:
+    """Whether a record or a dict is replaced by one that differs only in other parts."""
+    old, new = stale.capture.value, stale.capture.changed_to
+    parts = new.attributes if isinstance(new, Instance) else getattr(new, "items", None)
+    read = [each for each in stale.trace.captures.values() if each.holder is old]
+    is_alike = isinstance(parts, dict) and type(old) is type(new) and bool(read)
+    return is_alike and all(parts and parts.get(each.key) is each.value for each in read)
+
+
+def _is_passed_by_in_real_calls(analysis: Analysis, stale: Stale) -> bool:
+    """Whether the jit has calls in sight, and none of them comes to the read."""
+    reads = (e.capture for e in analysis.events(Captured) if e.place == stale.capture.place)
+    sure = (each for each in reads if not any(r.is_speculative for r in each.region.outward()))
+    traces = (each.keeper.trace for each in sure)
+    is_called = stale.trace.jitted is not None and bool(analysis.calls_of(stale.trace.jitted))
+    return is_called and all(each and each.call.is_supposed for each in traces)
 
 
 def _is_the_change(event: Mutated, stale: Stale) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import islice
 
-from jaxlint.analysis.index import hierarchy
+from jaxlint.analysis.index import contexts, hierarchy
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import (
     Event,
@@ -82,7 +82,12 @@ def about_traced_code(analysis: Analysis, event: Event, is_about_option: bool = 
     switches = _switches(trace.jitted.born.outward()) if trace and trace.jitted else set()
     if any(region.is_speculative for region in regions) or (
         undecided
-        and (is_guessed or _is_in_helper(undecided[-1], inside) or switches & _switches(undecided))
+        and (
+            is_guessed
+            or _is_in_helper(undecided[-1], inside)
+            or _is_for_eager_callers(analysis, undecided[-1])
+            or switches & _switches(undecided)
+        )
     ):
         yield Reason.UNTAKEN_BRANCH
     if any(_may_be_overridden(analysis, region) for region in regions):
@@ -119,12 +124,22 @@ def _is_in_helper(branch: Region, inside: list[Region]) -> bool:
     before = before[max(jits, default=0) :]  # No caller can run a jitted helper outside a trace.
     running = [r.function for r in before if r.function and r.function.definition.signature.named]
     traced = next((each for each in running if each.definition.name), None)
+    if traced and traced is not running[0] and _tests_what_others_pass(traced, branch):
+        return True  # A lambda gives it just some of the arguments that it is written for.
     helpers = [each for each in running if each is not traced]
     maker = traced.born if traced else branch
     strangers = (each for each in helpers if not maker.is_within(each.born.activation))
     return any(each.definition.rows for each in helpers) or any(
         _tests_what_others_pass(each, branch) for each in strangers
     )
+
+
+def _is_for_eager_callers(analysis: Analysis, branch: Region) -> bool:
+    """Whether it is in a plain function that is jitted here, and called without jit elsewhere."""
+    function = branch.activation.function
+    block = analysis.block_of(function) if function and function.decorated is None else None
+    paths = contexts.contexts(analysis.project, block) if block else ()
+    return any(path.mode == "eager" and path.calls and path.is_exact for path in paths)
 
 
 def _tests_what_others_pass(closure: Function, branch: Region) -> bool:
