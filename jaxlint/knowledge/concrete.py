@@ -38,6 +38,7 @@ _FUNCTIONS = {
         "collapse": "start_dimension:1 stop_dimension:2",
         "concatenate": "dimension:1",
         "conv": "window_strides:2",
+        "reduce_window": "window_dimensions:3 window_strides:4",
         "conv_general_dilated": (
             "window_strides:2 lhs_dilation:4 rhs_dilation:5 feature_group_count:7 "
             "batch_group_count:8"

@@ -492,6 +492,11 @@ def test_a_key_that_a_state_or_a_sampler_never_advances():
             for _ in range(100):
                 state, info = kernel.step(key, state)  # expect: JIT601
 
+        def sample_under_jit(density, state, key):
+            step = jax.jit(blackjax.nuts(density, 0.1, state.mass).step)
+            for _ in range(100):
+                state, info = step(key, state)  # expect: JIT601
+
         class Agent:
             def __init__(self):
                 self.key = jax.random.key(0)
@@ -861,3 +866,22 @@ def test_two_functions_that_share_a_helper_are_a_suspect():
     files = files_of({"gibbs.py": source})
     found = findings_in(files, *files, certainty="suspect")
     assert [(each.span.start.row, each.certainty) for each in found] == [(7, "suspect")]
+
+
+def test_one_key_for_a_table_of_weights_but_not_for_a_sweep_over_shapes():
+    source = """
+        import jax
+        from elsewhere import measure
+        SHAPES = {"encoder": (2, 2), "decoder": (2, 2)}
+
+        def weights(key):
+            params = {}
+            for name, shape in SHAPES.items():
+                params[name] = jax.random.normal(key, shape)  # expect: JIT601
+            return params
+
+        def sweep(key):
+            for name, shape in SHAPES.items():
+                measure(name, jax.random.normal(key, shape))
+    """
+    assert_marks_are_met({"net.py": source})

@@ -94,6 +94,7 @@ _SPECIAL = {
     "v, (4,), (0,)": "broadcast_in_dim",
     "m, m, (((1,), (0,)), ((), ()))": "dot_general",
     "t, t": "batch_matmul",
+    "v, 0.0, lambda a, b: a + b, (2,), (1,), 'SAME'": "reduce_window",
     "image, image, (1, 1), 'SAME'": "lax.conv conv_general_dilated conv_transpose",
     "v, [v], 1": "map_coordinates",
     "(m, True), v": "cho_solve",

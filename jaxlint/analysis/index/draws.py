@@ -10,6 +10,7 @@ from jaxlint.analysis.index.facts import (
     CallSite,
     Group,
     Item,
+    LoopFacts,
     Statement,
     Term,
 )
@@ -144,3 +145,12 @@ def shapes_a_draw(project: Project, sites: list[CallSite], is_size: Callable[[Te
             if isinstance(shape, Group) and len(set(filter(is_size, shape.parts))) > 1:
                 return True
     return False
+
+
+def fills_a_table_of_shapes(project: Project, site: CallSite, loop: LoopFacts) -> bool:
+    """`for name, shape in shapes.items(): weights[name] = normal(key, shape)`."""
+    names = KEY_CONSUMERS.keys() & library_names(resolve(project, site.callee, site.block))
+    shapes = (site.argument(CONCRETE_PARAMETERS.get(n, {}).get("shape"), "shape") for n in names)
+    targets = (use.statement.target for use in uses_in(project, site.block).get(site, ()))
+    is_filed = any(isinstance(each, Item) and each.key in loop.targets for each in targets)
+    return is_filed and any(each in loop.targets for each in shapes)

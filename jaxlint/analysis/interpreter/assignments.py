@@ -7,6 +7,7 @@ import libcst as cst
 from jaxlint.analysis.interpreter import (
     attributes,
     container_methods,
+    containers,
     counters,
     declared,
     donation,
@@ -15,7 +16,6 @@ from jaxlint.analysis.interpreter import (
     growth,
     iteration,
     loose_parts,
-    numbers,
     operators,
     pytrees,
     snapshots,
@@ -190,7 +190,8 @@ def _store_item(frame: Frame, target: cst.Subscript, value: Value, statement: Pl
     key = subscripts.evaluate_key(frame, target, owner)
     owner_place = frame.at(target.value)
     snapshots.forget(frame, dotted(target.value))
-    holder = numbers.pass_that_renews(frame, key.whole) or getattr(owner, "born", None)
+    holder, renewed = getattr(owner, "born", None), containers.birth_of_key(frame, [key.whole])
+    holder = renewed if renewed and not (holder and holder.is_within(renewed)) else holder
     escapes.escape(frame, value, statement, "item", holder)
     frame.session.forget_parts(owner)
     if key.is_text:

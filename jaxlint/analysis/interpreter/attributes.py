@@ -190,6 +190,9 @@ def _of_array(frame: Frame, array: Array, name: str, place: Place) -> Value:
 
 
 def _of_library_object(frame: Frame, owner: LibraryObject, name: str, place: Place) -> Value:
+    if name in owner.maker.methods or name in owner.maker.steps + owner.maker.samplers:
+        born = owner.born if owner.kind == "transformation" else frame.region  # It is a field then.
+        return Bound(place, born, LibraryObject(None, owner.born, _CALLABLE, name), owner)
     if owner.kind == "transformation":
         return LibraryObject(owner.place, owner.born, _CALLABLE, f"{owner.name}(...).{name}")
     if owner.kind in ("layer", "module") and name in _METHODS_OF_MODULES:

@@ -185,6 +185,8 @@ def call_value(frame: Frame, callee: Value, call: Call) -> Value:
             return derivatives.register_rule(wrapped, hook.name, call)
         case Bound(function=LibraryObject() as hook) if hook.name in VARIABLE_METHODS:
             return networks.read_variable(frame, hook.name, call)
+        case Bound(function=LibraryObject() as hook, receiver=LibraryObject() as owner):
+            return libraries.call_method(frame, owner, hook.name, call)
         case Bound(function=LibraryObject() as hook):
             return libraries.apply_module(frame, hook.name, callee.receiver, call)
         case Bound():

@@ -91,7 +91,7 @@ def _round(frame: Frame, callee: Imported, call: Call) -> Value:
 @handles("min", "max", "any", "all")
 def _choose(frame: Frame, callee: Imported, call: Call) -> Value:
     name, values = short_name(callee), [argument.value for argument in call.positional]
-    _run_key(frame, call)
+    _run_key(frame, callee, call)
     is_one_sequence = len(values) == 1 and isinstance(values[0], Sequence)
     candidates = list(children(values[0])) if is_one_sequence else values
     source = traced_among(value for value in candidates if is_traced(value))
@@ -152,16 +152,16 @@ def _reduce(frame: Frame, callee: Imported, call: Call) -> Value:
     return trees.reduce(frame, call, element_of(call.value(1)), call.argument(2, "initial"))
 
 
-def _run_key(frame: Frame, call: Call) -> None:
+def _run_key(frame: Frame, callee: Imported, call: Call) -> None:
     if "key" in call.keywords and len(call.positional) == 1:
-        iteration.call_for_each(frame, call.value(None, "key"), [call.value(0)], call)
+        iteration.order_by_key(frame, call.value(0), _consumer(callee), call)
 
 
 @handles(*_COLLECTORS)
 def _collect(frame: Frame, callee: Imported, call: Call) -> Value:
     name, source = short_name(callee), iteration.iterated(frame, call.value(0), call.place)
     is_compared = name == "sorted" and isinstance(source, Sequence) and "key" not in call.keywords
-    _run_key(frame, call)
+    _run_key(frame, callee, call)
     compared = list(children(source)) if is_compared else []
     if compared[1:] and is_traced(compared[0]) and compared[0].is_single:
         subject = call.positional[0].place or call.place

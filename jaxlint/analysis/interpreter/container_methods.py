@@ -10,17 +10,21 @@ from jaxlint.analysis.interpreter import (
     effects,
     escapes,
     growth,
+    iteration,
     snapshots,
     subscripts,
 )
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Call
+from jaxlint.analysis.model.events import Consumer
 from jaxlint.analysis.model.lattice import (
     MAX_ITEMS,
     children,
     element_of,
     forget_contents,
     hashable_key,
+    is_number,
+    join,
     join_all,
     named,
 )
@@ -49,6 +53,8 @@ _READING = frozenset({"count", "index", "keys"})
 def call_container_method(frame: Frame, owner: Sequence | Dict, name: str, call: Call) -> Value:
     if isinstance(owner, Dict) and name in ("items", "values"):
         values = None if owner.items is None else list(owner.items.values())
+        if frame.region.keepers and values and all(map(is_number, values)):
+            effects.note_read(frame, owner, effects.ALL_ENTRIES, UNKNOWN, call.receiver)
         view = Sequence(call.place, frame.region, "generator", values, owner.element)
         return Zipped([UNKNOWN, view]) if name == "items" else view
     if isinstance(owner, Dict) and name in ("get", "pop"):
@@ -59,6 +65,8 @@ def call_container_method(frame: Frame, owner: Sequence | Dict, name: str, call:
         return containers.concatenated(frame, call.place, owner.kind, [owner])
     if name == "copy" or name in _READING:
         return UNKNOWN
+    if name == "sort" and "key" in call.keywords:
+        iteration.order_by_key(frame, owner, Consumer("method", name), call)
     values = [argument.value for argument in call.arguments]
     is_drained = name == "clear" and not frame.region.may_be_skipped(frame.region.activation)
     if name in _ADDING or name == "pop" or is_drained:
@@ -130,16 +138,14 @@ def _items_of(value: Value) -> list[Value] | None:
 
 
 def set_item(frame: Frame, owner: Sequence | Dict, key: Any, value: Value, place: Place) -> None:
+    if isinstance(owner, Dict):
+        effects.note_write(frame, owner, effects.ALL_ENTRIES, UNKNOWN, place)
     if isinstance(owner, Dict) and key is not UNSET:
         owner.is_open |= owner.born.kind == "module" and frame.region.activation.kind == "call"
         effects.note_write(frame, owner, key, value, place)
         counters.note_store(frame, owner, key, (owner.items or {}).get(key), value)
         if owner.items is not None:
-            new = constant_of(value)
-            is_same = new is not UNSET and new == constant_of(owner.items.get(key))
-            owner.items[key] = (
-                named(value) if is_same or _surely_changes(frame, owner, value) else UNKNOWN
-            )
+            owner.items[key] = _after_a_store(frame, owner, owner.items.get(key), value)
             owner.arguments = None
             return
     items = (
@@ -147,9 +153,28 @@ def set_item(frame: Frame, owner: Sequence | Dict, key: Any, value: Value, place
     )
     if key is UNSET:
         counters.lose_track(frame, owner)
+    has_only_tracers = _is_made_in_this_trace(frame, owner) and all(
+        map(is_traced, (*children(owner), value))
+    )
+    element = join_all([*children(owner), value]) if has_only_tracers else UNKNOWN
     forget_contents(owner)
+    if isinstance(owner, Dict):
+        owner.element = element
     if isinstance(owner, Sequence) and type(key) is int and -len(items) <= key < len(items):
         items[key], owner.items = named(value), items
+
+
+def _after_a_store(frame: Frame, owner: Dict, old: Value | None, value: Value) -> Value:
+    new = constant_of(value)
+    if (new is not UNSET and new == constant_of(old)) or _surely_changes(frame, owner, value):
+        return named(value)
+    if is_traced(value) and _is_made_in_this_trace(frame, owner):
+        return value if old is None else join(old, value)
+    return UNKNOWN
+
+
+def _is_made_in_this_trace(frame: Frame, owner: Sequence | Dict) -> bool:
+    return owner.born.traced is not None and owner.born.traced is frame.region.traced
 
 
 def _surely_changes(frame: Frame, owner: Sequence | Dict, value: Value | None = None) -> bool:

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import libcst as cst
 
-from jaxlint.analysis.interpreter import counters, effects, sizes
+from jaxlint.analysis.interpreter import counters, effects, numbers, sizes
 from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.model.identity import new_identity
 from jaxlint.analysis.model.lattice import (
     MAX_ITEMS,
     children,
     element_of,
     hashable_key,
     join_all,
+    leaves,
     named,
     traced_among,
 )
+from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     UNSET,
@@ -131,3 +135,12 @@ def is_in_sight(frame: Frame, container: Sequence | Dict) -> bool:
         return True
     is_captured = effects.is_outside(frame.region.compiled, container.born)
     return container.born.root is frame.region.root and not is_captured
+
+
+def birth_of_key(frame: Frame, parts: Iterable[Value]) -> Region | None:
+    """A cache's entry is of use only as long as the newest part of its key that equals no other."""
+    births: set[Region | None] = set()
+    for part in (leaf for each in parts for leaf in leaves(each)):
+        fresh = new_identity(part, by_equality=True)
+        births.add(fresh.born if fresh else numbers.pass_that_renews(frame, part))
+    return next((each for each in frame.region.outward() if each in births), None)

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from jaxlint.analysis.interpreter import (
+    containers,
     effects,
     escapes,
-    numbers,
 )
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Call
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import PropertyRead
-from jaxlint.analysis.model.identity import new_identity
 from jaxlint.analysis.model.lattice import traced_among
 from jaxlint.analysis.model.layouts import function_in
 from jaxlint.analysis.model.regions import Region
@@ -42,7 +41,8 @@ def call_descriptor(frame: Frame, descriptor: Descriptor, call: Call) -> Value:
     if region.kind == "property" and isinstance(result, Wrapped):
         frame.record(PropertyRead(call.place, result, region))
     elif region.kind == "once":
-        holder = owner.born if isinstance(owner, Instance) else _birth_of_key(frame, call)
+        key = (each.value for each in call.arguments)
+        holder = owner.born if isinstance(owner, Instance) else containers.birth_of_key(frame, key)
         escapes.escape(frame, result, call.place, "item", holder)
     if isinstance(owner, Instance) and not owner.is_stand_in:
         owner.cached[descriptor] = result
@@ -55,14 +55,6 @@ def call_descriptor(frame: Frame, descriptor: Descriptor, call: Call) -> Value:
     if kind == "cache" and traced_among([result]):
         return UNKNOWN  # A call outside the trace may have filled the cache with arrays.
     return result
-
-
-def _birth_of_key(frame: Frame, call: Call) -> Region | None:
-    """An entry is of use only as long as its newest argument that equals no other."""
-    keys = filter(None, (new_identity(each.value, by_equality=True) for each in call.arguments))
-    passes = (numbers.pass_that_renews(frame, each.value) for each in call.arguments)
-    births = {*(each.born for each in keys), *passes}
-    return next((each for each in frame.region.outward() if each in births), None)
 
 
 def _may_hit_again(frame: Frame, call: Call) -> bool:

@@ -36,6 +36,8 @@ from jaxlint.knowledge.python import CONSTRUCTORS
 Holder = Scope | Instance | Dict | LibraryObject
 CONTENT = "value"
 """The key under which a library's variable, or a NumPy array's elements, are watched."""
+ALL_ENTRIES = "<all entries>"
+"""The key under which a dict that is read as a whole is watched."""
 
 
 def note_read(frame: Frame, holder: Holder, key: Any, value: Value, place: Place) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import libcst as cst
+
 from jaxlint.analysis.interpreter import (
     effects,
     escapes,
@@ -28,6 +30,7 @@ from jaxlint.analysis.model.values import (
     Value,
     Zipped,
     constant_of,
+    is_traced,
     is_unknown,
 )
 from jaxlint.analysis.syntax.fragments import Place
@@ -106,6 +109,14 @@ def _zip(frame: Frame, callee: Imported, call: Call) -> Value:
     return Sequence(call.place, frame.region, "generator", columns)
 
 
+@handles("itertools.accumulate")
+def _running_totals(frame: Frame, callee: Imported, call: Call) -> Value:
+    item = UNKNOWN if call.argument(1, "func") else any_item(frame, call.value(0))
+    if not is_traced(item):
+        return escapes.call_unknown(frame, call)
+    return Sequence(call.place, frame.region, "generator", None, tracers.derived(frame, item))
+
+
 @handles("itertools.chain", "itertools.islice")
 def _some_items(frame: Frame, callee: Imported, call: Call) -> Value:
     values = [each.value for each in call.positional]
@@ -147,6 +158,16 @@ def call_for_each(frame: Frame, function: Value, sources: list[Value], call: Cal
         return frame.call(function, Call(call.place, items, {}, call.more_positional))
 
     return passes.repeatedly(frame, Loop(call.place, call.place, is_counted=True), one_pass)
+
+
+def order_by_key(frame: Frame, items: Value, consumer: Consumer, call: Call) -> None:
+    """Python compares what `key` gives, unless there is just one item."""
+    key = call.keywords["key"]
+    rank = call_for_each(frame, key.value, [items], call)
+    if is_traced(rank) and rank.is_single and len(getattr(items, "items", None) or ()) != 1:
+        written = key.place or call.place
+        subject = written.at(written.node.body) if isinstance(written.node, cst.Lambda) else written
+        tracers.need_value(frame, rank, "truth", consumer, subject, call.place)
 
 
 @handles("iter", "itertools.cycle")

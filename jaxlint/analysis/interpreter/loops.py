@@ -130,6 +130,7 @@ def _loop_over(frame: Frame, node: cst.CSTNode, header: cst.CSTNode, iterable: V
             loop.count = source.shape[0] if source is iterable else None
         elif isinstance(source, Array) and source.shape and source.shape[0] and not source.drift:
             loop.is_short = loop.is_short or source.shape[0] <= _FEW_PASSES
+    loop.is_counted |= isinstance(iterable, Array) and iterable.dtype == "key"
     if loop.count is not None:
         loop.is_short, loop.repeats = loop.count <= _FEW_PASSES, loop.count > 1
     return loop

@@ -88,7 +88,9 @@ def _picked_by_test(frame: Frame, test: Test) -> Drift | None:
 def longest(frame: Frame, items: Value, place: Place) -> Value | None:
     """`max` of the lengths of a pass's own data."""
     item = element_of(items) if isinstance(items, Sequence) and items.items is None else None
-    if not (isinstance(item, Scalar) and item.is_a_length) or item.drift or item.is_rank:
+    if not (isinstance(item, Scalar) and item.is_a_length) or item.is_rank:
+        return None
+    if item.drift and frame.region.pass_of(item.drift.loop):
         return None
     loop, new = _turnover(frame, frame.region, with_sizes=True)
     if not (loop and new and _reads_any(place.node, new.data)):

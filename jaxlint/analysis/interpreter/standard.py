@@ -35,7 +35,13 @@ from jaxlint.analysis.model.values import (
     is_traced,
 )
 from jaxlint.knowledge.contracts import TRACER_TYPES
-from jaxlint.knowledge.python import CONTAINER_TYPES, HOST_TYPE_TESTS, HOST_TYPES, IMPORTERS
+from jaxlint.knowledge.python import (
+    CONTAINER_TYPES,
+    HOST_TYPE_TESTS,
+    HOST_TYPES,
+    IMPORTERS,
+    NUMBER_TYPES,
+)
 from jaxlint.knowledge.wrappers import PARTIALS, PYTREE_PARTIALS
 
 _CALLABLES = (Function, Bound, Partial, Wrapped, Class)
@@ -60,10 +66,28 @@ def _dict(frame: Frame, callee: Imported, call: Call) -> Value:
     return containers.merged(frame, call.place, *given, Dict(None, frame.region, entries))
 
 
+@handles("dataclasses.asdict")
+def _as_dict(frame: Frame, callee: Imported, call: Call) -> Value:
+    record = call.value(0)
+    if not (isinstance(record, Instance) and frame.region.traced) or call.keywords:
+        return escapes.call_unknown(frame, call)
+    fields = {n: frame.attribute(record, n, call.place) for n in traits.fields(record.cls)}
+    entries: dict[str, Value] = {
+        name: held if is_traced(held) else UNKNOWN for name, held in fields.items()
+    }
+    return Dict(call.place, frame.region, None if traits.is_opaque(record.cls) else entries)
+
+
 @handles("collections.defaultdict")
 def _defaultdict(frame: Frame, callee: Imported, call: Call) -> Value:
     factory = call.value(0)
     holds_lists = isinstance(factory, Imported) and factory.name.dotted == "builtins.list"
+    if (
+        isinstance(factory, Imported)
+        and factory.name.dotted in NUMBER_TYPES
+        and frame.region.traced
+    ):
+        return Dict(call.place, frame.region, None if call.argument(1) or call.keywords else {})
     element = Sequence(call.place, frame.region, "list", None, has_shrunk=True)
     return Dict(call.place, frame.region, None, element if holds_lists else UNKNOWN)
 
