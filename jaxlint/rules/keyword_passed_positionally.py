@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from jaxlint.analysis.model.calls import Passed
 from jaxlint.analysis.model.events import WrapperCalled
 from jaxlint.analysis.model.layouts import layout_of
-from jaxlint.analysis.model.values import NONE
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.styles import CallStyles, is_written_in_call
 from jaxlint.analysis.silence.repeats import about_call_style
@@ -67,11 +66,11 @@ def _cost(
     name, function = passed.name, callee(event)
     has_default = passed.parameter is not None and passed.parameter.default is not None
     needed_at, other = styles.needed_at(passed.parameter), styles.call_naming(event, passed)
-    raises = styles.raises_when_traced(passed) if passed.misses_spec else has_default and needed_at
+    raises = styles.raises_by_position(event, passed)
     advice = f"write `{name}=...`"
     other_calls: tuple[Span, ...] = ()
     notes: list[Note] = [(jitted.place, "jitted here")]
-    if raises and passed.role == "traced" and passed.argument.value is not NONE and not event.guard:
+    if raises:
         reason = "is static only when passed by keyword" if passed.misses_spec else "is not static"
         message = f"{function} raises: `{name}` {reason}, and is passed by position"
         advice = advice if passed.misses_spec else f"make `{name}` static, and {advice}"
@@ -83,13 +82,12 @@ def _cost(
             f"{function} compiles twice: `{name}` goes by position here, and by keyword elsewhere"
         )
         notes.append((other.place, f"this call names `{name}`"))
-        other_calls, raises = (other.place.span,), False
+        other_calls = (other.place.span,)
     elif has_default:
         message = (
             f"{function} will compile twice once any caller names `{name}`, "
             "which goes by position here"
         )
-        raises = False
     else:
         return None
     place = passed.argument.place or event.place

@@ -13,7 +13,7 @@ from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import Guard
-from jaxlint.analysis.model.lattice import children, merge
+from jaxlint.analysis.model.lattice import Variables, children, merge
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.values import (
     UNKNOWN,
@@ -28,6 +28,8 @@ from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import always_raises, called_method, dotted, walk
 from jaxlint.knowledge import contracts
 from jaxlint.knowledge.wrappers import EAGER_BLOCKS, JIT_SWITCHES
+
+_Handler = cst.ExceptHandler | cst.ExceptStarHandler
 
 
 def execute_with(frame: Frame, node: cst.With) -> bool:
@@ -108,38 +110,51 @@ def _guard_of(frame: Frame, node: cst.BaseExpression) -> Guard | None:
 
 
 def execute_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
-    scope, region, saved = frame.scope, frame.region, frame.guard
-    handlers: list[cst.ExceptHandler | cst.ExceptStarHandler] = list(node.handlers)
-    caught = [_caught(frame, handler.type) for handler in handlers]
-    before = dict(scope.variables)
-    for handler, names in zip(handlers, caught, strict=True):
-        if any(map(_is_tracing_error, names)) and not always_raises(handler.body):
-            frame.guard = frame.guard or "expects-error"
+    scope, loop, saved = frame.scope, frame.region.loop, frame.guard
+    caught = {each: _caught(frame, each.type) for each in node.handlers}
+    before, region = dict(scope.variables), frame.region
+    if any(_swallows_tracing_errors(*each) for each in caught.items()):
+        frame.guard = frame.guard or "expects-error"
     is_alive = frame.execute(node.body)
-    is_a_probe = frame.guard != saved and any(map(_are_only_jaxs, caught))
+    is_a_probe = frame.guard != saved and any(map(_are_only_jaxs, caught.values()))
     frame.guard = "checks-for-tracers" if is_a_probe else saved
-    if region.loop and node.handlers and not is_alive:
-        region.loop.repeats = False  # It only tries again after a failure.
-    midway = merge([before, scope.variables]) if node.handlers else before
+    if loop and caught and not is_alive:
+        loop.repeats = False  # It only tries again after a failure.
+    midway = merge([before, scope.variables]) if caught else before
     is_alive = is_alive and (node.orelse is None or frame.execute(node.orelse.body))
-    ends = [scope.variables] if is_alive else []
-    continues, returns = len(frame.continues), len(frame.returns)
+    ends, returns = [scope.variables] if is_alive else [], len(frame.returns)
     frame.guard = saved if is_a_probe else frame.guard
-    for handler, names in zip(handlers, caught, strict=True):
-        if is_alive and not contracts.IMPORT_ERRORS.isdisjoint(names):
-            continue  # The code is about what happens when the import works.
-        # A handler runs after a failure, as when a cache misses, and not on every pass.
-        scope.variables, frame.region = dict(midway), Region("once", region, frame.at(handler))
+    # Where an import may fail, the code is about what happens when it works.
+    handlers = [h for h in caught if not is_alive or contracts.IMPORT_ERRORS.isdisjoint(caught[h])]
+    ends += _run_handlers(frame, handlers, midway, region)
+    if is_a_probe and (len(frame.returns) > returns or any(map(_sets_a_name, caught))):
+        host.check_for_tracers(frame)
+    scope.variables = merge(ends) if ends else midway
+    return (node.finalbody is None or frame.execute(node.finalbody.body)) and bool(ends)
+
+
+def _run_handlers(
+    frame: Frame, handlers: list[_Handler], midway: Variables, around: Region
+) -> list[Variables]:
+    """Give the variables of those that reach their end."""
+    ends, continues = [], len(frame.continues)
+    for handler in handlers:
+        # It runs after a failure, as when a cache misses, and not on every pass.
+        frame.scope.variables, frame.region = (
+            dict(midway),
+            Region("once", around, frame.at(handler)),
+        )
         if handler.name:
             assignments.assign(frame, handler.name.name, UNKNOWN, frame.at(handler))
         if frame.execute(handler.body):
-            ends.append(scope.variables)
-    frame.region = region
-    if is_a_probe and (len(frame.returns) > returns or any(map(_sets_a_name, handlers))):
-        host.check_for_tracers(frame)
+            ends.append(frame.scope.variables)
+    frame.region = around
     del frame.continues[continues:]  # Trying again after a failure is no repetition.
-    scope.variables = merge(ends) if ends else midway
-    return (node.finalbody is None or frame.execute(node.finalbody.body)) and bool(ends)
+    return ends
+
+
+def _swallows_tracing_errors(handler: _Handler, errors: list[str]) -> bool:
+    return any(map(_is_tracing_error, errors)) and not always_raises(handler.body)
 
 
 def _caught(frame: Frame, node: cst.BaseExpression | None) -> list[str]:

@@ -10,7 +10,7 @@ import libcst as cst
 from jaxlint.analysis.model.calls import Passed
 from jaxlint.analysis.model.events import WrapperCalled
 from jaxlint.analysis.model.layouts import function_in, layers, layout_of, listed
-from jaxlint.analysis.model.values import Function, Sequence, Wrapped
+from jaxlint.analysis.model.values import NONE, Function, Sequence, Wrapped
 from jaxlint.analysis.queries import cache_keys, needs
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.syntax.fragments import Parameter, Place
@@ -56,6 +56,15 @@ class CallStyles:
     def raises_when_traced(self, passed: Passed) -> bool:
         is_array = cache_keys.untraceable_leaf(self.analysis, passed.argument.value) is None
         return passed.role == "traced" and (not is_array or bool(self.needed_at(passed.parameter)))
+
+    def raises_by_position(self, event: WrapperCalled, passed: Passed) -> bool:
+        """Whether it is an option that has to be static, and is not when passed so."""
+        if passed.role != "traced" or passed.argument.value is NONE or event.guard:
+            return False
+        if passed.misses_spec:
+            return self.raises_when_traced(passed)
+        has_default = passed.parameter is not None and passed.parameter.default is not None
+        return has_default and bool(self.needed_at(passed.parameter))
 
     def splits_cache(self, event: WrapperCalled) -> bool:
         """Whether another style of call would find this one's compiled code of no use."""
