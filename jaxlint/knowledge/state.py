@@ -8,6 +8,17 @@ VARIABLE_READERS = {"haiku.get_parameter": 0, "haiku.get_state": 1}
 VARIABLE_METHODS = {"param": "params"}
 """The same among the methods of a linen module, each with the collection that it reads."""
 
+INITIAL_VALUE_TAKERS = (
+    within("flax.linen.initializers jax.nn.initializers", "constant")
+    | within("haiku", "get_parameter initializers.Constant")
+    | {"numpyro.param"}
+)
+"""What they are given only starts a parameter off. A step uses the stored value in its place."""
+
+PHASE_FUNCTIONS = {"haiku.running_init": False}
+PHASE_METHODS = {"has_variable": True, "is_initializing": False, "is_mutable_collection": False}
+"""They tell `init` from `apply`, the latter for a linen module. Each has its answer in `apply`."""
+
 SPLITTERS = within("flax.nnx", "split")
 """They give a module's structure, and then one state for each filter, or just one."""
 
@@ -17,7 +28,11 @@ MERGERS = within("flax.nnx", "merge")
 UPDATERS = within("flax.nnx", "update")
 """They put other weights into the module that they are given first, as an optimizer's step does."""
 
-MODE_SWITCHES = ("eval", "set_attributes", "view")
+ATTRIBUTE_SETTER = "set_attributes"
+"""The method of an NNX module that sets each attribute which it names, in its submodules too."""
+RESEEDER = "reseed"
+"""The function of NNX that starts a module's streams of keys again."""
+MODE_SWITCHES = ("eval", ATTRIBUTE_SETTER, "view")
 """Methods of an NNX module, or functions of NNX, that may set the flags of its layers."""
 
 IN_PLACE_OPTIONS = ("hijax", "ref")

@@ -86,3 +86,57 @@ def test_a_setter_takes_the_options(name):
 def test_a_setting_makes_all_variables_change_in_place():
     with resolve("flax.config").temp_flip_flag(state.IN_PLACE_SETTING.removeprefix("flax_"), True):
         assert _counts_under_plain_jit(resolve("flax.nnx.Variable")(jnp.zeros((), int)))
+
+
+def _linen_answers(ask):
+    """In `init`, and then in `apply`."""
+    linen, answers = resolve("flax.linen"), []
+
+    class Asking(linen.Module):
+        @linen.compact
+        def __call__(self):
+            answers.append(ask(self))
+            return self.variable("stats", "mean", jnp.zeros, ()).value
+
+    Asking().apply(Asking().init(jax.random.key(0)))
+    return answers
+
+
+@each(state.PHASE_METHODS)
+def test_a_method_tells_init_from_apply(name):
+    arguments = {"has_variable": ("stats", "mean"), "is_mutable_collection": ("stats",)}
+    answers = _linen_answers(lambda module: getattr(module, name)(*arguments.get(name, ())))
+    assert answers == [not state.PHASE_METHODS[name], state.PHASE_METHODS[name]]
+
+
+@each(state.PHASE_FUNCTIONS)
+def test_a_function_tells_init_from_apply(name):
+    network = resolve("haiku.transform")(resolve(name))
+    assert network.apply({}, None) == state.PHASE_FUNCTIONS[name]
+
+
+def _step_with_a_stored_value(name, start):
+    """What a step reads, if 2 is stored and the code starts the parameter off at `start`."""
+    function = resolve(name)
+    if name.startswith("numpyro"):
+        return resolve("numpyro.handlers.substitute")(lambda: function("w", start), {"w": 2.0})()
+    if name.startswith("haiku"):
+        constant, get = resolve("haiku.initializers.Constant"), resolve("haiku.get_parameter")
+        network = resolve("haiku.transform")(lambda: get("w", (), init=constant(start)))
+        return network.apply({"~": {"w": jnp.asarray(2.0)}}, None)
+    layer = resolve("flax.linen.Dense")(1, use_bias=False, kernel_init=function(start))
+    return layer.apply({"params": {"kernel": jnp.full((1, 1), 2.0)}}, jnp.ones(1))[0]
+
+
+@each(state.INITIAL_VALUE_TAKERS)
+def test_a_step_does_not_use_an_initial_value(name):
+    assert _step_with_a_stored_value(name, 7.0) == 2
+
+
+def test_reseeding_starts_the_streams_again():
+    nnx = resolve("flax.nnx")
+    layer, masks = nnx.Dropout(0.5, rngs=nnx.Rngs(0)), []
+    for _ in range(2):
+        getattr(nnx, state.RESEEDER)(layer, default=1)
+        masks.append(layer(jnp.ones(32)).tolist())
+    assert masks[0] == masks[1] != layer(jnp.ones(32)).tolist()

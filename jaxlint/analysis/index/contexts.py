@@ -195,7 +195,7 @@ def _steps(
 
 def _is_only_run_by_a_script(project: Project, function: Block) -> bool:
     """A model that no inference gets."""
-    found = () if function.owner else callers(project, function)
+    found = [] if function.owner else [c for c in callers(project, function) if c.block != function]
     return bool(found) and all(c.how == "called" and c.block.kind == "module" for c in found)
 
 

@@ -301,3 +301,11 @@ def replaces_its_argument(site: CallSite) -> bool:
         for each in site.block.body.statements
         if each.extent.covers(site.extent)
     )
+
+
+def goes_into(project: Project, site: CallSite, functions: frozenset[str]) -> bool:
+    """Whether a library's function of those gets what the call gives, or something made of it."""
+    results = computed_from(project, site)
+    takers = (each for each in site.block.body.calls if any(map(results.covers, each.arguments)))
+    called = (library_names(resolve(project, each.callee, each.block)) for each in takers)
+    return any(not functions.isdisjoint(names) for names in called)

@@ -119,6 +119,10 @@ def _call_member(frame: Frame, node: cst.Call, func: cst.Attribute, owner: Value
         callee = stored_jits.as_callee(frame, owner, name, callee)
     call = _gather(frame, node, callee)
     if callee is UNKNOWN:
+        if isinstance(owner, Instance) and (
+            got := networks.call_inherited(frame, owner, name, call)
+        ):
+            return got
         if name in ("replace", "_replace"):
             return copies.replaced(frame, owner, call)
         if name == "create" and isinstance(owner, Class):

@@ -46,7 +46,9 @@ from jaxlint.analysis.syntax.names import (
     only_steps,
     walk,
 )
+from jaxlint.knowledge.state import PHASE_FUNCTIONS, PHASE_METHODS
 
+_PHASE_TESTS = {name.rpartition(".")[2] for name in (*PHASE_FUNCTIONS, *PHASE_METHODS)}
 _BOUNDS: dict[type, Callable[[Any, Any], Any]] = {
     **dict.fromkeys((cst.GreaterThan, cst.GreaterThanEqual), max),
     **dict.fromkeys((cst.LessThan, cst.LessThanEqual), min),
@@ -239,8 +241,12 @@ def _speculative_arms(frame: Frame, node: cst.BaseExpression) -> set[int]:
     """Those that need a value to be None, or to differ from its default, with no sign of it."""
     if type(node) is cst.UnaryOperation and type(node.operator) is cst.Not:
         return {1 - arm for arm in _speculative_arms(frame, node.expression)}
-    if type(node) is cst.Name:
-        default = _default_of(variables.look_up(frame, node))
+    if type(node) is cst.BooleanOperation:
+        left, right = (_speculative_arms(frame, each) for each in (node.left, node.right))
+        needs_both = int(type(node.operator) is cst.Or)
+        return (left & right) | ((left | right) & {needs_both})
+    if type(node) is cst.Name or _may_ask_for_the_phase(node):
+        default = _default_of(_look_at(frame, node))
         return set() if default is UNSET else {int(bool(default))}
     if type(node) is not cst.Comparison or dotted(node.comparisons[0].comparator) != "None":
         return set()
@@ -250,6 +256,17 @@ def _speculative_arms(frame: Frame, node: cst.BaseExpression) -> set[int]:
     if _default_of(value) is None:
         return {0, 1}
     return {int(type(node.comparisons[0].operator) in (cst.IsNot, cst.NotEqual))}
+
+
+def _may_ask_for_the_phase(node: cst.BaseExpression) -> bool:
+    name = (dotted(node.func) or "") if type(node) is cst.Call else ""
+    return name.rpartition(".")[2] in _PHASE_TESTS
+
+
+def _look_at(frame: Frame, node: cst.BaseExpression) -> Value:
+    if type(node) is cst.Name:
+        return variables.look_up(frame, node)
+    return frame.aside(frame.fragment, frame.scope).evaluate(node)
 
 
 def _default_of(value: Value) -> object:

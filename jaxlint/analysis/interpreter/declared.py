@@ -58,6 +58,17 @@ def is_text(frame: Frame, annotation: Place, scope: Scope) -> bool:
     return name == "builtins.str"
 
 
+def holds_refs(frame: Frame, annotation: Place, scope: Scope) -> bool:
+    """`dict[str, jax.Ref]` and the like."""
+    parts = annotation.node.slice if isinstance(annotation.node, cst.Subscript) else ()
+    written = (each.slice.value for each in parts if isinstance(each.slice, cst.Index))
+    refs = (each for each in written if (dotted(each) or "").endswith("Ref"))
+    kinds = (evaluate(frame, annotation.at(each), scope) for each in refs)
+    return any(
+        isinstance(each, Imported) and each.name.dotted in DECLARED_OBJECTS for each in kinds
+    )
+
+
 def is_numeric(frame: Frame, value: Unknown) -> bool:
     """Whether it is known, or declared, to be a number or an array."""
     kind = evaluate(frame, *value.annotation) if value.annotation else UNKNOWN

@@ -22,6 +22,7 @@ from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.classes import Class, Instance
 from jaxlint.analysis.model.events import WrapperCalled, WrapperMade
+from jaxlint.analysis.model.lattice import leaves
 from jaxlint.analysis.model.layouts import function_in, layers, layout_of
 from jaxlint.analysis.model.regions import Region, Trace
 from jaxlint.analysis.model.values import (
@@ -167,7 +168,8 @@ class _Entries:
         calls = self.session.calls.get(jitted, [])[:_MOST_CALLS]
         passed = (each for call in calls for each in call.passed)
         for value in (each.argument.value for each in passed if each.parameter == parameter):
-            is_mutable = isinstance(value, LibraryObject) and value.kind in ("ref", "variable")
+            held = (each.kind for each in leaves(value) if isinstance(each, LibraryObject))
+            is_mutable = any(kind in ("ref", "variable") for kind in held)
             is_object = isinstance(value, Instance) and parameter.annotation is None
             is_a_container = isinstance(value, Sequence | Dict)
             is_off = value is NONE and not parameter.default

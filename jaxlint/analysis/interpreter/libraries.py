@@ -38,7 +38,7 @@ from jaxlint.analysis.model.values import (
 from jaxlint.knowledge.keys import SAMPLER_DEPTHS, STEP_KEY, STREAMS_OPTION
 from jaxlint.knowledge.objects import CACHE_CLEARERS, MAKERS, Maker
 from jaxlint.knowledge.optimizers import STEPPING_METHODS, TRANSFORMATION_FACTORIES, UPDATING_METHOD
-from jaxlint.knowledge.state import MODE_SWITCHES
+from jaxlint.knowledge.state import MODE_SWITCHES, RESEEDER
 
 _NAMESPACE = Maker("namespace")
 _APPLY_OPTIONS = frozenset({STREAMS_OPTION, "method", "mutable", "capture_intermediates"})
@@ -205,7 +205,9 @@ def _is_off(layer: LibraryObject, call: Call) -> bool:
 def _is_training(frame: Frame, layer: LibraryObject, call: Call) -> bool:
     """Whether it has state of its own, which this call updates."""
     is_lent = STREAMS_OPTION in call.keywords
-    return STREAMS_OPTION in layer.parts and not is_lent and _is_switched_on(frame, layer, call)
+    if STREAMS_OPTION not in layer.parts or is_lent or not _is_switched_on(frame, layer, call):
+        return False
+    return not any(uses.of_attribute(frame.session.project, RESEEDER, frame.session.filename))
 
 
 def _is_switched_on(frame: Frame, layer: LibraryObject, call: Call) -> bool:

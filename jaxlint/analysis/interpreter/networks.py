@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from jaxlint.analysis.interpreter.frame import Applied, Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Call
 from jaxlint.analysis.model.classes import Instance
-from jaxlint.analysis.model.lattice import is_all_traced, traced_among
+from jaxlint.analysis.model.lattice import MAX_NESTING, is_all_traced, leaves, traced_among
 from jaxlint.analysis.model.scopes import WEIGHTS
 from jaxlint.analysis.model.values import (
     UNKNOWN,
@@ -21,11 +21,21 @@ from jaxlint.analysis.model.values import (
     Step,
     Unknown,
     Value,
+    constant,
     is_traced,
 )
 from jaxlint.knowledge.keys import NEXT_KEYS
 from jaxlint.knowledge.objects import Maker
-from jaxlint.knowledge.state import MERGERS, SPLITTERS, UPDATERS, VARIABLE_METHODS, VARIABLE_READERS
+from jaxlint.knowledge.state import (
+    ATTRIBUTE_SETTER,
+    MERGERS,
+    PHASE_FUNCTIONS,
+    PHASE_METHODS,
+    SPLITTERS,
+    UPDATERS,
+    VARIABLE_METHODS,
+    VARIABLE_READERS,
+)
 
 _STRUCTURE, _ANY_MODULE = Maker("pytree"), Maker("module")
 
@@ -45,6 +55,8 @@ def call_network_function(frame: Frame, name: str, call: Call) -> Value | None:
     """None if it is none of them."""
     if name in VARIABLE_READERS:
         return _part_of(frame, _kept_back(frame, VARIABLE_READERS[name]), call)
+    if name in PHASE_FUNCTIONS:
+        return Unknown(default=constant(PHASE_FUNCTIONS[name]))
     if name in NEXT_KEYS:
         key = Unknown()
         frame.session.tally.effects += 1
@@ -60,6 +72,22 @@ def call_network_function(frame: Frame, name: str, call: Call) -> Value | None:
         states = [Unknown() for _ in range(max(1, len(call.positional) - 1))]
         return Sequence(call.place, frame.region, "tuple", [structure, *states])
     return _merge(frame, call) if name in MERGERS else None
+
+
+def call_inherited(frame: Frame, module: Instance, name: str, call: Call) -> Value | None:
+    """A method that it has from its library. None if nothing is known of that one."""
+    if name in PHASE_METHODS and any(base.reads_variables for base in module.cls.library_bases):
+        return Unknown(default=constant(PHASE_METHODS[name]))
+    if name == ATTRIBUTE_SETTER and traits.guards_state(module.cls):
+        _forget_attributes(module, call.keywords.keys())
+    return None
+
+
+def _forget_attributes(module: Instance, names: Set[str], depth: int = MAX_NESTING) -> None:
+    module.attributes.update({name: Unknown() for name in names & module.attributes.keys()})
+    for part in (leaf for held in module.attributes.values() for leaf in leaves(held)):
+        if isinstance(part, Instance) and depth:
+            _forget_attributes(part, names, depth - 1)
 
 
 def note_run(frame: Frame, module: Instance | LibraryObject, call: Call) -> None:

@@ -17,6 +17,7 @@ from jaxlint.analysis.interpreter import (
     sizes,
     snapshots,
     tracers,
+    trees,
 )
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
@@ -212,7 +213,7 @@ def _need_index(frame: Frame, key: Key, kind: Syntax) -> None:
 
 
 def _content_of(frame: Frame, holder: LibraryObject, key: Key, place: Place) -> Value:
-    if holder.kind == "ref" and key.is_text:
+    if holder.kind == "ref" and (key.is_text or trees.LEAF in holder.parts):
         return holder  # It is a pytree of them.
     if holder.kind == "ref" or (holder.kind == "variable" and holder.traced):
         return tracers.computed(frame, None, place)

@@ -253,6 +253,8 @@ def as_annotated(
 ) -> Value:
     """A traced argument or field of which only the annotation is known."""
     kind = declared.evaluate(frame, *annotation) if annotation else UNKNOWN
+    if annotation and declared.holds_refs(frame, *annotation):
+        return UNKNOWN
     if isinstance(kind, Imported):
         name = kind.name.dotted
         may_be_number = name in MAYBE_NUMBER_TYPES or name in NUMBER_TYPES

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from jaxlint.analysis.interpreter import counters, passes, sizes, tracers
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Argument, Call, call_with
@@ -23,6 +25,9 @@ from jaxlint.knowledge.higher_order import (
     TREE_MAPS_WITH_PATH,
     TREE_REDUCERS,
 )
+
+LEAF = "<leaf>"
+"""The part that marks a library's object as standing for a whole tree of its like."""
 
 
 def call_tree_function(frame: Frame, name: str, call: Call) -> Value | None:
@@ -62,7 +67,7 @@ def _map(frame: Frame, call: Call, gives_path: bool) -> Value:
         mapped = tracers.derived(frame, result, is_single=is_one_array)
         return counters.sized_like(frame, mapped, result)
     if isinstance(result, LibraryObject) and result.kind == "ref":
-        return result
+        return result if is_one_array else replace(result, parts={LEAF: result})
     tree = sizes.sized(frame, UNKNOWN, sizes.size_of(result), call.place)
     return counters.resized(frame, tree) if counters.is_resized(frame, result) else tree
 

@@ -32,6 +32,7 @@ from jaxlint.analysis.silence.traces import about_call, about_traced_code
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import dotted
 from jaxlint.knowledge.higher_order import HIGHER_ORDER
+from jaxlint.knowledge.state import INITIAL_VALUE_TAKERS
 
 
 def about_effect(analysis: Analysis, event: Event) -> Reasons:
@@ -70,8 +71,10 @@ def about_host_value(analysis: Analysis, event: HostValueRead) -> Reasons:
     yield from about_effect(analysis, event)
     if _is_traced_for_each_run(analysis, event.region):
         yield Reason.TRACED_EACH_TIME
-    site = analysis.site_at(event.place) if event.source == "clock" else None
-    if site and not dataflow.is_returned(analysis.project, site):
+    site = analysis.site_at(event.place)
+    if site and dataflow.goes_into(analysis.project, site, INITIAL_VALUE_TAKERS):
+        yield Reason.INITIAL_VALUE
+    if site and event.source == "clock" and not dataflow.is_returned(analysis.project, site):
         if not dataflow.is_printed(analysis.project, site):
             yield Reason.MAY_TIME_THE_TRACE
         elif not _measures_a_span(analysis, event):  # It only stamps a message.

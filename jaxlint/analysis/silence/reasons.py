@@ -108,6 +108,7 @@ class Reason(Enum):
         "the time is neither returned nor printed, so it may time tracing",
         "suspect",
     )
+    INITIAL_VALUE = "it gives a parameter its first value, which a step does not use", "suspect"
     UNKNOWN_AXES = "the axes are not known, so this part may not be mapped", "suspect"
     UNKNOWN_SHAPE = "the array may have no dimensions", "suspect"
     MAY_BE_THE_LAST = "one pass keeps the array, and no other may come after it", "suspect"
