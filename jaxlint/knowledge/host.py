@@ -198,10 +198,15 @@ _LEGACY_NUMPY_DRAWS = "rand randint randn random_sample"
 _PYTHON_DRAWS = """betavariate choice choices expovariate gammavariate gauss getrandbits
     lognormvariate normalvariate randbytes randint random randrange sample shuffle triangular
     uniform"""
+_SCIPY_DISTRIBUTIONS = """bernoulli beta binom cauchy expon gamma laplace lognorm
+    multivariate_normal norm poisson t truncnorm uniform"""
+OWN_SEED = "random_state"
+"""Given this keyword, SciPy does not draw from the state of the process."""
 
 HOST_RANDOM = (
     within("numpy.random", f"{_NUMPY_DRAWS} {_LEGACY_NUMPY_DRAWS} ranf sample")
     | within("random", _PYTHON_DRAWS)
+    | {f"scipy.stats.{name}.rvs" for name in words(_SCIPY_DISTRIBUTIONS)}
     | within("secrets", "choice randbelow randbits token_bytes token_hex token_urlsafe")
     | {"os.urandom", "uuid.uuid1", "uuid.uuid4"}
 )

@@ -109,3 +109,6 @@ SEEDED_DISTRIBUTIONS = within(
     MultivariateNormalTri Normal OneHotCategorical Softmax Transformed Uniform""",
 )
 """Their `sample` and `sample_and_log_prob` draw from the key that they are given as `seed`."""
+
+SPLIT = "jax.random.split"
+"""It gives as many keys as its `num` says."""

@@ -230,3 +230,8 @@ def test_no_jax_array_comes_out_of_a_function_of_the_host(name, tmp_path):
     on_device = [jax.numpy.asarray(each) if type(each) is np.ndarray else each for each in args]
     result = resolve(name)(*on_device)
     assert not any(isinstance(each, jax.Array) for each in jax.tree.leaves(result))
+
+
+@each(name for name in host.HOST_RANDOM if name.startswith("scipy."))
+def test_scipy_repeats_a_draw_that_has_its_own_seed(name):
+    assert not draws_vary(functools.partial(resolve(name), **{host.OWN_SEED: 0}))

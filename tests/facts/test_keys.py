@@ -150,3 +150,8 @@ def test_dropping_nothing_takes_nothing_from_the_key(name):
 def test_an_iterator_gives_a_new_key_each_time(name):
     iterator = resolve(name)(0)
     assert jax.random.uniform(next(iterator)) != jax.random.uniform(next(iterator))
+
+
+def test_a_split_gives_as_many_keys_as_it_is_asked_for():
+    for key in jax.random.key(0), jax.random.PRNGKey(0):
+        assert resolve(keys.SPLIT)(key, num=5).shape[0] == 5

@@ -40,8 +40,9 @@ def is_taken_by(
 
 
 def is_only_indexed(project: Project, block: Block, name: str, extent: Extent) -> bool:
-    around = _around(project, block, name, extent)
-    return bool(around) and all(isinstance(each.term, Item) for each in around)
+    """An item with no key is that of a loop, which takes them all."""
+    around = [each.term for each in _around(project, block, name, extent)]
+    return bool(around) and all(isinstance(t, Item) and t.key is not None for t in around)
 
 
 def _around(project: Project, block: Block, name: str, extent: Extent) -> list[Use]:

@@ -169,10 +169,10 @@ def _by_default(frame: Frame, name: str, source: Array | None, call: Call) -> Va
     return tracers.derived(frame, source, is_single=False) if source and is_jax else None
 
 
-def shape_at(frame: Frame, place: Place) -> Sequence:
-    return Sequence(
-        place, frame.region, "tuple", None, Scalar(int, is_a_length=True), is_shape=True
-    )
+def shape_at(frame: Frame, place: Place, array: Value = UNKNOWN) -> Sequence:
+    shape = Sequence(place, frame.region, "tuple", None, Scalar(int, is_a_length=True))
+    shape.is_shape, shape.first = True, shapes.long_axis(array)
+    return shape
 
 
 def _returns_several(name: str, call: Call) -> bool:

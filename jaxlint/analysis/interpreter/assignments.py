@@ -179,6 +179,8 @@ def _unpack(frame: Frame, target: cst.Tuple | cst.List, value: Value) -> list[Va
 
 
 def _item_at(frame: Frame, value: Value, index: int | None) -> Value:
+    if isinstance(value, Sequence) and value.first and index == 0:
+        return value.first
     if not isinstance(value, Array) or value.library != "jax":
         return element_of(value)
     part = part_of(value, value.is_single)

@@ -177,7 +177,7 @@ def _of_array(frame: Frame, array: Array, name: str, place: Place) -> Value:
     if array.library is None:
         return array if name in ARRAY_VIEWS else UNKNOWN
     if name == "shape":
-        return arrays.shape_at(frame, place)
+        return arrays.shape_at(frame, place, array)
     if name in ARRAY_METADATA:
         return Scalar(int, is_rank=name == "ndim") if name in ("ndim", "size") else UNKNOWN
     if name == "at":

@@ -12,6 +12,7 @@ from jaxlint.analysis.interpreter import (
     operators,
     protocols,
     selections,
+    shapes,
     sizes,
     tracers,
     trees,
@@ -191,4 +192,6 @@ def _len(frame: Frame, callee: Imported, call: Call) -> Value:
         return constant(len(value.items))
     if isinstance(value, Sequence):
         return Scalar(int, drift=value.drift, is_rank=value.is_shape, is_a_length=True)
-    return Scalar(int, is_a_length=True)
+    own = protocols.call(frame, value, "__len__", call.place)
+    is_counted = isinstance(own, Scalar) and own.drift is not None
+    return own if own and is_counted else shapes.long_axis(value) or Scalar(int, is_a_length=True)

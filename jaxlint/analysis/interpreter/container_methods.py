@@ -56,7 +56,7 @@ def call_container_method(frame: Frame, owner: Sequence | Dict, name: str, call:
         if frame.region.keepers and values and all(map(is_number, values)):
             effects.note_read(frame, owner, effects.ALL_ENTRIES, UNKNOWN, call.receiver)
         view = Sequence(call.place, frame.region, "generator", values, owner.element)
-        return Zipped([UNKNOWN, view]) if name == "items" else view
+        return Zipped([_keys_of(frame, owner, call), view]) if name == "items" else view
     if isinstance(owner, Dict) and name in ("get", "pop"):
         return _look_up(frame, owner, name, call)
     if name == "copy" and isinstance(owner, Dict):
@@ -73,6 +73,8 @@ def call_container_method(frame: Frame, owner: Sequence | Dict, name: str, call:
         stored = Sequence(None, frame.region, "tuple", values)
         escapes.escape(frame, stored, call.place, "item", owner.born)
         effects.note_mutation(frame, owner.born, call.place, call.receiver, stored, False)
+    if name in _ADDING and isinstance(owner, Sequence):
+        effects.note_write(frame, owner, effects.ALL_ENTRIES, owner, call.place)
     if name == "append" and isinstance(owner, Sequence) and values:
         _append(frame, owner, values[0])
         snapshots.note_append(frame, call.receiver, call.arguments[0].place)
@@ -86,8 +88,22 @@ def call_container_method(frame: Frame, owner: Sequence | Dict, name: str, call:
     else:
         snapshots.forget(frame, dotted(call.receiver.node))
         frame.session.tally.effects += not owner.born.is_within(frame.scope.born)
-        return _rearrange(frame, owner, name, values)
+        result = _rearrange(frame, owner, name, values)
+        is_a_list = isinstance(start := call.value(1), Sequence) and start.kind == "list"
+        if (
+            name == "setdefault" and is_a_list
+        ):  # That one, or one that an earlier call has put there.
+            return Sequence(call.place, owner.born, "list", None, has_shrunk=True)
+        return result
     return UNKNOWN
+
+
+def _keys_of(frame: Frame, owner: Dict, call: Call) -> Value:
+    names = tuple(owner.items or ())
+    is_local = owner.born.root is frame.region.root and owner.born.kind != "module"
+    if not (is_local and names and all(type(each) is str for each in names)):
+        return UNKNOWN
+    return Sequence(call.place, frame.region, "generator", None, Scalar(str, each_of=names))
 
 
 def _rearrange(frame: Frame, owner: Sequence | Dict, name: str, arguments: list[Value]) -> Value:

@@ -25,6 +25,7 @@ from jaxlint.analysis.model.values import (
     Dict,
     Function,
     LibraryObject,
+    Sequence,
     Value,
     constant_of,
     is_unknown,
@@ -37,7 +38,7 @@ Holder = Scope | Instance | Dict | LibraryObject
 CONTENT = "value"
 """The key under which a library's variable, or a NumPy array's elements, are watched."""
 ALL_ENTRIES = "<all entries>"
-"""The key under which a dict that is read as a whole is watched."""
+"""The key under which a list, or a dict that is read as a whole, is watched."""
 
 
 def note_read(frame: Frame, holder: Holder, key: Any, value: Value, place: Place) -> None:
@@ -64,6 +65,8 @@ def capture(
         # It can change in place too. Eager control flow mostly sees that, and a jit never does.
         if isinstance(value, Array) and value.library == "numpy" and keeper.trace.jitted:
             session.watchers.setdefault((value.same_as or value, CONTENT), []).append(read)
+        if isinstance(value, Sequence) and value.kind == "list" and keeper.trace.jitted:
+            session.watchers.setdefault((value, ALL_ENTRIES), []).append(read)
         frame.record(Captured(place, read))
 
 

@@ -66,6 +66,7 @@ def hand_over(frame: Frame, value: Value, place: Place) -> None:
         frame.session.parts.pop(receiver, None)
     if isinstance(value, Instance):
         value.has_unseen_attributes = True
+        value.cached.clear()  # As `vars(self).pop(name)` does.
     if isinstance(value, Instance | Dict) and not frame.region.traced:
         counters.lose_track(frame, value)
     if isinstance(value, Dict) or (isinstance(value, Sequence) and value.kind != "tuple"):

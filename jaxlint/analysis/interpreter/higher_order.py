@@ -211,6 +211,8 @@ def _operands(
         values = [
             v if isinstance(v, Function) else tracers.as_traced(frame, v, origin) for v in values
         ]
+    if row.runs == "mapped" or (ARRAY not in receives and not row.carry and not row.is_exclusive):
+        values = [tracers.without_shapes(frame, each) for each in values]
     # Keywords that are not understood may be passed on to the function.
     has_more = OPERANDS in receives and bool(call.keywords.keys() - {*row.parameters, "operand"})
     return Call(

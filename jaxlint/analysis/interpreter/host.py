@@ -59,7 +59,7 @@ def call_host_function(frame: Frame, name: str, call: Call) -> Value | None:
         frame.session.seeded_in = frame.region
         if staged and staged.trace:
             staged.trace.is_seeded = True
-    elif name not in host.HOST_RANDOM:
+    elif name not in host.HOST_RANDOM or host.OWN_SEED in call.keywords:
         return None
     elif not staged:
         return numbers.drawn(frame, name.rpartition(".")[2], call, frame.session.seeded_in)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import prod
+
 import libcst as cst
 
 from jaxlint.analysis.interpreter import (
@@ -86,6 +88,9 @@ def _count(frame: Frame, callee: Imported, call: Call) -> Value:
 
 @handles("itertools.product")
 def _product(frame: Frame, callee: Imported, call: Call) -> Value:
+    counts = [getattr(each.value, "count", None) for each in call.positional]
+    if frame.region.staged and counts and all(counts) and not (call.keywords or call.is_open):
+        return Counting(prod(filter(None, counts)), kind=None)
     is_nested_count = any(isinstance(argument.value, Counting) for argument in call.positional)
     return UNKNOWN if is_nested_count else GRID
 

@@ -144,6 +144,9 @@ def extreme(function: Callable[[Any, Any], Any], left: Value, right: Value) -> V
 
 def rounded(value: Value, function: Callable[[Any], Any], kind: type | None) -> Value:
     """By a function that may give one result for many numbers."""
+    number = constant_of(value)
+    if isinstance(number, int | float) and abs(number) <= _LARGEST_FOLDED:
+        return constant(function(number))
     drift = _own_drift(value)
     drift = drift.through(function) if drift and drift.is_exact else None
     return Scalar(kind, drift=drift) if kind or drift else UNKNOWN

@@ -76,7 +76,7 @@ def _as_traced_part(
     if field and is_unknown(value):
         annotation = (field.annotation, field.scope) if field.annotation else None
         return tracers.as_annotated(frame, value, annotation, origin, arrays_only)
-    return tracers.as_traced(frame, value, origin, arrays_only)
+    return tracers.without_shapes(frame, tracers.as_traced(frame, value, origin, arrays_only))
 
 
 def _each_part(frame: Frame, value: Value, convert: Callable[[Value], Value]) -> Value:

@@ -3,9 +3,18 @@
 from __future__ import annotations
 
 from jaxlint.analysis.model.calls import Call
-from jaxlint.analysis.model.lattice import MAX_NESTING, is_number
-from jaxlint.analysis.model.values import Array, Sequence, Shape, Value, constant_of
+from jaxlint.analysis.model.lattice import LONG_AXIS, MAX_NESTING, is_number
+from jaxlint.analysis.model.values import (
+    Array,
+    Scalar,
+    Sequence,
+    Shape,
+    Value,
+    constant_of,
+    is_traced,
+)
 from jaxlint.knowledge import arrays
+from jaxlint.knowledge.keys import SPLIT
 
 
 def of_result(name: str, call: Call) -> Shape | None:
@@ -14,6 +23,8 @@ def of_result(name: str, call: Call) -> Shape | None:
         return _of_data(first)
     if name in arrays.KEEPS_THE_SHAPE:
         return first.shape if isinstance(first, Array) else None
+    if name == SPLIT:
+        return (_length(call.value(1, "num")),)  # Only its first axis is asked about.
     if name in arrays.RANGE_FUNCTIONS:
         position, keyword = arrays.RANGE_FUNCTIONS[name]
         is_plain = keyword != "stop" or len(call.arguments) == 1
@@ -40,3 +51,9 @@ def _of_data(value: Value, depth: int = MAX_NESTING) -> Shape | None:
         inner = _of_data(value.items[0], depth - 1) if value.items else None
         return (len(value.items) if value.items else None, *(inner or ()))
     return value.shape if isinstance(value, Array) else () if is_number(value) else None
+
+
+def long_axis(array: Value) -> Scalar | None:
+    """The length of a tracer, if a loop over that would be long. Calls are told apart by it."""
+    length = array.shape[0] if is_traced(array) and array.shape and not array.drift else None
+    return Scalar(int, length, is_a_length=True) if length and length >= LONG_AXIS else None

@@ -6,6 +6,7 @@ from jaxlint.analysis.index.imports import library_named
 from jaxlint.analysis.interpreter import (
     attributes,
     containers,
+    effects,
     escapes,
     host,
 )
@@ -78,6 +79,12 @@ def _as_dict(frame: Frame, callee: Imported, call: Call) -> Value:
     return Dict(call.place, frame.region, None if traits.is_opaque(record.cls) else entries)
 
 
+@handles("collections.Counter")
+def _counter(frame: Frame, callee: Imported, call: Call) -> Value:
+    escapes.call_unknown(frame, call)
+    return Dict(call.place, frame.region, None)
+
+
 @handles("collections.defaultdict")
 def _defaultdict(frame: Frame, callee: Imported, call: Call) -> Value:
     factory = call.value(0)
@@ -133,8 +140,10 @@ def _getattr(frame: Frame, callee: Imported, call: Call) -> Value:
 
 @handles("setattr", "builtins.object.__setattr__")
 def _setattr(frame: Frame, callee: Imported, call: Call) -> Value:
-    name = constant_of(call.value(1))
+    name = constant_of(key := call.value(1))
     if not isinstance(name, str):
+        for each in key.each_of if isinstance(key, Scalar) else ():
+            effects.note_write(frame, call.value(0), each, UNKNOWN, call.place)
         frame.session.tally.refusals += frame.session.is_whole_program  # It may swap any part.
         return escapes.call_unknown(frame, call)
     attributes.store(frame, call.value(0), name, call.value(2), call.place, call.place)

@@ -19,7 +19,9 @@ from jaxlint.analysis.interpreter import (
     variables,
 )
 from jaxlint.analysis.interpreter.frame import Frame
+from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument
+from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import Consumer, RefUpdated, UpdateDiscarded
 from jaxlint.analysis.model.lattice import forget_contents
 from jaxlint.analysis.model.values import (
@@ -145,6 +147,10 @@ def execute_del(frame: Frame, node: cst.Del) -> bool:
         frame.scope.variables[node.target.value] = UNKNOWN
     elif type(node.target) is cst.Attribute and frame.region.traced:  # It may undo a store.
         assignments.assign(frame, node.target, UNKNOWN, frame.at(node))
+    elif type(node.target) is cst.Attribute:
+        owner = variables.peek(frame, node.target.value)
+        if isinstance(owner, Instance):
+            owner.cached.pop(traits.member(owner.cls, node.target.attr.value) or UNKNOWN, None)
     return True
 
 

@@ -269,7 +269,7 @@ def _item_of_sequence(frame: Frame, owner: Sequence, key: Key, place: Place) -> 
     index = constant_of(key.single)
     if owner.items is not None and type(index) is int:
         return owner.items[index] if -len(owner.items) <= index < len(owner.items) else UNKNOWN
-    item = element_of(owner)
+    item = owner.first if owner.first and index == 0 else element_of(owner)
     if isinstance(item, Array) and type(index) is int and index >= 0:  # Appending moves none.
         item.same_as = frame.session.part(owner, index, item)
     return item
@@ -283,6 +283,8 @@ def entry_of(frame: Frame, owner: Dict, key: Value, place: Place) -> Value:
         if is_equal or (key is stored_under and key is not UNKNOWN):
             return jitted
     if name is UNSET:
+        for each in key.each_of if isinstance(key, Scalar) and frame.region.keepers else ():
+            effects.note_read(frame, owner, each, (owner.items or {}).get(each, UNKNOWN), place)
         return anew(join_all([*children(owner), *[UNKNOWN] * owner.is_open]))
     value = anew(owner.element) if owner.items is None else owner.items.get(name, UNKNOWN)
     if frame.region.keepers:

@@ -11,7 +11,7 @@ from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Call
 from jaxlint.analysis.model.classes import Class, Instance
 from jaxlint.analysis.model.events import Consumer, Need, ValueNeeded
-from jaxlint.analysis.model.lattice import MAX_NESTING, is_number, traced_among
+from jaxlint.analysis.model.lattice import MAX_NESTING, is_number, leaves, traced_among
 from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import (
     UNKNOWN,
@@ -179,6 +179,18 @@ def as_traced(frame: Frame, value: Value, origin: Step, arrays_only: bool = Fals
         return traced
 
     return map_leaves(frame, value, convert)
+
+
+def without_shapes(frame: Frame, value: Value) -> Value:
+    """For tracers that may have lost an axis to `vmap` or the like."""
+
+    def convert(leaf: Value) -> Value:
+        if not (is_traced(leaf) and leaf.shape):
+            return leaf
+        return replace(leaf.view(leaf.origin, leaf.option), shape=None)
+
+    has_shapes = any(is_traced(each) and each.shape for each in leaves(value))
+    return map_leaves(frame, value, convert) if has_shapes else value
 
 
 def as_rebuilt(frame: Frame, value: Value) -> Value:

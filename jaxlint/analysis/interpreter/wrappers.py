@@ -276,6 +276,8 @@ def _enter(frame: Frame, event: WrapperCalled, item: Passed) -> Argument:
         value = tracers.as_annotated(frame, value, annotation, origin, arrays_only)
     else:
         value = tracers.as_traced(frame, value, origin, arrays_only)
+    if wrapped.wrapper.axes or not wrapped.wrapper.stages:
+        value = tracers.without_shapes(frame, value)
     if option and call.is_supposed:
         value = _supposed_option(frame, option, value, origin)
     if option and is_traced(value):

@@ -33,7 +33,7 @@ class Capture:
 
     @property
     def is_changed_in_part(self) -> bool:
-        """Whether items of a NumPy array were assigned."""
+        """Whether items of a NumPy array were assigned, or a list got more."""
         return self.changed_at is not None and self.changed_to is self.value
 
 

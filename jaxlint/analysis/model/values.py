@@ -75,6 +75,8 @@ class Scalar(Value):
     """For an integer: whether it is an array's number of axes, and so is small."""
     is_a_length: bool = False
     """For an integer: whether `len` or a shape gave it, or it is such a one plus another number."""
+    each_of: tuple[str, ...] = ()
+    """For a string: the keys of a dict, of which a loop makes it each in turn."""
     clock: ClockRead | None = None
     """For a time: the reading that gave it."""
 
@@ -306,6 +308,8 @@ class Sequence(Object):
     """The identity of what a loop appends on every pass."""
     has_shrunk: bool = False
     is_shape: bool = False
+    first: Value | None = None
+    """For a shape: its first item, if that is known."""
     arguments: list[Argument] | None = None
     """For `*args`: where each item was written."""
     among: tuple[Value, ...] = ()
