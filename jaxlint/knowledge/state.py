@@ -30,8 +30,8 @@ UPDATERS = within("flax.nnx", "update")
 
 ATTRIBUTE_SETTER = "set_attributes"
 """The method of an NNX module that sets each attribute which it names, in its submodules too."""
-RESEEDER = "reseed"
-"""The function of NNX that starts a module's streams of keys again."""
+RESEEDER = "flax.nnx.reseed"
+"""It starts a module's streams of keys again."""
 MODE_SWITCHES = ("eval", ATTRIBUTE_SETTER, "view")
 """Methods of an NNX module, or functions of NNX, that may set the flags of its layers."""
 

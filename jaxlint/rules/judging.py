@@ -61,8 +61,9 @@ def _best_of(candidates: list[Finding]) -> Finding:
     if best.site is None:
         return best
     callers = best.site.callers
-    fewest = min(len(each.site.callers) for each in candidates if each.site)
-    needed, related = callers[len(callers) - fewest :], best.related
+    fewest = min((each.site.callers for each in candidates if each.site), key=len)
+    needed = fewest if callers[len(callers) - len(fewest) :] == fewest else callers
+    related = best.related
     shown = (best.span, *(each.span for each in related))
     if needed and not any(_share_a_row(needed[0], each) for each in shown):
         related = (*related, Related(needed[0], "this call leads to it"))

@@ -137,6 +137,6 @@ def test_reseeding_starts_the_streams_again():
     nnx = resolve("flax.nnx")
     layer, masks = nnx.Dropout(0.5, rngs=nnx.Rngs(0)), []
     for _ in range(2):
-        getattr(nnx, state.RESEEDER)(layer, default=1)
+        resolve(state.RESEEDER)(layer, default=1)
         masks.append(layer(jnp.ones(32)).tolist())
     assert masks[0] == masks[1] != layer(jnp.ones(32)).tolist()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Extent, Item
+from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Extent, Item, Term
 from jaxlint.analysis.index.project import Project
 from jaxlint.analysis.index.symbols import Made, Symbols, argument_for, library_names, resolve
 from jaxlint.analysis.index.uses import Use, of_variable, uses_in
@@ -43,6 +43,19 @@ def is_only_indexed(project: Project, block: Block, name: str, extent: Extent) -
     """An item with no key is that of a loop, which takes them all."""
     around = [each.term for each in _around(project, block, name, extent)]
     return bool(around) and all(isinstance(t, Item) and t.key is not None for t in around)
+
+
+def is_only_taken_apart(project: Project, block: Block, name: str, extent: Extent) -> bool:
+    """By attribute or key, here or in a function of the project that is given it as it is."""
+
+    def takes_apart(term: Term) -> bool:
+        if not isinstance(term, CallSite):
+            return isinstance(term, Attribute | Item)
+        callees = () if term.is_open else resolve(project, term.callee, term.block)
+        return bool(callees) and all(isinstance(each, Block) for each in callees)
+
+    around = _around(project, block, name, extent)
+    return bool(around) and all(takes_apart(each.term) for each in around)
 
 
 def _around(project: Project, block: Block, name: str, extent: Extent) -> list[Use]:

@@ -120,7 +120,7 @@ def assign(frame: Frame, target: cst.CSTNode, value: Value, statement: Place) ->
         _hold_path(frame, target, value)
         owner = variables.peek(frame, target.value)
         attributes.store(frame, owner, target.attr.value, value, frame.at(target), statement)
-        pytrees.forget_tree(frame, target.value, [value])
+        pytrees.note_new_parts(frame, owner, {target.attr.value: value})
         donation.note_change(frame, owner)
         if is_unknown(owner) and frame.region.staged:
             _change_part(frame, target, value, statement)
@@ -197,7 +197,7 @@ def _store_item(frame: Frame, target: cst.Subscript, value: Value, statement: Pl
     escapes.escape(frame, value, statement, "item", holder)
     frame.session.forget_parts(owner)
     if key.is_text:
-        pytrees.forget_tree(frame, target.value, [value])
+        pytrees.note_new_parts(frame, owner, {constant_of(key.single): value})
     if is_unknown(owner) and key.is_text and (identity := identity_of(owner)):
         counters.note_store(frame, identity, constant_of(key.single), None, value)
         loose_parts.note_store(frame, statement, owner_place, value, owner_place)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import libcst as cst
 
 from jaxlint.analysis.index import imports
@@ -213,7 +215,7 @@ def _of_class(frame: Frame, cls: Class, name: str, place: Place) -> Value:
     found = traits.member(cls, name)
     if isinstance(found, Scalar | Unknown | LibraryObject) and traits.is_integer(cls):
         return Unknown(is_numeric=True)
-    if member := constants.enum_member(cls, name, found, place):
+    if member := constants.enum_member(cls, found, place):
         return member
     if isinstance(found, Scalar) and traits.is_opaque(cls):
         return UNKNOWN  # An unknown metaclass may turn it into anything, as an enum's does.
@@ -349,6 +351,15 @@ def store(
         owner.parts.pop(name, None)
     elif isinstance(owner, LibraryObject) and owner.kind == "variable" and name == "value":
         effects.note_variable_change(frame, owner, statement, target)
+
+
+def store_by_name(frame: Frame, owner: Value, sure: Iterable[str], place: Place) -> None:
+    """By `setattr` or `__dict__.update`. Any setting may have changed, and the `sure` ones have."""
+    if isinstance(owner, Instance):
+        for name in sure:
+            effects.note_write(frame, owner, name, UNKNOWN, place)
+        held = owner.attributes.items()
+        owner.attributes |= {name: Unknown() for name, value in held if type(value) is Scalar}
 
 
 def _store_on_instance(

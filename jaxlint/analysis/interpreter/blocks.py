@@ -140,10 +140,8 @@ def _run_handlers(
     ends, continues = [], len(frame.continues)
     for handler in handlers:
         # It runs after a failure, as when a cache misses, and not on every pass.
-        frame.scope.variables, frame.region = (
-            dict(midway),
-            Region("once", around, frame.at(handler)),
-        )
+        frame.region = Region("once", around, frame.at(handler))
+        frame.scope.variables = dict(midway)
         if handler.name:
             assignments.assign(frame, handler.name.name, UNKNOWN, frame.at(handler))
         if frame.execute(handler.body):

@@ -13,6 +13,7 @@ from jaxlint.analysis.interpreter import (
     computing,  # noqa: F401  It fills HANDLERS.
     constants,
     container_methods,
+    containers,
     copies,
     declared,
     derivatives,
@@ -45,7 +46,7 @@ from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.classes import Class, Instance
 from jaxlint.analysis.model.events import WrapperCalled
-from jaxlint.analysis.model.lattice import join_all, leaves
+from jaxlint.analysis.model.lattice import join_all
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     Array,
@@ -99,6 +100,9 @@ def evaluate_call(frame: Frame, node: cst.Call) -> Value:
     result = _call_member(frame, node, func, owner)
     if func.attr.value == MERGING_METHOD:
         donation.note_change(frame, owner)
+        if type(func.value) is cst.Attribute and func.value.attr.value == "__dict__":
+            updated = variables.peek(frame, func.value.value)
+            attributes.store_by_name(frame, updated, (), frame.at(node))
     return result
 
 
@@ -247,8 +251,9 @@ def _completed(bound: Call, call: Call) -> Call:
 def _call_method(frame: Frame, owner: Value, name: str, call: Call) -> Value:
     if isinstance(owner, Array):
         if name == MERGING_METHOD:
-            given = (leaf for each in call.arguments for leaf in leaves(each.value))
-            pytrees.forget_tree(frame, call.receiver.node, given)
+            entries = containers.entries_of(frame, call.value(0)) or {}
+            named = {keyword: each.value for keyword, each in call.keywords.items()}
+            pytrees.note_new_parts(frame, owner, entries | named)
         if view := container_methods.call_tree_method(frame, owner, name, call):
             return view
         keys.consume_out_of_sight(frame, name, call)

@@ -251,6 +251,8 @@ def _speculative_arms(frame: Frame, node: cst.BaseExpression) -> set[int]:
     if type(node) is not cst.Comparison or dotted(node.comparisons[0].comparator) != "None":
         return set()
     value = variables.look_up(frame, node.left) if type(node.left) is cst.Name else UNKNOWN
+    if constant_of(value) is None:
+        return set()
     if isinstance(value, Array) and value.option and value.option.argument is None:
         return set()  # Callers may leave it at its default.
     if _default_of(value) is None:

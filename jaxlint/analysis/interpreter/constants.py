@@ -1,7 +1,10 @@
-"""Tests on strings and enum members that are known, and so decide a branch."""
+"""Strings and enum members that are known, and so decide a branch or name an entry."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
+from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Call
 from jaxlint.analysis.model.classes import Class, Instance
@@ -19,7 +22,7 @@ from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.knowledge.python import ENUM_AUTO, PURE_TEXT_METHODS
 
 
-def enum_member(cls: Class, name: str, defined: Value | None, place: Place) -> Instance | None:
+def enum_member(cls: Class, defined: Value | None, place: Place) -> Instance | None:
     is_numbered = isinstance(defined, LibraryObject) and defined.name == ENUM_AUTO
     if not (traits.is_enum(cls) and (is_numbered or isinstance(defined, Scalar))):
         return None
@@ -29,7 +32,7 @@ def enum_member(cls: Class, name: str, defined: Value | None, place: Place) -> I
             member.attributes["value"] = defined
         member.enum_key = constant_of(defined)  # A second name for a value is the same member.
     else:
-        member.enum_key = ENUM_AUTO, name
+        member.enum_key = defined
     return member
 
 
@@ -51,8 +54,19 @@ def is_among(value: Value, container: Value) -> bool | None:
         return part in text
     if not (isinstance(container, Sequence) and container.items):
         return None
-    answers = {are_equal(value, each) for each in container.items}
-    return True if True in answers else None if None in answers else False
+    return any_of(are_equal(value, each) for each in container.items)
+
+
+def any_of(answers: Iterable[bool | None]) -> bool | None:
+    found = set(answers)
+    return True if True in found else None if None in found else False
+
+
+def each_key(frame: Frame, key: Value) -> tuple[str, ...]:
+    """All the strings that a loop over a dict makes it, unless a test picks among them."""
+    current = next((each for each in frame.region.outward() if each.loop), None)
+    is_for_all = current is not None and not frame.region.may_be_skipped(current)
+    return key.each_of if isinstance(key, Scalar) and is_for_all else ()
 
 
 def call_text_method(text: Scalar, name: str, call: Call) -> Value | None:

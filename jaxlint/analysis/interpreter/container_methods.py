@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from jaxlint.analysis.interpreter import (
+    constants,
     containers,
     counters,
     effects,
@@ -88,14 +89,17 @@ def call_container_method(frame: Frame, owner: Sequence | Dict, name: str, call:
     else:
         snapshots.forget(frame, dotted(call.receiver.node))
         frame.session.tally.effects += not owner.born.is_within(frame.scope.born)
+        if name not in _ADDING:
+            effects.note_removal(frame, owner)
         result = _rearrange(frame, owner, name, values)
-        is_a_list = isinstance(start := call.value(1), Sequence) and start.kind == "list"
-        if (
-            name == "setdefault" and is_a_list
-        ):  # That one, or one that an earlier call has put there.
-            return Sequence(call.place, owner.born, "list", None, has_shrunk=True)
-        return result
+        return _default_list(owner, call) if name == "setdefault" else result
     return UNKNOWN
+
+
+def _default_list(owner: Sequence | Dict, call: Call) -> Value:
+    """The one that `setdefault` is given, or one that an earlier call has put there."""
+    is_a_list = isinstance(start := call.value(1), Sequence) and start.kind == "list"
+    return Sequence(call.place, owner.born, "list", None, has_shrunk=True) if is_a_list else UNKNOWN
 
 
 def _keys_of(frame: Frame, owner: Dict, call: Call) -> Value:
@@ -154,7 +158,9 @@ def _items_of(value: Value) -> list[Value] | None:
 
 
 def set_item(frame: Frame, owner: Sequence | Dict, key: Any, value: Value, place: Place) -> None:
-    if isinstance(owner, Dict):
+    if isinstance(owner, Dict) and not constants.are_equal(
+        (owner.items or {}).get(key, UNKNOWN), value
+    ):
         effects.note_write(frame, owner, effects.ALL_ENTRIES, UNKNOWN, place)
     if isinstance(owner, Dict) and key is not UNSET:
         owner.is_open |= owner.born.kind == "module" and frame.region.activation.kind == "call"
@@ -169,10 +175,9 @@ def set_item(frame: Frame, owner: Sequence | Dict, key: Any, value: Value, place
     )
     if key is UNSET:
         counters.lose_track(frame, owner)
-    has_only_tracers = _is_made_in_this_trace(frame, owner) and all(
-        map(is_traced, (*children(owner), value))
-    )
-    element = join_all([*children(owner), value]) if has_only_tracers else UNKNOWN
+    held = [*children(owner), value]
+    is_filled = _is_filled_by_a_loop(frame, owner) and not is_number(owner.element)
+    element = join_all(held) if is_filled and all(map(is_traced, held)) else UNKNOWN
     forget_contents(owner)
     if isinstance(owner, Dict):
         owner.element = element
@@ -184,13 +189,15 @@ def _after_a_store(frame: Frame, owner: Dict, old: Value | None, value: Value) -
     new = constant_of(value)
     if (new is not UNSET and new == constant_of(old)) or _surely_changes(frame, owner, value):
         return named(value)
-    if is_traced(value) and _is_made_in_this_trace(frame, owner):
+    if is_traced(value) and _is_filled_by_a_loop(frame, owner):
         return value if old is None else join(old, value)
     return UNKNOWN
 
 
-def _is_made_in_this_trace(frame: Frame, owner: Sequence | Dict) -> bool:
-    return owner.born.traced is not None and owner.born.traced is frame.region.traced
+def _is_filled_by_a_loop(frame: Frame, owner: Sequence | Dict) -> bool:
+    """In the trace that made it, and under no branch, whose other arm would see the store too."""
+    is_local = owner.born.traced is not None and owner.born.traced is frame.region.traced
+    return is_local and all(each.kind != "branch" for each in frame.region.outward(owner.born))
 
 
 def _surely_changes(frame: Frame, owner: Sequence | Dict, value: Value | None = None) -> bool:

@@ -65,9 +65,25 @@ def capture(
         # It can change in place too. Eager control flow mostly sees that, and a jit never does.
         if isinstance(value, Array) and value.library == "numpy" and keeper.trace.jitted:
             session.watchers.setdefault((value.same_as or value, CONTENT), []).append(read)
-        if isinstance(value, Sequence) and value.kind == "list" and keeper.trace.jitted:
-            session.watchers.setdefault((value, ALL_ENTRIES), []).append(read)
         frame.record(Captured(place, read))
+
+
+def note_iteration(frame: Frame, items: Value) -> None:
+    """A jit goes through a list. One that is given containers too may be traced for each length."""
+    trace = frame.region.compiled.trace if frame.region.compiled else None
+    if not (trace and isinstance(items, Sequence) and items.kind == "list"):
+        return
+    given = (each.argument.value for each in trace.passed)
+    if not any(is_unknown(each) or isinstance(each, Sequence | Dict) for each in given):
+        reads = [each for each in trace.captures.values() if each.value is items]
+        frame.session.watchers.setdefault((items, ALL_ENTRIES), []).extend(reads)
+
+
+def note_removal(frame: Frame, items: Sequence | Dict) -> None:
+    """It may take out again what was added."""
+    for read in frame.session.watchers.pop((items, ALL_ENTRIES), ()):
+        if read.changed_to is items:
+            read.changed_at = read.changed_to = read.changed_in = None
 
 
 def note_reuse(frame: Frame, captures: Iterable[Capture], call: Call) -> None:

@@ -83,6 +83,7 @@ class Applied(NamedTuple):
     """The variables, and then the key."""
     keys: list[Value]
     """Those that the network has asked for."""
+    is_init: bool = False
 
 
 @dataclass(eq=False, slots=True)
@@ -117,6 +118,8 @@ class Session:
     applied: list[Applied] = field(default_factory=list)
     stores: Counter[str] = field(default_factory=Counter)
     """How often an attribute of each name was assigned out of a donating function's sight."""
+    untraced: set[tuple[Value | None, object]] = field(default_factory=set)
+    """The parts of traced trees of unknown structure that were given a Python value."""
     used_keys: set[Value | None] = field(default_factory=set)
     split_keys: dict[Value | None, Scope] = field(default_factory=dict)
     """Each with the variables of the call that has split it."""

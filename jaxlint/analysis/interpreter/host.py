@@ -59,13 +59,18 @@ def call_host_function(frame: Frame, name: str, call: Call) -> Value | None:
         frame.session.seeded_in = frame.region
         if staged and staged.trace:
             staged.trace.is_seeded = True
-    elif name not in host.HOST_RANDOM or host.OWN_SEED in call.keywords:
+    elif name not in host.HOST_RANDOM or _has_its_own_seed(name, call):
         return None
     elif not staged:
         return numbers.drawn(frame, name.rpartition(".")[2], call, frame.session.seeded_in)
     elif staged.trace and not (staged.trace.is_seeded or name.startswith("uuid.")):  # Only a name.
         frame.record(HostValueRead(call.place, "random"))
     return UNKNOWN
+
+
+def _has_its_own_seed(name: str, call: Call) -> bool:
+    position, keyword = host.OWN_SEED
+    return name.startswith("scipy.") and bool(call.is_open or call.argument(position, keyword))
 
 
 def check_for_tracers(frame: Frame) -> Value:

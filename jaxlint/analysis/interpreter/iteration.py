@@ -116,7 +116,7 @@ def _zip(frame: Frame, callee: Imported, call: Call) -> Value:
 
 @handles("itertools.accumulate")
 def _running_totals(frame: Frame, callee: Imported, call: Call) -> Value:
-    item = UNKNOWN if call.argument(1, "func") else any_item(frame, call.value(0))
+    item = UNKNOWN if call.arguments[1:] else any_item(frame, call.value(0))
     if not is_traced(item):
         return escapes.call_unknown(frame, call)
     return Sequence(call.place, frame.region, "generator", None, tracers.derived(frame, item))

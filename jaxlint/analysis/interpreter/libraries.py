@@ -38,7 +38,7 @@ from jaxlint.analysis.model.values import (
 from jaxlint.knowledge.keys import SAMPLER_DEPTHS, STEP_KEY, STREAMS_OPTION
 from jaxlint.knowledge.objects import CACHE_CLEARERS, MAKERS, Maker
 from jaxlint.knowledge.optimizers import STEPPING_METHODS, TRANSFORMATION_FACTORIES, UPDATING_METHOD
-from jaxlint.knowledge.state import MODE_SWITCHES, RESEEDER
+from jaxlint.knowledge.state import MODE_SWITCHES
 
 _NAMESPACE = Maker("namespace")
 _APPLY_OPTIONS = frozenset({STREAMS_OPTION, "method", "mutable", "capture_intermediates"})
@@ -152,7 +152,7 @@ def apply_module(frame: Frame, hook: str, module: Value, call: Call) -> Value:
         keys.consume_streams(frame, streams, call)
     keywords = {k: a for k, a in call.keywords.items() if k not in _APPLY_OPTIONS}
     inner, method = call.having(call.positional[1:], keywords), call.keywords.get("method")
-    with networks.applying(frame, call, 1):
+    with networks.applying(frame, call, 1, is_init=hook == "init"):
         result = _run_method(frame, module, method, inner)
     if hook != "apply" or call.is_open or call.keywords.keys() & _APPLY_OPTIONS - {STREAMS_OPTION}:
         return UNKNOWN
@@ -207,7 +207,8 @@ def _is_training(frame: Frame, layer: LibraryObject, call: Call) -> bool:
     is_lent = STREAMS_OPTION in call.keywords
     if STREAMS_OPTION not in layer.parts or is_lent or not _is_switched_on(frame, layer, call):
         return False
-    return not any(uses.of_attribute(frame.session.project, RESEEDER, frame.session.filename))
+    trace = frame.region.compiled.trace if frame.region.compiled else None
+    return not (trace and trace.reseeds and layer.traced and "rate" in layer.parts)
 
 
 def _is_switched_on(frame: Frame, layer: LibraryObject, call: Call) -> bool:

@@ -16,6 +16,7 @@ from jaxlint.analysis.interpreter import (
     conditions,
     counters,
     declared,
+    effects,
     escapes,
     first_pass,
     iteration,
@@ -101,6 +102,7 @@ def _iterable(frame: Frame, node: cst.BaseExpression) -> Value:
         return UNKNOWN  # The keys of a dict outlive its buffers.
     snapshots.note_items_read(frame, node)
     value = iteration.iterated(frame, frame.evaluate(node), frame.at(node))
+    effects.note_iteration(frame, value)
     if not isinstance(value, Counting):
         frame.may_wait()
     return _counted(value)

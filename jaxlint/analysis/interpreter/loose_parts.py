@@ -103,8 +103,10 @@ def _goes_through_a_placeholder(frame: Frame, node: cst.CSTNode) -> bool:
     """`Tape.current.ops`, where the class has `current = None`. The trace may have filled that."""
     name, _, rest = (dotted(node) or "").partition(".")
     owner = frame.scope.holder(name).variables.get(name)
-    first = traits.member(owner, rest.partition(".")[0]) if isinstance(owner, Class) else UNKNOWN
-    return "." in rest and isinstance(owner, Class) and constant_of(first) in (None, UNSET)
+    if "." not in rest or not isinstance(owner, Class):
+        return False
+    first = traits.member(owner, rest.partition(".")[0])
+    return first is UNKNOWN or constant_of(first) is None  # Unknown once it has been assigned.
 
 
 def _bound_in(frame: Frame, node: cst.CSTNode) -> Region | None:

@@ -31,6 +31,7 @@ from jaxlint.knowledge.state import (
     MERGERS,
     PHASE_FUNCTIONS,
     PHASE_METHODS,
+    RESEEDER,
     SPLITTERS,
     UPDATERS,
     VARIABLE_METHODS,
@@ -41,9 +42,9 @@ _STRUCTURE, _ANY_MODULE = Maker("pytree"), Maker("module")
 
 
 @contextmanager
-def applying(frame: Frame, call: Call, count: int) -> Iterator[None]:
+def applying(frame: Frame, call: Call, count: int, is_init: bool = False) -> Iterator[None]:
     """While a network runs whose `apply` keeps back its first `count` arguments."""
-    running = Applied(call.positional[:count], [])
+    running = Applied(call.positional[:count], [], is_init)
     frame.session.applied.append(running)
     yield
     frame.session.applied.pop()
@@ -63,6 +64,8 @@ def call_network_function(frame: Frame, name: str, call: Call) -> Value | None:
         for running in frame.session.applied[-1:]:
             running.keys.append(key)
         return key
+    if name == RESEEDER and frame.region.compiled and frame.region.compiled.trace:
+        frame.region.compiled.trace.reseeds = True
     if name in UPDATERS:
         effects.note_new_weights(frame, call.value(0), call.place)
         donation.note_change(frame, call.value(0))
@@ -77,7 +80,9 @@ def call_network_function(frame: Frame, name: str, call: Call) -> Value | None:
 def call_inherited(frame: Frame, module: Instance, name: str, call: Call) -> Value | None:
     """A method that it has from its library. None if nothing is known of that one."""
     if name in PHASE_METHODS and any(base.reads_variables for base in module.cls.library_bases):
-        return Unknown(default=constant(PHASE_METHODS[name]))
+        frame.session.tally.effects += 1  # Its own arguments do not tell what the method does.
+        is_init = any(each.is_init for each in frame.session.applied[-1:])
+        return Unknown(default=constant(PHASE_METHODS[name] != is_init))
     if name == ATTRIBUTE_SETTER and traits.guards_state(module.cls):
         _forget_attributes(module, call.keywords.keys())
     return None

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
-
-import libcst as cst
+from typing import Any
 
 from jaxlint.analysis.index import hierarchy
 from jaxlint.analysis.interpreter import declared, instances, tracers
@@ -28,7 +27,6 @@ from jaxlint.analysis.model.values import (
     is_unknown,
 )
 from jaxlint.analysis.syntax.fragments import Place
-from jaxlint.analysis.syntax.names import dotted
 
 
 def attribute_of(frame: Frame, instance: Instance, name: str, value: Value, place: Place) -> Value:
@@ -52,12 +50,15 @@ def note_new_fields(instance: Instance, fields: Mapping[str, Value]) -> None:
         instance.untraced = instance.untraced.difference(fields) | plain
 
 
-def forget_tree(frame: Frame, node: cst.CSTNode, stored: Iterable[Value]) -> None:
-    """Once a traced tree of unknown structure is given a Python value, no leaf is sure."""
-    name = dotted(node) or ""
-    tree = frame.scope.variables.get(name)
-    if is_traced(tree) and not tree.is_single and any(type(each) is Scalar for each in stored):
-        frame.scope.variables[name] = Unknown()
+def note_new_parts(frame: Frame, tree: Value, parts: Mapping[Any, Value]) -> None:
+    """The same for a traced tree of unknown structure."""
+    if is_traced(tree) and not tree.is_single:
+        plain = (key for key, value in parts.items() if isinstance(value, Scalar))
+        frame.session.untraced.update((identity_of(tree), key) for key in plain)
+
+
+def is_untraced(frame: Frame, tree: Value, key: object) -> bool:
+    return (identity_of(tree), key) in frame.session.untraced
 
 
 def _as_traced_part(
@@ -118,7 +119,7 @@ def field_of(frame: Frame, tree: Array, name: str, place: Place) -> Value:
     is_leaf = all(isinstance(cls, Class) and name in traits.leaf_fields(cls) for cls in classes)
     identity = identity_of(tree)
     part = session.part(identity, name, Unknown()) if identity else UNKNOWN
-    if not (tree.origin and is_leaf and (classes or records)):
+    if not (tree.origin and is_leaf and (classes or records)) or is_untraced(frame, tree, name):
         return part
     origin = Step(place, f"`{name}` is a field of a traced pytree", tree.origin)
     field = (

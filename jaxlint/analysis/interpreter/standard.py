@@ -5,8 +5,8 @@ from __future__ import annotations
 from jaxlint.analysis.index.imports import library_named
 from jaxlint.analysis.interpreter import (
     attributes,
+    constants,
     containers,
-    effects,
     escapes,
     host,
 )
@@ -94,7 +94,8 @@ def _defaultdict(frame: Frame, callee: Imported, call: Call) -> Value:
         and factory.name.dotted in NUMBER_TYPES
         and frame.region.traced
     ):
-        return Dict(call.place, frame.region, None if call.argument(1) or call.keywords else {})
+        entries: dict[str, Value] | None = None if call.arguments[1:] else {}
+        return Dict(call.place, frame.region, entries, Scalar(float) if entries == {} else UNKNOWN)
     element = Sequence(call.place, frame.region, "list", None, has_shrunk=True)
     return Dict(call.place, frame.region, None, element if holds_lists else UNKNOWN)
 
@@ -142,8 +143,7 @@ def _getattr(frame: Frame, callee: Imported, call: Call) -> Value:
 def _setattr(frame: Frame, callee: Imported, call: Call) -> Value:
     name = constant_of(key := call.value(1))
     if not isinstance(name, str):
-        for each in key.each_of if isinstance(key, Scalar) else ():
-            effects.note_write(frame, call.value(0), each, UNKNOWN, call.place)
+        attributes.store_by_name(frame, call.value(0), constants.each_key(frame, key), call.place)
         frame.session.tally.refusals += frame.session.is_whole_program  # It may swap any part.
         return escapes.call_unknown(frame, call)
     attributes.store(frame, call.value(0), name, call.value(2), call.place, call.place)

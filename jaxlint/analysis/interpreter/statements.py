@@ -11,6 +11,7 @@ from jaxlint.analysis.interpreter import (
     assignments,
     conditions,
     constants,
+    effects,
     host,
     modules,
     operators,
@@ -140,6 +141,7 @@ def execute_del(frame: Frame, node: cst.Del) -> bool:
             frame.session.forget_parts(owner)
             snapshots.forget(frame, dotted(child.value))
             if isinstance(owner, Sequence | Dict):
+                effects.note_removal(frame, owner)
                 forget_contents(owner)
             if isinstance(owner, Sequence):
                 owner.has_shrunk = True
@@ -211,6 +213,5 @@ def _matches(frame: Frame, subject: Value, pattern: cst.MatchPattern) -> bool | 
         case cst.MatchValue(value):
             return constants.are_equal(subject, frame.evaluate(value))
         case cst.MatchOr(patterns):
-            answers = {_matches(frame, subject, each.pattern) for each in patterns}
-            return True if True in answers else None if None in answers else False
+            return constants.any_of(_matches(frame, subject, each.pattern) for each in patterns)
     return None

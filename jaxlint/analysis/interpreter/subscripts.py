@@ -7,12 +7,14 @@ from typing import NamedTuple
 import libcst as cst
 
 from jaxlint.analysis.interpreter import (
+    constants,
     counters,
     declared,
     effects,
     loose_parts,
     named_tuples,
     numbers,
+    pytrees,
     selections,
     sizes,
     snapshots,
@@ -225,6 +227,8 @@ def _content_of(frame: Frame, holder: LibraryObject, key: Key, place: Place) -> 
 def _item_of_array(
     frame: Frame, owner: Array, key: Key, source: Array | None, place: Place
 ) -> Value:
+    if key.is_text and pytrees.is_untraced(frame, owner, constant_of(key.single)):
+        return UNKNOWN
     if owner.origin:
         if isinstance(key.single, Scalar) and not owner.is_single:
             _need_index(frame, key, "sequence-index")
@@ -283,7 +287,7 @@ def entry_of(frame: Frame, owner: Dict, key: Value, place: Place) -> Value:
         if is_equal or (key is stored_under and key is not UNKNOWN):
             return jitted
     if name is UNSET:
-        for each in key.each_of if isinstance(key, Scalar) and frame.region.keepers else ():
+        for each in constants.each_key(frame, key) if frame.region.keepers else ():
             effects.note_read(frame, owner, each, (owner.items or {}).get(each, UNKNOWN), place)
         return anew(join_all([*children(owner), *[UNKNOWN] * owner.is_open]))
     value = anew(owner.element) if owner.items is None else owner.items.get(name, UNKNOWN)

@@ -63,7 +63,8 @@ def _map(frame: Frame, call: Call, gives_path: bool) -> Value:
     loop = Loop(call.place, call.place, is_counted=True, is_over_leaves=True)
     is_one_array = bool(trees) and isinstance(trees[0], Array) and trees[0].is_single
     result = one_leaf() if is_one_array else passes.repeatedly(frame, loop, one_leaf)
-    if is_traced(result) and trees and not any(map(is_number, leaves(trees[0]))):
+    is_mixed = traced_among(trees[:1]) and any(map(is_number, leaves(trees[0])))
+    if is_traced(result) and trees and not is_mixed:
         mapped = tracers.derived(frame, result, is_single=is_one_array)
         return counters.sized_like(frame, mapped, result)
     if isinstance(result, LibraryObject) and result.kind == "ref":

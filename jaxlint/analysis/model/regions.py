@@ -108,6 +108,8 @@ class Trace:
     """False where only a program, or its shapes, are asked for."""
     is_seeded: bool = False
     """Whether the body seeds the host's random numbers, and so means them to be fixed."""
+    reseeds: bool = False
+    """Whether it starts a module's streams of keys again, so that their old count is not missed."""
     captures: dict[object, Capture] = field(default_factory=dict)
     originals: dict[object, Value | None] = field(default_factory=dict)
     """What each attribute that it assigns held before."""

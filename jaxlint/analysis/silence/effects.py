@@ -203,9 +203,12 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
     reads = [(analysis.block_at(at), _last_name(at), analysis.extent_of(at)) for at in captured]
     if all(structure.is_all_that_is_asked(analysis.project, *each) for each in reads):
         yield Reason.READS_NO_DATA
-    if _keeps_the_parts_that_are_read(stale) or (
-        stale.capture.is_changed_in_part
-        and all(structure.is_only_indexed(analysis.project, *each) for each in reads)
+    if stale.capture.is_changed_in_part and all(
+        structure.is_only_indexed(analysis.project, *each) for each in reads
+    ):
+        yield Reason.OTHER_ITEMS
+    if _keeps_the_parts_that_are_read(stale) and all(
+        structure.is_only_taken_apart(analysis.project, *each) for each in reads
     ):
         yield Reason.OTHER_ITEMS
     if any(_is_the_change(each, stale) for each in analysis.events(Mutated)):
@@ -235,10 +238,11 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
 def _keeps_the_parts_that_are_read(stale: Stale) -> bool:
     """Whether a record or a dict is replaced by one that differs only in other parts."""
     old, new = stale.capture.value, stale.capture.changed_to
-    parts = new.attributes if isinstance(new, Instance) else getattr(new, "items", None)
+    if not isinstance(new, Instance | Dict) or type(old) is not type(new):
+        return False
+    parts = new.attributes if isinstance(new, Instance) else new.items or {}
     read = [each for each in stale.trace.captures.values() if each.holder is old]
-    is_alike = isinstance(parts, dict) and type(old) is type(new) and bool(read)
-    return is_alike and all(parts and parts.get(each.key) is each.value for each in read)
+    return bool(read) and all(parts.get(each.key) is each.value for each in read)
 
 
 def _is_passed_by_in_real_calls(analysis: Analysis, stale: Stale) -> bool:

@@ -37,6 +37,12 @@ def is_running(call: Place) -> bool:
     return any(row_of(frame).is_in_rows_of(call) for frame in frames)
 
 
+def is_making(call: Place) -> bool:
+    """Stricter than `is_running`, for one of several calls in a row of the source."""
+    frames = (f for f in running_frames() if not files.is_machinery(f.f_code.co_filename))
+    return any(files.place_of(instruction_of(frame)).is_call(call) for frame in frames)
+
+
 def number_of(frame: FrameType) -> int:
     """A number that only this frame has. It cannot be weakly referenced, so it is marked."""
     if not frame.f_code.co_flags & inspect.CO_OPTIMIZED:

@@ -1,4 +1,4 @@
-"""One call of `run` branches on a tracer. The run takes only the other one."""
+"""Two ways to `run` branch on a tracer. The run takes only the third, in the row of one."""
 
 import jax
 
@@ -11,9 +11,13 @@ def run(pick):
     return jax.jit(lambda x: clip(x, pick(x)))(1.0)
 
 
+def run_twice(pick):
+    return run(pick), run(pick)
+
+
 def run_adaptively():
-    return run(lambda x: x * 2)
+    return run_twice(lambda x: x * 3)
 
 
 def main(steps):
-    return run(lambda x: 2)
+    return run(lambda x: x * 2) if steps < 0 else run(lambda x: 2)

@@ -16,7 +16,7 @@ from ..journal import Journal
 from ..monitor import Build
 from ..plan import Place, Target
 from ..rewrite import Hook, Kind
-from ..stack import Stack, is_running, row_of, running_frames
+from ..stack import Stack, is_making, is_running, row_of, running_frames
 from .judgements import NOT_REACHED, Judgement, duration, times, unverified
 
 _ALWAYS_WRITTEN = 100
@@ -194,7 +194,7 @@ class Witness:
 
     def is_in_the_needed_calls(self) -> bool:
         """A probe makes such calls itself."""
-        return self.probing or all(map(is_running, self.target.needed_calls))
+        return self.probing or all(map(is_making, self.target.needed_calls))
 
     def is_on_the_findings_path(self) -> bool:
         """Whether the running line was reached as the finding says, as far as its places show."""
