@@ -34,6 +34,8 @@ class Base(NamedTuple):
     """Methods that give a part of what those were given first."""
     checks: tuple[str, ...] = ()
     """Methods that it runs once an instance is built."""
+    freezes: bool = False
+    """Whether a list or a dict that an instance is assigned becomes hashable."""
     guards_state: bool = False
     """Whether changing a captured instance under jit raises."""
     traced_methods: Mapping[str, int] = {}
@@ -72,6 +74,7 @@ BASES: dict[str, Base] = {
         has_fields=True,
         runs_call=("apply", "init"),
         reads_variables=tuple(VARIABLE_METHODS),
+        freezes=True,
         traced_methods=_CALL,
     ),
     "flax.nnx.Module": Base("unknown", "attributes", guards_state=True, traced_methods=_CALL),

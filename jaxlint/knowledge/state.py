@@ -28,6 +28,8 @@ MERGERS = within("flax.nnx", "merge")
 UPDATERS = within("flax.nnx", "update")
 """They put other weights into the module that they are given first, as an optimizer's step does."""
 
+VALUE_SETTER = "set_value"
+"""The method of an NNX Variable that assigns its `value`."""
 ATTRIBUTE_SETTER = "set_attributes"
 """The method of an NNX module that sets each attribute which it names, in its submodules too."""
 RESEEDER = "flax.nnx.reseed"

@@ -117,6 +117,15 @@ def test_a_base_checks_each_new_instance(name):
         assert seen == [7]
 
 
+@measures("freezes", where=lambda row: row.freezes)
+def test_a_base_freezes_what_setup_assigns(name):
+    def setup(self):
+        self.sizes, self.options = [1, 2], {"a": 1}
+
+    bound = instance_of(name, subclass(name, setup=setup), 7).bind({})
+    assert bound.sizes == (1, 2) and works(lambda: hash(bound.options))
+
+
 @measures("record", where=lambda row: not row.is_enum)
 def test_the_fields_that_a_base_brings(name):
     row, cls = classes.BASES[name], subclass(name)

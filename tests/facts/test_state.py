@@ -140,3 +140,9 @@ def test_reseeding_starts_the_streams_again():
         resolve(state.RESEEDER)(layer, default=1)
         masks.append(layer(jnp.ones(32)).tolist())
     assert masks[0] == masks[1] != layer(jnp.ones(32)).tolist()
+
+
+def test_the_setter_of_a_variable_assigns_its_value():
+    variable = resolve("flax.nnx.Variable")(1)
+    getattr(variable, state.VALUE_SETTER)(2)
+    assert variable.get_value() == 2

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from dataclasses import replace
 
 import libcst as cst
 
-from jaxlint.analysis.index import imports
+from jaxlint.analysis.index import imports, mutability
+from jaxlint.analysis.index.facts import Group
 from jaxlint.analysis.interpreter import (
     arrays,
     constants,
@@ -53,6 +54,7 @@ from jaxlint.analysis.model.values import (
     Wrapped,
     constant,
     identity_of,
+    is_traced,
     is_unknown,
 )
 from jaxlint.analysis.syntax.fragments import Place
@@ -273,6 +275,8 @@ def _of_instance(frame: Frame, instance: Instance, name: str, place: Place) -> V
         value = _changeable(frame, instance, name, value)
     if instance.is_stand_in and isinstance(value, Scalar) and value.kind in (bool, type(None)):
         value = UNKNOWN  # A flag or a placeholder, which code elsewhere may well set.
+    if instance.is_stand_in and _may_be_converted(frame, instance, name, value):
+        value = UNKNOWN
     if instance.traced:
         return pytrees.attribute_of(frame, instance, name, value, place)
     if is_unknown(value) and value is not UNKNOWN and not value.annotation:
@@ -280,10 +284,27 @@ def _of_instance(frame: Frame, instance: Instance, name: str, place: Place) -> V
     return value
 
 
+def _may_be_converted(frame: Frame, stand_in: Instance, name: str, value: Value) -> bool:
+    """Whether the real object may hold a JAX array in the place of this data of the host's."""
+    is_numpy = isinstance(value, Array) and value.library == "numpy"
+    if not (is_numpy or isinstance(value, Sequence)):
+        return False
+    if is_numpy and not stand_in.traced and traits.flattening(stand_in.cls) != "leaf":
+        return True  # It is a leaf, which any trace around the method converts.
+    subclasses = stand_in.cls.subclasses
+    methods = (frame.session.block_of(m.definition) for each in subclasses for m in each.methods)
+    assigned = (mutability.assigned_attributes(frame.session.project, m) for m in methods if m)
+    return any(name in each.members for each in subclasses) or any(name in n for n in assigned)
+
+
 def _changeable(frame: Frame, instance: Instance, name: str, value: Value) -> Value:
     """What methods may have set since. Whatever that is, it stays so until it is set again."""
     if isinstance(value, Sequence | Dict) and not value.items:
-        return value
+        place, session = instance.cls.place, frame.session
+        cls = session.modules[place.filename].file.block_at(place.span)
+        later = mutability.rebindings(session.project, cls, name)
+        if all(isinstance(each.statement.value, Group) for each in later):  # Just another such.
+            return value
     unknown = Unknown(value.annotation if is_unknown(value) else None)
     return frame.session.part(instance, name, unknown) if instance.is_stand_in else UNKNOWN
 
@@ -342,6 +363,9 @@ def store(
         effects.note_mutation(frame, owner.born, statement, target, value, accumulates=False)
     if isinstance(owner, Imported) and (scope := _scope_of(frame, owner)):
         effects.note_write(frame, scope, name, value, target)
+        old = modules.imported_member(frame.session, owner.name, name)
+        is_for_good = frame.region.kind == "module"
+        scope.variables[name] = named(value if is_for_good else join(old, value))
     elif isinstance(owner, Function) and name == "__signature__":
         owner.advertises = UNKNOWN
     elif isinstance(owner, Class):
@@ -353,15 +377,6 @@ def store(
         effects.note_variable_change(frame, owner, statement, target)
 
 
-def store_by_name(frame: Frame, owner: Value, sure: Iterable[str], place: Place) -> None:
-    """By `setattr` or `__dict__.update`. Any setting may have changed, and the `sure` ones have."""
-    if isinstance(owner, Instance):
-        for name in sure:
-            effects.note_write(frame, owner, name, UNKNOWN, place)
-        held = owner.attributes.items()
-        owner.attributes |= {name: Unknown() for name, value in held if type(value) is Scalar}
-
-
 def _store_on_instance(
     frame: Frame, owner: Instance, name: str, value: Value, target: Place, statement: Place
 ) -> None:
@@ -371,6 +386,7 @@ def _store_on_instance(
         return
     escapes.escape(frame, value, statement, "attribute", owner.born)
     frame.session.parts.get(owner, {}).pop(name, None)
+    value = _as_stored(owner.cls, name, value)
     if owner.state != "building":
         effects.note_write(frame, owner, name, value, target)
         if traits.guards_state(owner.cls):
@@ -396,3 +412,15 @@ def _store_on_instance(
     ):
         value = named(join(owner.attributes[name], value))
     owner.attributes[name] = value
+
+
+def _as_stored(cls: Class, name: str, value: Value) -> Value:
+    """A field's converter, or a hook of the class or its library, may store something else."""
+    if not isinstance(value, Array | Sequence | Dict) or is_traced(value):
+        return value
+    field = traits.fields(cls).get(name)
+    if (field and not field.is_plain) or traits.member(cls, "__setattr__"):
+        return Unknown()
+    if any(base.freezes for base in cls.library_bases) and not isinstance(value, Array):
+        return replace(value, kind="tuple") if isinstance(value, Sequence) else Unknown()
+    return value

@@ -19,7 +19,9 @@ from jaxlint.analysis.interpreter import (
     derivatives,
     descriptors,
     donation,
+    effects,
     escapes,
+    forgetting,
     functions,
     growth,
     higher_order,
@@ -76,7 +78,7 @@ from jaxlint.knowledge.higher_order import DECORATING_FLOW, HIGHER_ORDER
 from jaxlint.knowledge.objects import READS_ONLY_STRUCTURE
 from jaxlint.knowledge.optimizers import STEADY_SCHEDULES
 from jaxlint.knowledge.python import COMMON_METHODS, KEEPS_THE_TIME, MERGING_METHOD, TAKING_OUT
-from jaxlint.knowledge.state import VARIABLE_METHODS
+from jaxlint.knowledge.state import VALUE_SETTER, VARIABLE_METHODS
 
 # Callable objects can call one another in a ring without any function in between.
 _MAX_INDIRECTIONS = 200
@@ -101,8 +103,7 @@ def evaluate_call(frame: Frame, node: cst.Call) -> Value:
     if func.attr.value == MERGING_METHOD:
         donation.note_change(frame, owner)
         if type(func.value) is cst.Attribute and func.value.attr.value == "__dict__":
-            updated = variables.peek(frame, func.value.value)
-            attributes.store_by_name(frame, updated, (), frame.at(node))
+            forgetting.forget(frame, variables.peek(frame, func.value.value))
     return result
 
 
@@ -110,6 +111,7 @@ def _call_member(frame: Frame, node: cst.Call, func: cst.Attribute, owner: Value
     name = func.attr.value
     if name in COMMON_METHODS or name in TAKING_OUT:
         frame.session.forget_parts(owner, has_grown=name == "append")
+    frame.session.stores[effects.CONTENT] += name == VALUE_SETTER
     if name == "append" and is_unknown(owner):
         growth.note_on_unknown(frame, func.value, owner, declared.is_a_list(frame, owner))
     if name in _ONLY_OF_ARRAYS:

@@ -36,6 +36,7 @@ from jaxlint.analysis.model.values import (
     Dict,
     Scalar,
     Sequence,
+    Unknown,
     Value,
     Zipped,
     constant_of,
@@ -166,6 +167,8 @@ def set_item(frame: Frame, owner: Sequence | Dict, key: Any, value: Value, place
         owner.is_open |= owner.born.kind == "module" and frame.region.activation.kind == "call"
         effects.note_write(frame, owner, key, value, place)
         counters.note_store(frame, owner, key, (owner.items or {}).get(key), value)
+        for other in (each for each in owner.stands_for if each.items is not None):
+            other.items, other.arguments = {**(other.items or {}), key: Unknown()}, None
         if owner.items is not None:
             owner.items[key] = _after_a_store(frame, owner, owner.items.get(key), value)
             owner.arguments = None
@@ -233,9 +236,11 @@ def _look_up(frame: Frame, owner: Dict, name: str, call: Call) -> Value:
     if key not in owner.items:
         return call.value(1)
     value = subscripts.entry_of(frame, owner, call.value(0), call.place)
-    if name == "pop":
+    if name == "pop" and _surely_changes(frame, owner) and not owner.stands_for:
         del owner.items[key]
         owner.arguments = None
+    elif name == "pop":
+        forget_contents(owner)
     return value
 
 

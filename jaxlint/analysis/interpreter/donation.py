@@ -100,7 +100,7 @@ def share_marks(source: Frame, target: Frame) -> None:
 
 def _may_be_replaced(frame: Frame, gone: Donated) -> bool:
     node = gone.argument.node
-    return type(node) is not cst.Attribute or frame.session.stores[node.attr.value] > gone.stores
+    return type(node) is not cst.Attribute or variables.stores_along(frame, node) > gone.stores
 
 
 def _donations(frame: Frame, value: Value) -> Iterator[Donated]:

@@ -19,6 +19,7 @@ from jaxlint.analysis.interpreter import (
     effects,
     escapes,
     first_pass,
+    forgetting,
     iteration,
     passes,
     protocols,
@@ -67,6 +68,7 @@ Comprehension = cst.ListComp | cst.SetComp | cst.GeneratorExp | cst.DictComp
 def execute_for(frame: Frame, node: cst.For) -> bool:
     iterable = _iterable(frame, node.iter)
     loop = _loop_over(frame, node, node.iter, iterable)
+    forgetting.note_loop(frame, node, iterable)
 
     def one_pass() -> bool:
         assignments.assign(frame, node.target, _next_item(frame, iterable, loop), loop.header)

@@ -7,7 +7,9 @@ from jaxlint.analysis.interpreter import (
     attributes,
     constants,
     containers,
+    effects,
     escapes,
+    forgetting,
     host,
 )
 from jaxlint.analysis.interpreter.frame import Frame
@@ -143,7 +145,9 @@ def _getattr(frame: Frame, callee: Imported, call: Call) -> Value:
 def _setattr(frame: Frame, callee: Imported, call: Call) -> Value:
     name = constant_of(key := call.value(1))
     if not isinstance(name, str):
-        attributes.store_by_name(frame, call.value(0), constants.each_key(frame, key), call.place)
+        for each in constants.each_key(frame, key):
+            effects.note_write(frame, call.value(0), each, UNKNOWN, call.place)
+        forgetting.forget(frame, call.value(0), getattr(key, "each_of", None) or None)
         frame.session.tally.refusals += frame.session.is_whole_program  # It may swap any part.
         return escapes.call_unknown(frame, call)
     attributes.store(frame, call.value(0), name, call.value(2), call.place, call.place)

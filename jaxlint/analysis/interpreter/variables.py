@@ -99,12 +99,20 @@ def donated_at(frame: Frame, node: cst.CSTNode) -> Donated | None:
 
 
 def use_donated(frame: Frame, node: cst.CSTNode, donated: Donated) -> Value:
-    is_rebound = isinstance(node, cst.Attribute) and (
-        frame.session.stores[node.attr.value] > donated.stores
-    )
+    is_rebound = stores_along(frame, node) > donated.stores
     if donated.region.root is frame.region.root and not is_rebound:
         frame.record(DonatedUsed(frame.at(node), donated))
     return donated.value
+
+
+def stores_along(frame: Frame, node: cst.CSTNode | None) -> int:
+    """How often other functions have assigned the global, or any attribute, in a chain."""
+    root, *attributes = (dotted(node) or "").split(".")
+    return sum(frame.session.stores[name] for name in (_outer(root), *attributes))
+
+
+def _outer(name: str) -> str:
+    return f"<outer {name}>"
 
 
 def donate_argument(frame: Frame, call: Call, argument: Argument, donated: Donated) -> None:
@@ -122,7 +130,7 @@ def donate_argument(frame: Frame, call: Call, argument: Argument, donated: Donat
             traits.member(owner.cls, attribute), Descriptor
         ):
             return  # A property may give another value next time.
-        donated.stores = frame.session.stores[attribute]
+    donated.stores = stores_along(frame, expression)
     frame.session.has_donated = True
     variables = frame.scope.variables
     gone = {value, *_trees_in(value)} - {UNKNOWN}
@@ -165,6 +173,7 @@ def bind(frame: Frame, name: str, value: Value, place: Place) -> None:
     if scope.outer_names and name in scope.outer_names:
         scope.variables.pop(name, None)
         scope = scope.outer_names[name]
+        frame.session.stores[_outer(name)] += 1
         frame.session.tally.effects += 1
         escapes.escape(frame, value, place, "outer-variable", scope.born)
         effects.note_write(frame, scope, name, value, place)

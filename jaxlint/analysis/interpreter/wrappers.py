@@ -19,7 +19,7 @@ from jaxlint.analysis.interpreter import (
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call, Passed
-from jaxlint.analysis.model.classes import Class
+from jaxlint.analysis.model.classes import Class, Instance
 from jaxlint.analysis.model.events import FlowCalled, WrapperCalled, WrapperMade
 from jaxlint.analysis.model.lattice import fingerprint, traced_among
 from jaxlint.analysis.model.layouts import divide, function_in, layout_of, listed
@@ -37,6 +37,7 @@ from jaxlint.analysis.model.values import (
     Partial,
     Sequence,
     Step,
+    Unknown,
     Value,
     Wrapped,
     constant_of,
@@ -226,10 +227,19 @@ def _trace_or_reuse(frame: Frame, event: WrapperCalled) -> Value:
     if earlier:
         effects.note_reuse(frame, earlier.captures, call)
     for each in event.passed if row.updates_arguments else ():
+        _write_back(each.argument.value, entering[each.slot].value)
         if each.slot in cached.updates:
             effects.note_new_weights(frame, each.argument.value, call.place)
             trace.updated_arguments.append(each.argument.value)
     return cached.result
+
+
+def _write_back(module: Value, copy: Value) -> None:
+    """The arrays that the trace has assigned to its copy of a module."""
+    if isinstance(module, Instance) and isinstance(copy, Instance):
+        for name, value in copy.attributes.items():
+            if is_traced(value) and value is not module.attributes.get(name):
+                module.attributes[name] = Unknown()
 
 
 def _output_refs(frame: Frame, kernel: Wrapped, inputs: int) -> list[Argument]:

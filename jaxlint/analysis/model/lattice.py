@@ -99,7 +99,9 @@ def join(a: Value, b: Value, depth: int = MAX_NESTING) -> Value:
         entries = None
         if a.items is not None and b.items is not None and a.items.keys() == b.items.keys():
             entries = {key: join(held, b.items[key], depth - 1) for key, held in a.items.items()}
-        return Dict(a.place, a.born, entries) if a.born.root is b.born.root else UNKNOWN
+        either_one = (*(a.stands_for or (a,)), *(b.stands_for or (b,)))[-MAX_ITEMS:]
+        joined = Dict(a.place, a.born, entries, stands_for=either_one)
+        return joined if a.born.root is b.born.root else UNKNOWN
     if isinstance(a, Instance) and isinstance(b, Instance) and depth:
         return _join_instances(a, b, depth)
     if isinstance(a, Counting) and isinstance(b, Counting):  # With a progress bar, and without.
@@ -308,6 +310,8 @@ def forget_contents(container: Sequence | Dict) -> None:
         container.among = ()
     else:
         container.newest_jit = None
+        for each in container.stands_for:
+            forget_contents(each)
 
 
 def hashable_key(value: Value | None) -> object:

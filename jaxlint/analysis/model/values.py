@@ -213,7 +213,7 @@ class Donated(Value):
     jitted: Wrapped
     region: Region
     stores: int = 0
-    """For an attribute, how often others had assigned one of its name by then."""
+    """How often others had assigned a part of its chain of names by then."""
     kept_in: Region | None = None
     """For a name that shares the buffer only on some paths: the branch that made it so."""
 
@@ -323,6 +323,8 @@ class Dict(Object):
     arguments: list[Argument] | None = None
     newest_jit: tuple[Value, Wrapped] | None = None
     """The last key and entry stored, if that is a jit. A cache reads it back by the same key."""
+    stands_for: tuple[Dict, ...] = ()
+    """Those of which it is one, and which a change to it may therefore reach."""
     is_open: bool = False
     """Whether a function fills it, which other files may call too, as for a registry."""
 

@@ -231,7 +231,10 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
         yield Reason.UNTAKEN_BRANCH
     if mutability.compiles_afresh(analysis.project, rebinding.function, by_new_jit):
         yield Reason.COMPILES_AFRESH
-    is_once = not rebinding.is_update and _only_sets_up(analysis, rebinding.function)
+    is_a_step = rebinding.is_update and (
+        rebinding.statement.setting.loop or rebinding.function.owner
+    )
+    is_once = not is_a_step and _only_sets_up(analysis, rebinding.function)
     yield Reason.SET_ONCE if is_once else Reason.UP_TO_CALLERS
 
 
