@@ -200,8 +200,8 @@ _PYTHON_DRAWS = """betavariate choice choices expovariate gammavariate gauss get
     uniform"""
 _SCIPY_DISTRIBUTIONS = """bernoulli beta binom cauchy expon gamma laplace lognorm
     multivariate_normal norm poisson t truncnorm uniform"""
-OWN_SEED = 3, "random_state"
-"""Given this, which comes no earlier by position, SciPy leaves the state of the process alone."""
+SEED_PARAMETER = 3, "random_state"
+"""Of SciPy's draws: its earliest position, and its name. With a seed, a draw repeats itself."""
 
 HOST_RANDOM = (
     within("numpy.random", f"{_NUMPY_DRAWS} {_LEGACY_NUMPY_DRAWS} ranf sample")

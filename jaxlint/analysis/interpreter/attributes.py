@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import libcst as cst
 
-from jaxlint.analysis.index import imports, mutability
-from jaxlint.analysis.index.facts import Group
+from jaxlint.analysis.index import imports
 from jaxlint.analysis.interpreter import (
     arrays,
     constants,
@@ -16,6 +15,7 @@ from jaxlint.analysis.interpreter import (
     donation,
     effects,
     escapes,
+    forgetting,
     host,
     instances,
     loose_parts,
@@ -30,7 +30,7 @@ from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import call_with
 from jaxlint.analysis.model.classes import Class, Instance, Super
-from jaxlint.analysis.model.lattice import holds_arrays, join, named
+from jaxlint.analysis.model.lattice import children, holds_arrays, join, named
 from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import (
     FALSE,
@@ -54,7 +54,6 @@ from jaxlint.analysis.model.values import (
     Wrapped,
     constant,
     identity_of,
-    is_traced,
     is_unknown,
 )
 from jaxlint.analysis.syntax.fragments import Place
@@ -128,7 +127,7 @@ def attribute(frame: Frame, owner: Value, name: str, place: Place) -> Value:
         value = modules.imported_member(frame.session, owner.name, name)
         if (
             frame.region.keepers
-            and isinstance(value, Scalar | Array)
+            and isinstance(value, Scalar | Array | Unknown)
             and (scope := _scope_of(frame, owner))
         ):
             effects.note_read(frame, scope, name, value, place)
@@ -289,22 +288,16 @@ def _may_be_converted(frame: Frame, stand_in: Instance, name: str, value: Value)
     is_numpy = isinstance(value, Array) and value.library == "numpy"
     if not (is_numpy or isinstance(value, Sequence)):
         return False
-    if is_numpy and not stand_in.traced and traits.flattening(stand_in.cls) != "leaf":
-        return True  # It is a leaf, which any trace around the method converts.
-    subclasses = stand_in.cls.subclasses
-    methods = (frame.session.block_of(m.definition) for each in subclasses for m in each.methods)
-    assigned = (mutability.assigned_attributes(frame.session.project, m) for m in methods if m)
-    return any(name in each.members for each in subclasses) or any(name in n for n in assigned)
+    if is_numpy and not stand_in.traced and name in traits.leaf_fields(stand_in.cls):
+        return True  # Any trace around the method converts it.
+    return name in instances.set_by_subclasses(frame.session, stand_in.cls)
 
 
 def _changeable(frame: Frame, instance: Instance, name: str, value: Value) -> Value:
     """What methods may have set since. Whatever that is, it stays so until it is set again."""
-    if isinstance(value, Sequence | Dict) and not value.items:
-        place, session = instance.cls.place, frame.session
-        cls = session.modules[place.filename].file.block_at(place.span)
-        later = mutability.rebindings(session.project, cls, name)
-        if all(isinstance(each.statement.value, Group) for each in later):  # Just another such.
-            return value
+    is_empty = isinstance(value, Sequence | Dict) and not value.items
+    if is_empty and instances.is_only_replaced_alike(frame.session, instance.cls, name):
+        return value
     unknown = Unknown(value.annotation if is_unknown(value) else None)
     return frame.session.part(instance, name, unknown) if instance.is_stand_in else UNKNOWN
 
@@ -364,8 +357,8 @@ def store(
     if isinstance(owner, Imported) and (scope := _scope_of(frame, owner)):
         effects.note_write(frame, scope, name, value, target)
         old = modules.imported_member(frame.session, owner.name, name)
-        is_for_good = frame.region.kind == "module"
-        scope.variables[name] = named(value if is_for_good else join(old, value))
+        is_a_setting = frame.region.kind == "module" and isinstance(value, Scalar)
+        scope.variables[name] = value if is_a_setting else forgetting.forgotten(old)
     elif isinstance(owner, Function) and name == "__signature__":
         owner.advertises = UNKNOWN
     elif isinstance(owner, Class):
@@ -415,12 +408,14 @@ def _store_on_instance(
 
 
 def _as_stored(cls: Class, name: str, value: Value) -> Value:
-    """A field's converter, or a hook of the class or its library, may store something else."""
-    if not isinstance(value, Array | Sequence | Dict) or is_traced(value):
-        return value
+    """A field's converter, or the class's library, may store something else."""
+    is_a_list = isinstance(value, Sequence) and value.kind == "list"
+    is_a_container = is_a_list or isinstance(value, Dict)
+    is_numpy = isinstance(value, Array) and value.library == "numpy"
     field = traits.fields(cls).get(name)
-    if (field and not field.is_plain) or traits.member(cls, "__setattr__"):
+    if field and not field.is_plain and (is_a_container or is_numpy):
         return Unknown()
-    if any(base.freezes for base in cls.library_bases) and not isinstance(value, Array):
-        return replace(value, kind="tuple") if isinstance(value, Sequence) else Unknown()
-    return value
+    if not (is_a_container and any(base.freezes for base in cls.library_bases)):
+        return value
+    is_flat = not any(isinstance(each, Sequence | Dict) for each in children(value))
+    return replace(value, kind="tuple") if isinstance(value, Sequence) and is_flat else Unknown()

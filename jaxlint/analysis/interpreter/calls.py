@@ -19,7 +19,6 @@ from jaxlint.analysis.interpreter import (
     derivatives,
     descriptors,
     donation,
-    effects,
     escapes,
     forgetting,
     functions,
@@ -102,8 +101,6 @@ def evaluate_call(frame: Frame, node: cst.Call) -> Value:
     result = _call_member(frame, node, func, owner)
     if func.attr.value == MERGING_METHOD:
         donation.note_change(frame, owner)
-        if type(func.value) is cst.Attribute and func.value.attr.value == "__dict__":
-            forgetting.forget(frame, variables.peek(frame, func.value.value))
     return result
 
 
@@ -111,7 +108,8 @@ def _call_member(frame: Frame, node: cst.Call, func: cst.Attribute, owner: Value
     name = func.attr.value
     if name in COMMON_METHODS or name in TAKING_OUT:
         frame.session.forget_parts(owner, has_grown=name == "append")
-    frame.session.stores[effects.CONTENT] += name == VALUE_SETTER
+    if name == VALUE_SETTER:
+        frame.session.stores["value"] += 1
     if name == "append" and is_unknown(owner):
         growth.note_on_unknown(frame, func.value, owner, declared.is_a_list(frame, owner))
     if name in _ONLY_OF_ARRAYS:
@@ -124,6 +122,8 @@ def _call_member(frame: Frame, node: cst.Call, func: cst.Attribute, owner: Value
     if isinstance(owner, Instance) and owner.is_stand_in and is_unknown(callee):
         callee = stored_jits.as_callee(frame, owner, name, callee)
     call = _gather(frame, node, callee)
+    if name == MERGING_METHOD and type(func.value) is cst.Attribute:
+        _note_update_of_attributes(frame, func.value, call)
     if callee is UNKNOWN:
         if isinstance(owner, Instance) and (
             got := networks.call_inherited(frame, owner, name, call)
@@ -139,6 +139,14 @@ def _call_member(frame: Frame, node: cst.Call, func: cst.Attribute, owner: Value
     if is_unknown(callee):
         keys.consume_out_of_sight(frame, name, call)
     return call_value(frame, callee, call)
+
+
+def _note_update_of_attributes(frame: Frame, receiver: cst.Attribute, call: Call) -> None:
+    """`x.__dict__.update(...)`."""
+    if receiver.attr.value == "__dict__":
+        given = containers.entries_of(frame, call.value(0)) if call.positional else {}
+        names = None if given is None or call.is_open else [*given, *call.keywords]
+        forgetting.forget(frame, variables.peek(frame, receiver.value), names)
 
 
 def _gather(frame: Frame, node: cst.Call, callee: Value = UNKNOWN) -> Call:

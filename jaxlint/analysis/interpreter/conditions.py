@@ -245,7 +245,8 @@ def _speculative_arms(frame: Frame, node: cst.BaseExpression) -> set[int]:
         left, right = (_speculative_arms(frame, each) for each in (node.left, node.right))
         needs_both = int(type(node.operator) is cst.Or)
         return (left & right) | ((left | right) & {needs_both})
-    if type(node) is cst.Name or _may_ask_for_the_phase(node):
+    is_a_setting = type(node) is cst.Name or (frame.region.traced and dotted(node))
+    if is_a_setting or _may_ask_for_the_phase(node):
         default = _default_of(_look_at(frame, node))
         return set() if default is UNSET else {int(bool(default))}
     if type(node) is not cst.Comparison or dotted(node.comparisons[0].comparator) != "None":

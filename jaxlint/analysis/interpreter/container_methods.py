@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from jaxlint.analysis.interpreter import (
@@ -33,6 +34,7 @@ from jaxlint.analysis.model.values import (
     UNKNOWN,
     UNSET,
     Array,
+    Counting,
     Dict,
     Scalar,
     Sequence,
@@ -53,6 +55,8 @@ _READING = frozenset({"count", "index", "keys"})
 
 
 def call_container_method(frame: Frame, owner: Sequence | Dict, name: str, call: Call) -> Value:
+    if isinstance(owner, Dict) and name == "items" and owner.arguments == []:
+        return Counting(0)  # No keywords were given.
     if isinstance(owner, Dict) and name in ("items", "values"):
         values = None if owner.items is None else list(owner.items.values())
         if frame.region.keepers and values and all(map(is_number, values)):
@@ -167,8 +171,7 @@ def set_item(frame: Frame, owner: Sequence | Dict, key: Any, value: Value, place
         owner.is_open |= owner.born.kind == "module" and frame.region.activation.kind == "call"
         effects.note_write(frame, owner, key, value, place)
         counters.note_store(frame, owner, key, (owner.items or {}).get(key), value)
-        for other in (each for each in owner.stands_for if each.items is not None):
-            other.items, other.arguments = {**(other.items or {}), key: Unknown()}, None
+        _forget_entry(owner.stands_for, key)
         if owner.items is not None:
             owner.items[key] = _after_a_store(frame, owner, owner.items.get(key), value)
             owner.arguments = None
@@ -240,8 +243,14 @@ def _look_up(frame: Frame, owner: Dict, name: str, call: Call) -> Value:
         del owner.items[key]
         owner.arguments = None
     elif name == "pop":
-        forget_contents(owner)
+        _forget_entry((owner, *owner.stands_for), key)
     return value
+
+
+def _forget_entry(dicts: Iterable[Dict], key: Any) -> None:
+    for each in dicts:
+        if each.items is not None:
+            each.items[key], each.arguments = Unknown(), None
 
 
 def call_tree_method(frame: Frame, tree: Array, name: str, call: Call) -> Value | None:

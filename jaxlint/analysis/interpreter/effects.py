@@ -91,8 +91,16 @@ def note_reuse(frame: Frame, captures: Iterable[Capture], call: Call) -> None:
     changes = filter(None, (sizes.size_of(each.value) for each in call.arguments))
     if not any(each.keeps_changing or not each.source.values for each in changes):
         for each in captures:
+            if each.keeper.trace and _has_other_shapes(each.keeper.trace.call, call):
+                continue
             if each.changed_at and not _is_set_alike_on_each_pass(frame, each, call):
                 frame.record(StaleCall(each.place, replace(each), call))
+
+
+def _has_other_shapes(earlier: Call, later: Call) -> bool:
+    pairs = ((a.value, b.value) for a, b in zip(earlier.arguments, later.arguments, strict=False))
+    shapes = ((a.shape, b.shape) for a, b in pairs if isinstance(a, Array) and isinstance(b, Array))
+    return any(a and b and None not in a + b and a != b for a, b in shapes)
 
 
 def _is_set_alike_on_each_pass(frame: Frame, read: Capture, call: Call) -> bool:

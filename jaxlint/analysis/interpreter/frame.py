@@ -117,7 +117,7 @@ class Session:
     active: list[Function] = field(default_factory=list)
     applied: list[Applied] = field(default_factory=list)
     stores: Counter[str] = field(default_factory=Counter)
-    """How often an attribute of each name was assigned out of a donating function's sight."""
+    """How often each attribute or outer variable was assigned, unseen by a donating function."""
     untraced: set[tuple[Value | None, object]] = field(default_factory=set)
     """The parts of traced trees of unknown structure that were given a Python value."""
     used_keys: set[Value | None] = field(default_factory=set)

@@ -170,14 +170,8 @@ def _note_program(frame: Frame, trace: Trace) -> None:
     session, call = frame.session, trace.call
     key = frame.region.root, call.place, trace.function, session.tally.cache_clearings
     first = session.programs.setdefault(key, trace)
-    if first is not trace and not _has_other_shapes(first.call, call):
+    if first is not trace:
         effects.note_reuse(frame, first.captures.values(), call)
-
-
-def _has_other_shapes(earlier: Call, later: Call) -> bool:
-    pairs = ((a.value, b.value) for a, b in zip(earlier.arguments, later.arguments, strict=False))
-    shapes = ((a.shape, b.shape) for a, b in pairs if isinstance(a, Array) and isinstance(b, Array))
-    return any(a and b and None not in a + b and a != b for a, b in shapes)
 
 
 def _operands(

@@ -69,7 +69,7 @@ def call_host_function(frame: Frame, name: str, call: Call) -> Value | None:
 
 
 def _has_its_own_seed(name: str, call: Call) -> bool:
-    position, keyword = host.OWN_SEED
+    position, keyword = host.SEED_PARAMETER
     return name.startswith("scipy.") and bool(call.is_open or call.argument(position, keyword))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from jaxlint.analysis.index import mutability
+from jaxlint.analysis.index.facts import Group
 from jaxlint.analysis.interpreter import escapes
 from jaxlint.analysis.interpreter.frame import Frame, Session
 from jaxlint.analysis.model import traits
@@ -55,6 +56,24 @@ def assigned_attributes(session: Session, cls: Class) -> tuple[frozenset[str], f
                 later |= set() if block.name in (*CONSTRUCTORS, "setup") else names
         cls.assigned = frozenset(ever), frozenset(later)
     return cls.assigned
+
+
+def set_by_subclasses(session: Session, cls: Class) -> frozenset[str]:
+    """The attributes that those in sight define or assign."""
+    count, names = cls.overridden
+    for subclass in cls.subclasses[count:]:
+        blocks = filter(None, (session.block_of(each.definition) for each in subclass.methods))
+        assigned = (mutability.assigned_attributes(session.project, each) for each in blocks)
+        names = names.union(subclass.members, *assigned)
+    cls.overridden = len(cls.subclasses), names
+    return names
+
+
+def is_only_replaced_alike(session: Session, cls: Class, name: str) -> bool:
+    """Whether methods assign nothing but displays and comprehensions to an attribute."""
+    block = session.modules[cls.place.filename].file.block_at(cls.place.span)
+    later = mutability.rebindings(session.project, block, name)
+    return all(isinstance(each.statement.value, Group) for each in later)
 
 
 def build(frame: Frame, instance: Instance) -> None:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from jaxlint.analysis.interpreter import donation, effects, escapes, keys, tracers
+from jaxlint.analysis.interpreter import donation, effects, escapes, forgetting, keys, tracers
 from jaxlint.analysis.interpreter.frame import Applied, Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Call
 from jaxlint.analysis.model.classes import Instance
-from jaxlint.analysis.model.lattice import MAX_NESTING, is_all_traced, leaves, traced_among
+from jaxlint.analysis.model.lattice import is_all_traced, traced_among
 from jaxlint.analysis.model.scopes import WEIGHTS
 from jaxlint.analysis.model.values import (
     UNKNOWN,
@@ -84,15 +84,8 @@ def call_inherited(frame: Frame, module: Instance, name: str, call: Call) -> Val
         is_init = any(each.is_init for each in frame.session.applied[-1:])
         return Unknown(default=constant(PHASE_METHODS[name] != is_init))
     if name == ATTRIBUTE_SETTER and traits.guards_state(module.cls):
-        _forget_attributes(module, call.keywords.keys())
+        forgetting.forget_in_parts(frame, module, call.keywords.keys())
     return None
-
-
-def _forget_attributes(module: Instance, names: Set[str], depth: int = MAX_NESTING) -> None:
-    module.attributes.update({name: Unknown() for name in names & module.attributes.keys()})
-    for part in (leaf for held in module.attributes.values() for leaf in leaves(held)):
-        if isinstance(part, Instance) and depth:
-            _forget_attributes(part, names, depth - 1)
 
 
 def note_run(frame: Frame, module: Instance | LibraryObject, call: Call) -> None:

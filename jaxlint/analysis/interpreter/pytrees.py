@@ -53,8 +53,9 @@ def note_new_fields(instance: Instance, fields: Mapping[str, Value]) -> None:
 def note_new_parts(frame: Frame, tree: Value, parts: Mapping[Any, Value]) -> None:
     """The same for a traced tree of unknown structure."""
     if is_traced(tree) and not tree.is_single:
-        plain = (key for key, value in parts.items() if isinstance(value, Scalar))
-        frame.session.untraced.update((identity_of(tree), key) for key in plain)
+        slots = {(identity_of(tree), key): value for key, value in parts.items()}
+        frame.session.untraced -= slots.keys()
+        frame.session.untraced |= {slot for slot in slots if isinstance(slots[slot], Scalar)}
 
 
 def is_untraced(frame: Frame, tree: Value, key: object) -> bool:

@@ -147,7 +147,8 @@ def _setattr(frame: Frame, callee: Imported, call: Call) -> Value:
     if not isinstance(name, str):
         for each in constants.each_key(frame, key):
             effects.note_write(frame, call.value(0), each, UNKNOWN, call.place)
-        forgetting.forget(frame, call.value(0), getattr(key, "each_of", None) or None)
+        possible = key.each_of if isinstance(key, Scalar) else ()  # Even under a test.
+        forgetting.forget(frame, call.value(0), possible or None)
         frame.session.tally.refusals += frame.session.is_whole_program  # It may swap any part.
         return escapes.call_unknown(frame, call)
     attributes.store(frame, call.value(0), name, call.value(2), call.place, call.place)

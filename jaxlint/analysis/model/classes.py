@@ -60,6 +60,8 @@ class Class(Object):
     """What a method other than the constructor puts into an attribute, where that was asked."""
     stand_in: Instance | None = None
     assigned: tuple[frozenset[str], frozenset[str]] | None = None
+    overridden: tuple[int, frozenset[str]] = (0, frozenset())
+    """How many of its subclasses have been read, and the attributes that those set."""
     looked_up: set[str] = field(default_factory=set)
     """The names that have been read from it, or from an instance of it."""
 
