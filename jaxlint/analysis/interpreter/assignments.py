@@ -5,7 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from jaxlint.analysis.interpreter import (
-    attributes,
+    attribute_stores,
     container_methods,
     containers,
     counters,
@@ -119,7 +119,7 @@ def assign(frame: Frame, target: cst.CSTNode, value: Value, statement: Place) ->
         frame.session.stores[target.attr.value] += not frame.scope.has_paths
         _hold_path(frame, target, value)
         owner = variables.peek(frame, target.value)
-        attributes.store(frame, owner, target.attr.value, value, frame.at(target), statement)
+        attribute_stores.store(frame, owner, target.attr.value, value, frame.at(target), statement)
         pytrees.note_new_parts(frame, owner, {target.attr.value: value})
         donation.note_change(frame, owner)
         if is_unknown(owner) and frame.region.staged:

@@ -125,10 +125,8 @@ def _call_member(frame: Frame, node: cst.Call, func: cst.Attribute, owner: Value
     if name == MERGING_METHOD and type(func.value) is cst.Attribute:
         _note_update_of_attributes(frame, func.value, call)
     if callee is UNKNOWN:
-        if isinstance(owner, Instance) and (
-            got := networks.call_inherited(frame, owner, name, call)
-        ):
-            return got
+        if answer := networks.call_inherited(frame, owner, name, call):
+            return answer
         if name in ("replace", "_replace"):
             return copies.replaced(frame, owner, call)
         if name == "create" and isinstance(owner, Class):

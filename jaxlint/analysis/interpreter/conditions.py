@@ -8,7 +8,7 @@ from typing import Any
 
 import libcst as cst
 
-from jaxlint.analysis.interpreter import first_pass, numbers, tracers, variables
+from jaxlint.analysis.interpreter import first_pass, numbers, speculation, tracers
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.classes import Class
 from jaxlint.analysis.model.events import Consumer, Syntax
@@ -32,7 +32,6 @@ from jaxlint.analysis.model.values import (
     Value,
     Wrapped,
     constant,
-    constant_of,
     is_traced,
     is_unknown,
 )
@@ -46,9 +45,7 @@ from jaxlint.analysis.syntax.names import (
     only_steps,
     walk,
 )
-from jaxlint.knowledge.state import PHASE_FUNCTIONS, PHASE_METHODS
 
-_PHASE_TESTS = {name.rpartition(".")[2] for name in (*PHASE_FUNCTIONS, *PHASE_METHODS)}
 _BOUNDS: dict[type, Callable[[Any, Any], Any]] = {
     **dict.fromkeys((cst.GreaterThan, cst.GreaterThanEqual), max),
     **dict.fromkeys((cst.LessThan, cst.LessThanEqual), min),
@@ -189,7 +186,7 @@ def execute_if(frame: Frame, node: cst.If) -> bool:
         ):
             unset = int(type(operator) is cst.IsNot)
             arms[unset] = partial(_run_with_none, frame, name, arms[unset])
-    speculative = _speculative_arms(frame, node.test)
+    speculative = speculation.untaken_arms(frame, node.test)
     return fork(frame, frame.at(node), arms, speculative, first_pass.later_arm(frame, node))
 
 
@@ -201,10 +198,9 @@ def _run_with_none(frame: Frame, name: str, arm: Callable[[], bool]) -> bool:
     held = scope.variables[name]
     hidden: dict[str, tuple[Value, Value]] = {name: (held, constant(None))}
     if is_traced(held) and held.option:  # Nothing has been worked out from it then.
-        made = (
-            (n, v) for n, v in scope.variables.items() if is_traced(v) and v.option is held.option
-        )
-        hidden = {other: (value, Unknown()) for other, value in made} | hidden
+        for other, value in scope.variables.items():
+            if is_traced(value) and value.option is held.option:
+                hidden.setdefault(other, (value, Unknown()))
     scope.variables.update({each: stand_in for each, (_, stand_in) in hidden.items()})
     is_alive = arm()
     for path in (scope.variables, *frame.breaks, *frame.continues, *frame.exits):
@@ -237,50 +233,11 @@ def _declares_modules(frame: Frame, node: cst.If) -> bool:
     return isinstance(flag, Imported) and flag.name.dotted == "typing.TYPE_CHECKING"
 
 
-def _speculative_arms(frame: Frame, node: cst.BaseExpression) -> set[int]:
-    """Those that need a value to be None, or to differ from its default, with no sign of it."""
-    if type(node) is cst.UnaryOperation and type(node.operator) is cst.Not:
-        return {1 - arm for arm in _speculative_arms(frame, node.expression)}
-    if type(node) is cst.BooleanOperation:
-        left, right = (_speculative_arms(frame, each) for each in (node.left, node.right))
-        needs_both = int(type(node.operator) is cst.Or)
-        return (left & right) | ((left | right) & {needs_both})
-    is_a_setting = type(node) is cst.Name or (frame.region.traced and dotted(node))
-    if is_a_setting or _may_ask_for_the_phase(node):
-        default = _default_of(_look_at(frame, node))
-        return set() if default is UNSET else {int(bool(default))}
-    if type(node) is not cst.Comparison or dotted(node.comparisons[0].comparator) != "None":
-        return set()
-    value = variables.look_up(frame, node.left) if type(node.left) is cst.Name else UNKNOWN
-    if constant_of(value) is None:
-        return set()
-    if isinstance(value, Array) and value.option and value.option.argument is None:
-        return set()  # Callers may leave it at its default.
-    if _default_of(value) is None:
-        return {0, 1}
-    return {int(type(node.comparisons[0].operator) in (cst.IsNot, cst.NotEqual))}
-
-
-def _may_ask_for_the_phase(node: cst.BaseExpression) -> bool:
-    name = (dotted(node.func) or "") if type(node) is cst.Call else ""
-    return name.rpartition(".")[2] in _PHASE_TESTS
-
-
-def _look_at(frame: Frame, node: cst.BaseExpression) -> Value:
-    if type(node) is cst.Name:
-        return variables.look_up(frame, node)
-    return frame.aside(frame.fragment, frame.scope).evaluate(node)
-
-
-def _default_of(value: Value) -> object:
-    return constant_of(value.default) if is_unknown(value) else UNSET
-
-
 def evaluate_if(frame: Frame, node: cst.IfExp) -> Value:
     known = test(frame, node.test, "if")
     if known is not None:
         return frame.evaluate(node.body if known else node.orelse)
-    values, speculative = [], _speculative_arms(frame, node.test)
+    values, speculative = [], speculation.untaken_arms(frame, node.test)
     for arm, part in enumerate((node.body, node.orelse)):
         with frame.inside(frame.region.branch(frame.at(node), arm, arm in speculative)):
             values.append(frame.evaluate(part))

@@ -163,17 +163,17 @@ def _items_of(value: Value) -> list[Value] | None:
 
 
 def set_item(frame: Frame, owner: Sequence | Dict, key: Any, value: Value, place: Place) -> None:
-    if isinstance(owner, Dict) and not constants.are_equal(
-        (owner.items or {}).get(key, UNKNOWN), value
-    ):
+    old = (owner.items or {}).get(key) if isinstance(owner, Dict) else None
+    is_same = old is not None and constants.are_equal(old, value)
+    if isinstance(owner, Dict) and not is_same:
         effects.note_write(frame, owner, effects.ALL_ENTRIES, UNKNOWN, place)
     if isinstance(owner, Dict) and key is not UNSET:
         owner.is_open |= owner.born.kind == "module" and frame.region.activation.kind == "call"
         effects.note_write(frame, owner, key, value, place)
-        counters.note_store(frame, owner, key, (owner.items or {}).get(key), value)
+        counters.note_store(frame, owner, key, old, value)
         _forget_entry(owner.stands_for, key)
         if owner.items is not None:
-            owner.items[key] = _after_a_store(frame, owner, owner.items.get(key), value)
+            owner.items[key] = value if is_same else _after_a_store(frame, owner, old, value)
             owner.arguments = None
             return
     items = (
@@ -192,8 +192,7 @@ def set_item(frame: Frame, owner: Sequence | Dict, key: Any, value: Value, place
 
 
 def _after_a_store(frame: Frame, owner: Dict, old: Value | None, value: Value) -> Value:
-    new = constant_of(value)
-    if (new is not UNSET and new == constant_of(old)) or _surely_changes(frame, owner, value):
+    if _surely_changes(frame, owner, value):
         return named(value)
     if is_traced(value) and _is_filled_by_a_loop(frame, owner):
         return value if old is None else join(old, value)

@@ -205,7 +205,8 @@ def _operands(
         values = [
             v if isinstance(v, Function) else tracers.as_traced(frame, v, origin) for v in values
         ]
-    if row.runs == "mapped" or (ARRAY not in receives and not row.carry and not row.is_exclusive):
+    takes_them_whole = ARRAY in receives or row.carry or row.is_exclusive
+    if row.runs == "mapped" or not takes_them_whole:
         values = [tracers.without_shapes(frame, each) for each in values]
     # Keywords that are not understood may be passed on to the function.
     has_more = OPERANDS in receives and bool(call.keywords.keys() - {*row.parameters, "operand"})

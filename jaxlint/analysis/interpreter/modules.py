@@ -31,6 +31,12 @@ def load(session: Session, file: SourceFile) -> Module:
     return session.modules[file.filename]
 
 
+def scope_of(session: Session, module: Imported) -> Scope | None:
+    """None for one that is not the project's."""
+    file = imports.find(session.project, module.name)
+    return load(session, file).scope if file else None
+
+
 def bind_import(session: Session, module: Module, scope: Scope, item: Import) -> None:
     if item.member != "*":
         name = imports.module_name(session.project, module.file.filename, item)

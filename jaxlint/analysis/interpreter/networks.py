@@ -77,8 +77,10 @@ def call_network_function(frame: Frame, name: str, call: Call) -> Value | None:
     return _merge(frame, call) if name in MERGERS else None
 
 
-def call_inherited(frame: Frame, module: Instance, name: str, call: Call) -> Value | None:
+def call_inherited(frame: Frame, module: Value, name: str, call: Call) -> Value | None:
     """A method that it has from its library. None if nothing is known of that one."""
+    if not isinstance(module, Instance):
+        return None
     if name in PHASE_METHODS and any(base.reads_variables for base in module.cls.library_bases):
         frame.session.tally.effects += 1  # Its own arguments do not tell what the method does.
         is_init = any(each.is_init for each in frame.session.applied[-1:])

@@ -291,10 +291,9 @@ def _compare_constants(operation: str, left: Value, right: Value, node: cst.CSTN
         made = right.place.node if isinstance(right, Sequence) and right.place else None
         is_written_here = any(each.comparator is made for each in getattr(node, "comparisons", ()))
         return constants.is_among(left, right) if is_written_here or not is_mutable else None
-    is_about_sameness = operation in ("Is", "IsNot", "Equal", "NotEqual")
-    return (
-        constants.are_equal(left, right) if is_about_sameness and type(left) is Instance else None
-    )
+    if operation in ("Is", "IsNot", "Equal", "NotEqual") and isinstance(left, Instance):
+        return constants.are_equal(left, right)
+    return None
 
 
 def _is_a_host_type(value: Value) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jaxlint.analysis.index.imports import library_named
 from jaxlint.analysis.interpreter import (
-    attributes,
+    attribute_stores,
     constants,
     containers,
     effects,
@@ -151,7 +151,7 @@ def _setattr(frame: Frame, callee: Imported, call: Call) -> Value:
         forgetting.forget(frame, call.value(0), possible or None)
         frame.session.tally.refusals += frame.session.is_whole_program  # It may swap any part.
         return escapes.call_unknown(frame, call)
-    attributes.store(frame, call.value(0), name, call.value(2), call.place, call.place)
+    attribute_stores.store(frame, call.value(0), name, call.value(2), call.place, call.place)
     return UNKNOWN
 
 
