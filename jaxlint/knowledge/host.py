@@ -200,13 +200,14 @@ _PYTHON_DRAWS = """betavariate choice choices expovariate gammavariate gauss get
     uniform"""
 _SCIPY_DISTRIBUTIONS = """bernoulli beta binom cauchy expon gamma laplace lognorm
     multivariate_normal norm poisson t truncnorm uniform"""
+SEEDABLE_DRAWS = frozenset(f"scipy.stats.{name}.rvs" for name in words(_SCIPY_DISTRIBUTIONS))
 SEED_PARAMETER = 3, "random_state"
-"""Of SciPy's draws: its earliest position, and its name. With a seed, a draw repeats itself."""
+"""The seed of those: its earliest position, and its name. With one, a draw repeats itself."""
 
 HOST_RANDOM = (
     within("numpy.random", f"{_NUMPY_DRAWS} {_LEGACY_NUMPY_DRAWS} ranf sample")
     | within("random", _PYTHON_DRAWS)
-    | {f"scipy.stats.{name}.rvs" for name in words(_SCIPY_DISTRIBUTIONS)}
+    | SEEDABLE_DRAWS
     | within("secrets", "choice randbelow randbits token_bytes token_hex token_urlsafe")
     | {"os.urandom", "uuid.uuid1", "uuid.uuid4"}
 )

@@ -21,7 +21,7 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
         # Of nested loops, report the one that takes the count over the limit.
         is_over = event.times < _MANY_COPIES <= copies
         if place and is_over and (certainty := weigh(place, about_unrolling(analysis, event))):
-            trace = event.region.compiled.trace if event.region.compiled else None
+            trace = event.region.jit_trace
             called_at = trace.call.place if trace and not trace.call.is_supposed else None
             usually = " by default" if event.is_by_default else ""
             yield finding(

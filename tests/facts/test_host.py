@@ -232,6 +232,6 @@ def test_no_jax_array_comes_out_of_a_function_of_the_host(name, tmp_path):
     assert not any(isinstance(each, jax.Array) for each in jax.tree.leaves(result))
 
 
-@each(name for name in host.HOST_RANDOM if name.startswith("scipy."))
+@each(host.SEEDABLE_DRAWS)
 def test_scipy_repeats_a_draw_that_has_its_own_seed(name):
     assert not draws_vary(functools.partial(resolve(name), **{host.SEED_PARAMETER[1]: 0}))

@@ -139,18 +139,17 @@ def _stores(project: Project, block: Block) -> dict[Term, list[Statement]]:
 
 def shapes_a_draw(project: Project, sites: list[CallSite], is_size: Callable[[Term], bool]) -> bool:
     """Whether one of the calls draws an array whose shape holds two different ones of the sizes."""
-    for site in sites:
-        for name in KEY_CONSUMERS.keys() & library_names(resolve(project, site.callee, site.block)):
-            shape = site.argument(CONCRETE_PARAMETERS.get(name, {}).get("shape"), "shape")
-            if isinstance(shape, Group) and len(set(filter(is_size, shape.parts))) > 1:
-                return True
-    return False
+    shapes = (shape for site in sites for shape in _shapes_drawn(project, site))
+    return any(isinstance(s, Group) and len(set(filter(is_size, s.parts))) > 1 for s in shapes)
 
 
 def fills_a_table_of_shapes(project: Project, site: CallSite, loop: LoopFacts) -> bool:
     """`for name, shape in shapes.items(): weights[name] = normal(key, shape)`."""
-    names = KEY_CONSUMERS.keys() & library_names(resolve(project, site.callee, site.block))
-    shapes = (site.argument(CONCRETE_PARAMETERS.get(n, {}).get("shape"), "shape") for n in names)
     targets = (use.statement.target for use in uses_in(project, site.block).get(site, ()))
     is_filed = any(isinstance(each, Item) and each.key in loop.targets for each in targets)
-    return is_filed and any(each in loop.targets for each in shapes)
+    return is_filed and any(each in loop.targets for each in _shapes_drawn(project, site))
+
+
+def _shapes_drawn(project: Project, site: CallSite) -> list[Term]:
+    names = KEY_CONSUMERS.keys() & library_names(resolve(project, site.callee, site.block))
+    return [site.argument(CONCRETE_PARAMETERS.get(n, {}).get("shape"), "shape") for n in names]

@@ -64,9 +64,10 @@ def any_of(answers: Iterable[bool | None]) -> bool | None:
 
 def each_key(frame: Frame, key: Value) -> tuple[str, ...]:
     """All the strings that a loop over a dict makes it, unless a test picks among them."""
+    if not (isinstance(key, Scalar) and key.each_of):
+        return ()
     current = next((each for each in frame.region.outward() if each.loop), None)
-    is_for_all = current is not None and not frame.region.may_be_skipped(current)
-    return key.each_of if isinstance(key, Scalar) and is_for_all else ()
+    return key.each_of if current and not frame.region.may_be_skipped(current) else ()
 
 
 def call_text_method(text: Scalar, name: str, call: Call) -> Value | None:

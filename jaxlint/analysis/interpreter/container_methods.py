@@ -107,10 +107,14 @@ def _default_list(owner: Sequence | Dict, call: Call) -> Value:
     return Sequence(call.place, owner.born, "list", None, has_shrunk=True) if is_a_list else UNKNOWN
 
 
+def _is_local(frame: Frame, owner: Dict) -> bool:
+    """Other code may have filled a module's dict, or one that an earlier entry has made."""
+    return owner.born.root is frame.region.root and owner.born.kind != "module"
+
+
 def _keys_of(frame: Frame, owner: Dict, call: Call) -> Value:
     names = tuple(owner.items or ())
-    is_local = owner.born.root is frame.region.root and owner.born.kind != "module"
-    if not (is_local and names and all(type(each) is str for each in names)):
+    if not (_is_local(frame, owner) and names and all(type(each) is str for each in names)):
         return UNKNOWN
     return Sequence(call.place, frame.region, "generator", None, Scalar(str, each_of=names))
 
@@ -181,14 +185,18 @@ def set_item(frame: Frame, owner: Sequence | Dict, key: Any, value: Value, place
     )
     if key is UNSET:
         counters.lose_track(frame, owner)
-    held = [*children(owner), value]
-    is_filled = _is_filled_by_a_loop(frame, owner) and not is_number(owner.element)
-    element = join_all(held) if is_filled and all(map(is_traced, held)) else UNKNOWN
+    element = _any_entry(frame, owner, value) if isinstance(owner, Dict) else UNKNOWN
     forget_contents(owner)
-    if isinstance(owner, Dict):
-        owner.element = element
+    owner.element = element
     if isinstance(owner, Sequence) and type(key) is int and -len(items) <= key < len(items):
         items[key], owner.items = named(value), items
+
+
+def _any_entry(frame: Frame, owner: Dict, added: Value) -> Value:
+    """Once its keys are lost. A `defaultdict` of numbers has entries that were never stored."""
+    held = [*children(owner), added]
+    are_tracers = all(map(is_traced, held)) and not is_number(owner.element)
+    return join_all(held) if are_tracers and _is_filled_by_a_loop(frame, owner) else UNKNOWN
 
 
 def _after_a_store(frame: Frame, owner: Dict, old: Value | None, value: Value) -> Value:
@@ -199,7 +207,7 @@ def _after_a_store(frame: Frame, owner: Dict, old: Value | None, value: Value) -
     return UNKNOWN
 
 
-def _is_filled_by_a_loop(frame: Frame, owner: Sequence | Dict) -> bool:
+def _is_filled_by_a_loop(frame: Frame, owner: Dict) -> bool:
     """In the trace that made it, and under no branch, whose other arm would see the store too."""
     is_local = owner.born.traced is not None and owner.born.traced is frame.region.traced
     return is_local and all(each.kind != "branch" for each in frame.region.outward(owner.born))
@@ -230,8 +238,7 @@ def _append(frame: Frame, owner: Sequence, added: Value) -> None:
 
 def _look_up(frame: Frame, owner: Dict, name: str, call: Call) -> Value:
     key = hashable_key(call.value(0))
-    is_local = owner.born.root is frame.region.root and owner.born.kind != "module"
-    if owner.items is None or key is UNSET or not is_local:
+    if owner.items is None or key is UNSET or not _is_local(frame, owner):
         if name == "pop":
             forget_contents(owner)
         return UNKNOWN

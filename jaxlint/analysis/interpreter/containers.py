@@ -143,4 +143,5 @@ def birth_of_key(frame: Frame, parts: Iterable[Value]) -> Region | None:
     for part in (leaf for each in parts for leaf in leaves(each)):
         fresh = new_identity(part, by_equality=True)
         births.add(fresh.born if fresh else numbers.pass_that_renews(frame, part))
-    return next((each for each in frame.region.outward() if each in births), None)
+    around = frame.region.outward() if any(births) else ()
+    return next((each for each in around if each in births), None)

@@ -101,8 +101,7 @@ def lose_track(frame: Frame, holder: Value, depth: int = _DEEPEST) -> None:
 
 def _has_one_update(frame: Frame, holder: Instance, name: Hashable) -> bool:
     """Whether the class assigns the attribute in just one place, besides its constructor."""
-    place, session = holder.cls.place, frame.session
-    cls = session.modules[place.filename].file.block_at(place.span)
+    session, cls = frame.session, frame.session.block_of_class(holder.cls)
     return len([*mutability.rebindings(session.project, cls, str(name))]) == 1
 
 

@@ -70,7 +70,7 @@ def capture(
 
 def note_iteration(frame: Frame, items: Value) -> None:
     """A jit goes through a list. One that is given containers too may be traced for each length."""
-    trace = frame.region.compiled.trace if frame.region.compiled else None
+    trace = frame.region.jit_trace
     if not (trace and isinstance(items, Sequence) and items.kind == "list"):
         return
     given = (each.argument.value for each in trace.passed)
@@ -90,10 +90,9 @@ def note_reuse(frame: Frame, captures: Iterable[Capture], call: Call) -> None:
     """A call finds the program of an earlier one, unless a new size has it traced anew."""
     changes = filter(None, (sizes.size_of(each.value) for each in call.arguments))
     if not any(each.keeps_changing or not each.source.values for each in changes):
-        for each in captures:
-            if each.keeper.trace and _has_other_shapes(each.keeper.trace.call, call):
-                continue
-            if each.changed_at and not _is_set_alike_on_each_pass(frame, each, call):
+        for each in (read for read in captures if read.changed_at):
+            is_traced_anew = each.keeper.trace and _has_other_shapes(each.keeper.trace.call, call)
+            if not (is_traced_anew or _is_set_alike_on_each_pass(frame, each, call)):
                 frame.record(StaleCall(each.place, replace(each), call))
 
 
@@ -249,8 +248,8 @@ def note_new_weights(frame: Frame, module: Value, place: Place) -> None:
         return
     frame.session.tally.effects += 1
     note_write(frame, module, WEIGHTS, UNKNOWN, place)
-    if frame.region.compiled and frame.region.compiled.trace:
-        frame.region.compiled.trace.updated.add(module)
+    if frame.region.jit_trace:
+        frame.region.jit_trace.updated.add(module)
 
 
 def _may_be_temporary(holder: LibraryObject | Instance, call: Call) -> bool:

@@ -201,7 +201,7 @@ class _Entries:
     def _enter_stored_jits(self, cls: Class) -> None:
         """So do those that an inherited constructor stores."""
         session = self.session
-        block = session.modules[cls.place.filename].file.block_at(cls.place.span)
+        block = session.block_of_class(cls)
         if relevance.inherits_a_jit(session.project, block):
             instances.build(session.frame_at(cls.place), instance := instances.stand_in(cls))
             for held in list(instance.attributes.values()):

@@ -60,7 +60,7 @@ def _example(frame: Frame, annotation: Place, scope: Scope) -> Value | None:
 
 def note_text(frame: Frame, tracer: Array, place: Place) -> None:
     """At `place`, a tracer is compared with a string. A number may be too, as with "auto"."""
-    trace = frame.region.compiled.trace if frame.region.compiled else None
+    trace = frame.region.jit_trace
     function = function_in(trace.jitted) if trace and trace.jitted else None
     if not (trace and trace.jitted and function and function is frame.function):
         return

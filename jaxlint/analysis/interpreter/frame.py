@@ -172,6 +172,9 @@ class Session:
         if not is_fixed and (identity := identity_of(owner)):
             self.parts.pop(identity, None)
 
+    def block_of_class(self, cls: Class) -> Block:
+        return self.modules[cls.place.filename].file.block_at(cls.place.span)
+
     def block_of(self, definition: Definition) -> Block | None:
         """What the index knows of a function."""
         file = self.modules[definition.filename].file

@@ -69,8 +69,7 @@ def call_host_function(frame: Frame, name: str, call: Call) -> Value | None:
 
 
 def _has_its_own_seed(name: str, call: Call) -> bool:
-    position, keyword = host.SEED_PARAMETER
-    return name.startswith("scipy.") and bool(call.is_open or call.argument(position, keyword))
+    return name in host.SEEDABLE_DRAWS and bool(call.is_open or call.argument(*host.SEED_PARAMETER))
 
 
 def check_for_tracers(frame: Frame) -> Value:

@@ -71,8 +71,7 @@ def set_by_subclasses(session: Session, cls: Class) -> frozenset[str]:
 
 def is_only_replaced_alike(session: Session, cls: Class, name: str) -> bool:
     """Whether methods assign nothing but displays and comprehensions to an attribute."""
-    block = session.modules[cls.place.filename].file.block_at(cls.place.span)
-    later = mutability.rebindings(session.project, block, name)
+    later = mutability.rebindings(session.project, session.block_of_class(cls), name)
     return all(isinstance(each.statement.value, Group) for each in later)
 
 

@@ -207,7 +207,7 @@ def _is_training(frame: Frame, layer: LibraryObject, call: Call) -> bool:
     is_lent = STREAMS_OPTION in call.keywords
     if STREAMS_OPTION not in layer.parts or is_lent or not _is_switched_on(frame, layer, call):
         return False
-    trace = frame.region.compiled.trace if frame.region.compiled else None
+    trace = frame.region.jit_trace
     return not (trace and trace.reseeds and layer.traced and "rate" in layer.parts)
 
 

@@ -64,8 +64,8 @@ def call_network_function(frame: Frame, name: str, call: Call) -> Value | None:
         for running in frame.session.applied[-1:]:
             running.keys.append(key)
         return key
-    if name == RESEEDER and frame.region.compiled and frame.region.compiled.trace:
-        frame.region.compiled.trace.reseeds = True
+    if name == RESEEDER and frame.region.jit_trace:
+        frame.region.jit_trace.reseeds = True
     if name in UPDATERS:
         effects.note_new_weights(frame, call.value(0), call.place)
         donation.note_change(frame, call.value(0))

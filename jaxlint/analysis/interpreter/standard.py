@@ -90,16 +90,11 @@ def _counter(frame: Frame, callee: Imported, call: Call) -> Value:
 @handles("collections.defaultdict")
 def _defaultdict(frame: Frame, callee: Imported, call: Call) -> Value:
     factory = call.value(0)
-    holds_lists = isinstance(factory, Imported) and factory.name.dotted == "builtins.list"
-    if (
-        isinstance(factory, Imported)
-        and factory.name.dotted in NUMBER_TYPES
-        and frame.region.traced
-    ):
-        entries: dict[str, Value] | None = None if call.arguments[1:] else {}
-        return Dict(call.place, frame.region, entries, Scalar(float) if entries == {} else UNKNOWN)
+    name = factory.name.dotted if isinstance(factory, Imported) else None
+    if name in NUMBER_TYPES and frame.region.traced and len(call.arguments) == 1:
+        return Dict(call.place, frame.region, {}, Scalar(float))
     element = Sequence(call.place, frame.region, "list", None, has_shrunk=True)
-    return Dict(call.place, frame.region, None, element if holds_lists else UNKNOWN)
+    return Dict(call.place, frame.region, None, element if name == "builtins.list" else UNKNOWN)
 
 
 @handles("isinstance")

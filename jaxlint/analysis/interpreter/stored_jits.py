@@ -34,8 +34,7 @@ def as_callee(frame: Frame, owner: Instance, name: str, held: Unknown) -> Value:
 
 
 def _setter(frame: Frame, owner: Instance, name: str) -> Function | None:
-    session, place = frame.session, owner.cls.place
-    cls = session.modules[place.filename].file.block_at(place.span)
+    session, cls = frame.session, frame.session.block_of_class(owner.cls)
     block = mutability.only_maker_of_a_jit(session.project, cls, name)
     method = traits.member(owner.cls, block.name) if block else None
     is_that_one = isinstance(method, Function) and session.block_of(method.definition) is block

@@ -180,6 +180,11 @@ class Region:
         return region
 
     @property
+    def jit_trace(self) -> Trace | None:
+        """That of the outermost jit."""
+        return self.compiled.trace if self.compiled else None
+
+    @property
     def follows_a_derivative(self) -> bool:
         return self.traced is not None and getattr(self.traced.trace, "drops", None) is not None
 

@@ -356,12 +356,11 @@ def _is_fixed_noise(analysis: Analysis, way: Way) -> bool:
 def _builds_layers(analysis: Analysis, way: Way, loop: LoopFacts) -> bool:
     """Whether each pass draws an array with a shape of its own, as a layer's weights have."""
     site = analysis.site_at(way.place)
-    is_over_sizes = isinstance(loop.iterable, CallSite) and loop.iterable.callee in _OVER_SIZES
     if site is None:
         return False
-    varies = dataflow.varying_with(site.block, loop).covers
-    if not is_over_sizes:
+    if not (isinstance(loop.iterable, CallSite) and loop.iterable.callee in _OVER_SIZES):
         return way.is_direct and draws.fills_a_table_of_shapes(analysis.project, site, loop)
+    varies = dataflow.varying_with(site.block, loop).covers
     if way.is_direct:
         return draws.shapes_a_draw(analysis.project, [site], varies)
     helper = analysis.block_of(way.callee)
