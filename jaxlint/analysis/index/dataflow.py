@@ -41,28 +41,32 @@ class Derived:
         self._is_source, self.with_sizes = is_source, with_sizes
         self.variables: set[Term] = set()
         """Names and attribute chains."""
-        pending = [flow for statement in statements for flow in flows(statement)]
+        pending, readers = [], dict[Term, list[Term]]()
+        for target, value in (flow for statement in statements for flow in flows(statement)):
+            for term in self._ingredients(value):
+                if is_source(term):
+                    pending.append(target)
+                    break
+                if _is_path(term):
+                    readers.setdefault(term, []).append(target)
         while pending:
-            before = len(self.variables)
-            waiting = []
-            for target, value in pending:
-                if self.covers(value):
-                    self.variables.add(target)
-                else:
-                    waiting.append((target, value))
-            pending = waiting if len(self.variables) > before else []
+            self.variables.add(variable := pending.pop())
+            pending += readers.pop(variable, ())
 
     def covers(self, term: Term) -> bool:
+        return any(
+            self._is_source(each) or (_is_path(each) and each in self.variables)
+            for each in self._ingredients(term)
+        )
+
+    def _ingredients(self, term: Term) -> Iterator[Term]:
         pending = [term]
         while pending:
-            term = pending.pop()
-            if self._is_source(term) or (_is_path(term) and term in self.variables):
-                return True
+            yield (term := pending.pop())
             if isinstance(term, Block):
-                pending += free_names(term)
+                pending += term.free_names
             elif self.with_sizes or not is_about_structure(term):
                 pending += parts_of(term)
-        return False
 
 
 def _is_path(term: Term) -> bool:
@@ -83,16 +87,6 @@ def flows(statement: Statement) -> Iterator[tuple[Term, Term]]:
     match value:
         case CallSite(callee=Attribute(owner, method)) if method in _FILLING and _is_path(owner):
             yield owner, Group("computed", value.arguments)
-
-
-def free_names(function: Block) -> set[str]:
-    """The names that a function reads from the blocks around it."""
-    found: set[str] = set()
-    for block in function.inward():
-        for statement in block.body.statements:
-            names = (term for term in subterms(statement.value) if isinstance(term, str))
-            found.update(n for n in names if function not in block.binder(n).outward())
-    return found
 
 
 def sources(term: Term, block: Block) -> set[str]:
@@ -158,7 +152,7 @@ def takes_only_the_result(later: CallSite, earlier: CallSite) -> bool:
             return variables is results
         if _is_path(term) and term in variables:
             return True
-        parts = free_names(term) if isinstance(term, Block) else parts_of(term)
+        parts = term.free_names if isinstance(term, Block) else parts_of(term)
         return not is_about_structure(term) and any(draws_on(each, variables) for each in parts)
 
     statements = later.block.body.statements

@@ -35,6 +35,7 @@ class _Read(NamedTuple):
     extent: Extent
 
 
+@remembered(False)
 def feeds_the_host(project: Project, site: CallSite) -> bool:
     """Whether the function that makes a call goes on to read its result, or to keep it."""
     block = site.block

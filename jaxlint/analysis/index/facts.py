@@ -177,6 +177,7 @@ class Block:
     returns: Term = None
     read_body: Callable[[Block], Body] | None = None
     known_body: Body | None = None
+    known_free_names: frozenset[str] | None = None
 
     @property
     def body(self) -> Body:
@@ -184,6 +185,18 @@ class Block:
             assert self.read_body is not None
             self.known_body, self.read_body = self.read_body(self), None
         return self.known_body
+
+    @property
+    def free_names(self) -> frozenset[str]:
+        """The names that it reads from the blocks around it."""
+        if self.known_free_names is None:
+            found: set[str] = set()
+            for block in self.inward():
+                terms = (term for each in block.body.statements for term in subterms(each.value))
+                names = {term for term in terms if isinstance(term, str)}
+                found.update(n for n in names if self not in block.binder(n).outward())
+            self.known_free_names = frozenset(found)
+        return self.known_free_names
 
     @property
     def owner(self) -> Block | None:

@@ -37,8 +37,19 @@ def in_loop(project: Project, block: Block, loop: LoopFacts, with_sizes: bool) -
 
 def in_callee(project: Project, function: Block, site: CallSite, outer: Turnover) -> Turnover:
     given = {each.name: argument_for(function, each.name, site) for each in function.parameters}
-    changed, new = (set[Term](n for n in given if each.covers(given[n])) for each in outer)
-    return _following(project, function.body.statements, changed, new, outer.data.with_sizes)
+    changed, new = (frozenset(n for n in given if each.covers(given[n])) for each in outer)
+    return _from_parameters(project, function, changed, new, outer.data.with_sizes)
+
+
+@remembered(None)
+def _from_parameters(
+    project: Project,
+    function: Block,
+    changed: frozenset[str],
+    new: frozenset[str],
+    with_sizes: bool,
+) -> Turnover:
+    return _following(project, function.body.statements, {*changed}, {*new}, with_sizes)
 
 
 def _following(
