@@ -9,6 +9,9 @@ _MODULES = {
     "jax.random": words("jax._src.random"),
     "jax.tree_util": words("jax._src.tree_util"),
 }
+_ARRAY_CLASSES = within("jax.numpy jax.interpreters.xla", "DeviceArray") | within(
+    "jax.random", "KeyArray PRNGKeyArray"
+)
 
 ALIASES = {
     **{
@@ -19,5 +22,6 @@ ALIASES = {
     },
     **dict.fromkeys(within("jax jax.api jax.util jax._src.util", "partial"), "functools.partial"),
     **dict.fromkeys(within("jax jax.tree_util", "tree_multimap"), "jax.tree_util.tree_map"),
+    **dict.fromkeys(_ARRAY_CLASSES, "jax.Array"),
     **{f"jax.tree_{each}": f"jax.tree_util.tree_{each}" for each in words("flatten structure")},
 }

@@ -577,12 +577,16 @@ def test_an_annotation_gives_the_items_of_a_list_their_class():
 
 def test_old_and_private_names_mean_what_the_public_ones_do():
     source = """
-        from jax import jit, partial
+        from jax import jit, numpy as np, partial
         from jax._src.lax.control_flow import scan
 
         @partial(jit, static_argnums=1)
         def clip(x, limit):
             return x if x < limit else limit  # expect: JIT401
+
+        @partial(jit, static_argnums=0)
+        def double(x: np.DeviceArray):  # expect: JIT102
+            return 2 * x
 
         for _ in range(100):
             scan(lambda total, x: (total + x, None), 0, [1])  # expect: JIT303

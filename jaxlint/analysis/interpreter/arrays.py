@@ -51,7 +51,7 @@ from jaxlint.knowledge.derivatives import DIFFERENTIABLE_FUNCTIONS, DIFFERENTIAB
 from jaxlint.knowledge.keys import DROPOUTS, FOLDERS, KEY_CONSUMERS, KEY_MAKERS, SEEDERS, SELECTORS
 from jaxlint.knowledge.libraries import NUMBER_RANGES
 from jaxlint.knowledge.objects import MAY_GIVE_A_NUMBER, NEED_A_TRACE
-from jaxlint.knowledge.sizes import SIZE_KEEPING_METHODS
+from jaxlint.knowledge.sizes import COUNTING_FUNCTIONS, SIZE_KEEPING_METHODS
 
 
 def call_array_function(frame: Frame, name: str, call: Call) -> Value | None:
@@ -232,6 +232,8 @@ def check_concrete_parameters(frame: Frame, name: str, call: Call) -> bool:
         value = call.value(position or 0, keyword)
         if isinstance(value, Array) and value.shape == ():
             parameters[keyword] = position
+    if name in COUNTING_FUNCTIONS and len(call.arguments) == len(call.positional) == 1:
+        parameters = {"stop": 0}  # Whatever its signature calls the first.
     return check_parameters(frame, call, parameters, Consumer("function", name))
 
 
