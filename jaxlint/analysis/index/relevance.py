@@ -118,7 +118,8 @@ def choose(project: Project, file: SourceFile) -> Chosen | None:
 
 def may_fail_under_a_trace(project: Project, function: Block) -> bool:
     """Whether it may need an array's value, or keep an array in its cache."""
-    if hierarchy.traced_inputs(project, function) or eagerness.reads_arrays(project, function):
+    reads_arrays = (eagerness.reads_arrays(project, each) for each in function.inward())
+    if hierarchy.traced_inputs(project, function) or any(reads_arrays):
         return True
     return is_memoised(project, function) and bool(reach(project, function) & Effect.MAKES_ARRAYS)
 

@@ -221,8 +221,7 @@ class _Entries:
         stack = layers(decorated)
         if function in stack and any(isinstance(v, Wrapped) and v.wrapper.cache for v in stack):
             return
-        if rows:
-            self.plain.append(function)
+        self.plain.append(function)
         _call(self.session, function)
 
     def _enter_under_trace(self, function: Function) -> None:
