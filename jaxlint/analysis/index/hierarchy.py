@@ -122,7 +122,7 @@ def match(project: Project, use: Use, receivers: Symbols, cls: Block) -> Match |
     is_unknown = all(isinstance(each, Argument) for each in receivers)
     method = use.block.method if receivers and isinstance(receivers[0], Block) else None
     is_own_class = method and receivers == (method.owner,) and use.block.is_self(use.term.owner)
-    if method and is_own_class and _runs_for(project, method, cls):
+    if method and is_own_class and runs_for(project, method, cls):
         receivers = (*receivers, cls)  # The `cls` of a class method may be a subclass.
     found = _match_typed(project, receivers, cls, name) or _match_mixin(project, use, cls, name)
     if found or not is_unknown or name in COMMON_METHODS or name in ARRAY_METHODS:
@@ -133,15 +133,21 @@ def match(project: Project, use: Use, receivers: Symbols, cls: Block) -> Match |
     return "by-name" if _is_the_only_one(project, use, cls, name) else None
 
 
-def _runs_for(project: Project, method: Block, cls: Block) -> bool:
-    """Whether a class inherits a method, or overrides it only by methods that call `super()`."""
+def runs_for(project: Project, method: Block, cls: Block) -> bool:
+    """Whether a class inherits a method, or overrides it only by methods that call it."""
     for ancestor in lineage(project, cls):
-        own = next((each for each in ancestor.body.children if each.name == method.name), None)
-        if own is method:
+        if ancestor is method.owner:
             return True
-        if own and not any(site.callee == "super" for site in own.body.calls):
+        own = next((each for each in ancestor.body.children if each.name == method.name), None)
+        if own and not any(_may_call_the_base(site, method.name) for site in own.body.calls):
             return False
     return False
+
+
+def _may_call_the_base(site: CallSite, name: str) -> bool:
+    """`super()`, or `Base.name(self)`."""
+    is_named = isinstance(site.callee, Attribute) and site.callee.name == name
+    return site.callee == "super" or (is_named and site.block.is_self(site.argument(0, "self")))
 
 
 def _match_typed(project: Project, receivers: Symbols, cls: Block, name: str) -> Match | None:

@@ -11,7 +11,7 @@ from jaxlint.analysis.index import hierarchy
 from jaxlint.analysis.index.callers import Caller
 from jaxlint.analysis.index.facts import Attribute, Block, CallSite
 from jaxlint.analysis.index.project import Project
-from jaxlint.analysis.index.symbols import Instance, lineage, resolve
+from jaxlint.analysis.index.symbols import Instance, resolve
 from jaxlint.knowledge.python import CONSTRUCTORS
 
 
@@ -20,31 +20,35 @@ def can_end_in(project: Project, function: Block, calls: Sequence[Caller]) -> bo
     if len(calls) < 2 or calls[-2].block.method is None:
         return True  # No object is `self` across the last call.
     called = [function, *(each.block for each in calls[:-1])]
-    classes: dict[Block, None] = {}
+    methods: dict[Block, None] = {}
     for block, caller in zip(called, calls, strict=True):
-        if (method := block.method) and method.owner:
-            classes[method.owner] = None
+        if block.method:
+            methods[block.method] = None
         if caller is not calls[-1] and not _is_on_self(caller):
-            classes = {}
-    last, outer = calls[-1], calls[-1].block.method
-    if len(classes) < 2 or last.site is None:
+            methods = {}
+    return can_run(project, calls[-1], [*methods])
+
+
+def can_run(project: Project, caller: Caller, methods: list[Block]) -> bool:
+    """Whether the object for which a call runs the last of the methods can run all of them."""
+    outer, site = caller.block.method, caller.site
+    if len(methods) < 2 or site is None:
         return True
-    if outer and outer.owner and _is_on_self(last):
-        return _share_an_heir(project, [*classes, outer.owner])
-    if called[-1].name not in CONSTRUCTORS:
-        return _may_be_an_heir(project, last.site, [*classes])
-    made = resolve(project, last.site.callee, last.block)
+    if outer and _is_on_self(caller):
+        return _share_an_heir(project, [*methods, outer])
+    if methods[-1].name not in CONSTRUCTORS:
+        return _may_be_an_heir(project, site, methods)
+    made = resolve(project, site.callee, caller.block)
     return not made or any(
-        not isinstance(each, Block) or _descends(project, each, classes) for each in made
+        not isinstance(each, Block) or _runs_all(project, each, methods) for each in made
     )
 
 
-def _may_be_an_heir(project: Project, site: CallSite, classes: list[Block]) -> bool:
-    """Whether the object whose method is called can belong to all of the classes."""
+def _may_be_an_heir(project: Project, site: CallSite, methods: list[Block]) -> bool:
     callee = site.callee
     receivers = resolve(project, callee.owner, site.block) if isinstance(callee, Attribute) else ()
     return not receivers or any(
-        not (isinstance(each, Instance) and each.is_exact) or _descends(project, each.cls, classes)
+        not (isinstance(each, Instance) and each.is_exact) or _runs_all(project, each.cls, methods)
         for each in receivers
     )
 
@@ -57,11 +61,12 @@ def _is_on_self(caller: Caller) -> bool:
     return is_super or caller.block.is_self(callee.owner)
 
 
-def _share_an_heir(project: Project, classes: Sequence[Block]) -> bool:
-    return any(_descends(project, each, classes) for each in classes) or any(
-        _descends(project, each, classes) for each in hierarchy.subclasses(project, classes[0])
+def _share_an_heir(project: Project, methods: Sequence[Block]) -> bool:
+    classes = [each.owner for each in methods if each.owner]
+    return any(_runs_all(project, each, methods) for each in classes) or any(
+        _runs_all(project, each, methods) for each in hierarchy.subclasses(project, classes[0])
     )
 
 
-def _descends(project: Project, heir: Block, classes: Collection[Block]) -> bool:
-    return set(classes) <= set(lineage(project, heir))
+def _runs_all(project: Project, heir: Block, methods: Collection[Block]) -> bool:
+    return all(hierarchy.runs_for(project, each, heir) for each in methods)

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, TypeVar
 
-from jaxlint.analysis.index import contexts, eagerness, hierarchy, options, relevance
+from jaxlint.analysis.index import contexts, eagerness, hierarchy, options, receivers, relevance
 from jaxlint.analysis.index.contexts import Path
 from jaxlint.analysis.index.facts import Block, CallSite, Extent
 from jaxlint.analysis.interpreter import entries, instances
 from jaxlint.analysis.interpreter.frame import Session
 from jaxlint.analysis.interpreter.functions import STEPS_FOR_A_FILE
 from jaxlint.analysis.model import traits
-from jaxlint.analysis.model.classes import Class, Split
+from jaxlint.analysis.model.classes import Class, Instance, Split
 from jaxlint.analysis.model.events import (
     Escaped,
     Event,
@@ -119,7 +119,7 @@ class Analysis:
         return contexts.contexts(self.project, block)
 
     def paths_to(self, event: Event) -> tuple[Path, ...]:
-        """The same, where a caller's options may keep the function from the event."""
+        """The same, where a caller's options, or its overrides, may keep it from the event."""
         root = self.block_of(event.region.root.function) or self.file.module
         site = self.site_at(event.place)
         flags = site.setting.flags if site else ()
@@ -128,7 +128,21 @@ class Analysis:
             if called and called is not root:
                 site = self.site_at(region.place) if region.place else None
                 flags = (site and options.left_open(self.project, site, called, flags)) or ()
-        return contexts.contexts(self.project, root, flags)
+        methods = self._methods_on_self(event.region)
+        return tuple(
+            path
+            for path in contexts.contexts(self.project, root, flags)
+            if not path.calls or receivers.can_run(self.project, path.calls[0], methods)
+        )
+
+    def _methods_on_self(self, region: Region) -> list[Block]:
+        """Those that are running for the `self` of the root, from the innermost out."""
+        calls = [(r.call.value(0), r.function) for r in region.outward() if r.call and r.function]
+        own = calls[-1][0] if calls and calls[-1][1] is region.root.function else None
+        methods = (
+            f for first, f in calls if first is own and isinstance(own, Instance) and f.owner
+        )
+        return [block for block in map(self.block_of, methods) if block and block.owner]
 
     def is_shown_eager(self, region: Region, call: Place) -> bool:
         """Whether the running functions themselves do what only works outside a trace."""
