@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from jaxlint.analysis.index.contexts import Path, repeating_loop, unseen_trace
+from jaxlint.analysis.index.contexts import Path, repeating_loop, unseen_trace, warm_up_of
 from jaxlint.analysis.model.calls import Passed
 from jaxlint.analysis.model.events import Escaped, Event, WrapperCalled
 from jaxlint.analysis.model.layouts import function_in, layout_of
@@ -31,6 +31,7 @@ _VERBS = {
     "handed": "handed to other code",
 }
 _LOOP = "this loop repeats it"
+_WARM_UP = "this call warms nothing up, so the time takes in a compile"
 
 
 def finding(
@@ -133,6 +134,8 @@ def path_notes(analysis: Analysis, path: Path, name: str, to_the_end: bool = Fal
         if caller is path.repeater:
             if loop := repeating_loop(analysis.project, caller):
                 notes.append((analysis.span_in(caller.block, loop.header), _LOOP))
+            if first := warm_up_of(analysis.project, caller):
+                notes.append((analysis.span_in(caller.block, first.extent), _WARM_UP))
             if not to_the_end:
                 break
         name = f"`{caller.block.name}`" if caller.block.name else "the lambda"

@@ -327,7 +327,9 @@ def _order(how: How | Caller) -> tuple[object, ...]:
 
 
 def _replaces(use: Use, call: Use) -> bool:
-    """`f = jit(f)`, and `jit(f) if fast else f`."""
+    """`f = jit(f)`, and `jit(f) if fast else f`, be that written with an early `return`."""
+    if _is_returned_instead(use):
+        return True
     outer = call.parent
     while outer and outer.parent and isinstance(outer.term, CallSite):
         outer = outer.parent
@@ -337,6 +339,16 @@ def _replaces(use: Use, call: Use) -> bool:
         call = outer
     is_named = isinstance(use.term, str | Attribute) and call.parent is None
     return is_named and use.statement.target == use.term
+
+
+def _is_returned_instead(use: Use) -> bool:
+    ends = (each for each in use.block.body.statements if each.kind == "return")
+    early = (s.value for s in ends if s.setting.is_conditional and s is not use.statement)
+    return any(
+        use.term in (each.parts if isinstance(each, Group) else (each,))
+        for each in early
+        if use.statement.setting.is_conditional
+    )
 
 
 def _library_treatment(project: Project, name: str, use: Use, site: CallSite) -> list[How]:

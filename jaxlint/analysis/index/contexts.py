@@ -9,7 +9,15 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from jaxlint.analysis.index import counting, eagerness, exports, hierarchy, imports, options
+from jaxlint.analysis.index import (
+    counting,
+    eagerness,
+    exports,
+    hierarchy,
+    imports,
+    options,
+    waiting,
+)
 from jaxlint.analysis.index.callers import Caller, callers
 from jaxlint.analysis.index.dataflow import runs_over_settings
 from jaxlint.analysis.index.facts import (
@@ -50,7 +58,7 @@ class Path(NamedTuple):
     mode: Mode = "unknown"
     frequency: Frequency = "unknown"
     repeater: Caller | None = None
-    """The call that is repeated, by a loop around it or by the code that it is handed to."""
+    """The call that is repeated: by a loop, by the code that it is handed to, or to time it."""
     role: Role | None = None
     """Set where only the name of the outermost function says that it runs once."""
     is_obscured: bool = False
@@ -62,8 +70,8 @@ class Path(NamedTuple):
 
     @property
     def is_exact(self) -> bool:
-        """Whether no call on it could as well reach another function."""
-        return all(each.match == "exact" for each in self.calls)
+        """Whether no call up to what repeats it could as well reach another function."""
+        return all(each.match == "exact" for each in self._repeated_calls)
 
     @property
     def is_sure(self) -> bool:
@@ -76,8 +84,11 @@ class Path(NamedTuple):
     @property
     def distance(self) -> int:
         """How many outermost functions it leaves before it is repeated, or else before it ends."""
-        calls = self.calls[: self.calls.index(self.repeater) + 1] if self.repeater else self.calls
-        return sum(1 for each in calls if each.leaves_function)
+        return sum(1 for each in self._repeated_calls if each.leaves_function)
+
+    @property
+    def _repeated_calls(self) -> tuple[Caller, ...]:
+        return self.calls[: self.calls.index(self.repeater) + 1] if self.repeater else self.calls
 
 
 def contexts(project: Project, function: Block, flags: tuple[Flag, ...] = ()) -> tuple[Path, ...]:
@@ -259,7 +270,8 @@ def _through(project: Project, caller: Caller, path: Path) -> Path:
         path = path._replace(mode="eager")
     if path.frequency != "unknown":
         return path
-    if caller.how in ("looped", "hosted") or repeating_loop(project, caller):
+    is_looped = caller.how in ("looped", "hosted") or repeating_loop(project, caller)
+    if is_looped or warm_up_of(project, caller):
         return path._replace(frequency="repeated", repeater=caller)
     is_once = caller.how == "memoised" or caller.setting.is_memoised
     is_once = is_once or counting.picks_one_call(project, caller.block, caller.extent.row)
@@ -291,6 +303,12 @@ def repeating_loop(project: Project, caller: Caller) -> LoopFacts | None:
         (loop for loop in loops if not runs_over_settings(project, loop.iterable, caller.block)),
         None,
     )
+
+
+def warm_up_of(project: Project, caller: Caller) -> CallSite | None:
+    """The call before a timed one, which shows that no compile is expected any more."""
+    is_plain = caller.how == "called" and not caller.is_picked
+    return waiting.warm_up_of(project, caller.site) if is_plain and caller.site else None
 
 
 def _pickers(caller: Caller) -> set[Term]:

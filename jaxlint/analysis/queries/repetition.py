@@ -9,7 +9,7 @@ from functools import cached_property
 import libcst as cst
 
 from jaxlint.analysis.index import counting
-from jaxlint.analysis.index.contexts import Path, repeating_loop
+from jaxlint.analysis.index.contexts import Path, repeating_loop, warm_up_of
 from jaxlint.analysis.index.dataflow import counts_passes
 from jaxlint.analysis.index.facts import CallSite, LoopFacts, Once
 from jaxlint.analysis.model.classes import Instance
@@ -75,11 +75,13 @@ class Repeat:
 
     @property
     def is_counted(self) -> bool:
-        """Whether the loop that repeats it counts steps."""
+        """Whether what repeats it does the same work each time, as a loop that counts does."""
         if self.loop:
             return self.loop.is_counted
         caller, project = self.path.repeater if self.path else None, self.analysis.project
         loop = repeating_loop(project, caller) if caller else None
+        if caller and (caller.how == "looped" or warm_up_of(project, caller)):
+            return True
         return bool(caller and loop and counts_passes(project, loop.iterable, caller.block))
 
     @property
