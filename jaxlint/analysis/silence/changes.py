@@ -13,7 +13,7 @@ from jaxlint.analysis.model.regions import Loop, Region
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.repetition import any_happens_once
 from jaxlint.analysis.silence.reasons import Reason, Reasons
-from jaxlint.analysis.silence.repeats import about_eager_cost
+from jaxlint.analysis.silence.repeats import about_eager_cost, about_trials
 
 
 def about_changing_key(analysis: Analysis, event: WrapperCalled, drift: Drift) -> Reasons:
@@ -26,6 +26,7 @@ def about_changing_key(analysis: Analysis, event: WrapperCalled, drift: Drift) -
         yield Reason.MAY_SETTLE
     if drift.source.decided_at:
         yield Reason.UP_TO_THE_DATA
+    yield from about_trials(analysis, drift.loop)
     yield from about_eager_cost(analysis, event)
 
 

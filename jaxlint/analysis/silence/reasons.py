@@ -101,6 +101,8 @@ class Reason(Enum):
     FAR_FROM_THE_LOOP = "many calls lie between it and what may repeat it", "suspect"
     ANOTHER_MODEL = "each call builds its model from the item of its caller's loop", "suspect"
     ONE_RUN = "one compile serves a whole run, and no caller is seen to repeat that", "suspect"
+    FEW_TRIALS = "a test runs it just a few times", "suspect"
+    BOUND_BY_A_PARTIAL = "a `partial` sets the options of this jit, and leaves this one", "suspect"
     MAY_BE_A_REF = "the project makes Variables that change in place, as a `Ref` does", "suspect"
     MAY_COUNT_TRACES = "a general wrapper keeps a tally, as one does to count traces", "suspect"
     SHOWS_NO_VALUE = "it shows no traced value, so once may be enough", "suspect"

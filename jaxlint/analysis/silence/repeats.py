@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
 import libcst as cst
@@ -16,6 +16,7 @@ from jaxlint.analysis.index.callers import (
     jits_methods_by_name,
 )
 from jaxlint.analysis.index.contexts import Path
+from jaxlint.analysis.index.facts import Block
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import (
     Event,
@@ -37,6 +38,8 @@ from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.repetition import Repeat, any_happens_once
 from jaxlint.analysis.silence.reasons import Reason, Reasons
 from jaxlint.analysis.syntax.names import dotted
+
+_FEW_TRIALS = 20
 
 
 def about_eager_cost(analysis: Analysis, event: Event, is_for_users: bool = False) -> Reasons:
@@ -66,6 +69,7 @@ def about_repetition(analysis: Analysis, repeat: Repeat, is_dropped: bool = Fals
         yield Reason.SWEEP
     if analysis.is_in_tests and not (repeat.loop and owner.loop):
         yield Reason.IN_A_TEST
+    yield from about_trials(analysis, repeat.loop)
     if not is_dropped and _is_for_another_file(analysis, repeat):
         yield Reason.OTHER_FILES
     repeater = use.pass_of(repeat.loop)
@@ -104,6 +108,11 @@ def about_repetition(analysis: Analysis, repeat: Repeat, is_dropped: bool = Fals
             yield Reason.NAMED_FOR_ONE_RUN if any(p.role for p in untraced) else Reason.RUNS_ONCE
 
 
+def about_trials(analysis: Analysis, loop: Loop | None) -> Reasons:
+    if analysis.is_in_tests and loop and loop.count and loop.count <= _FEW_TRIALS:
+        yield Reason.FEW_TRIALS
+
+
 def _is_a_fallback(region: Region) -> bool:
     """The `b` of `a or b`, and of `a if a ... else b`, where the variable may well be set."""
     match region.place.node if region.kind == "branch" and region.place else None:
@@ -139,8 +148,15 @@ def _may_be_jitted_by_a_decorator(analysis: Analysis, repeat: Repeat) -> bool:
     """Whether one lies between the control flow and what repeats it."""
     use, path = repeat.use.region, None if repeat.loop else repeat.path
     running = [analysis.block_of(each.function) for each in use.outward(use.pass_of(repeat.loop))]
-    calling = takewhile(lambda each: each is not path.repeater, path.calls) if path else ()
-    for block in filter(None, (*running, *(each.block for each in calling))):
+    return _may_hide_a_jit(analysis, (*running, *(_below_the_loop(path) if path else ())))
+
+
+def _below_the_loop(path: Path) -> list[Block]:
+    return [each.block for each in takewhile(lambda each: each is not path.repeater, path.calls)]
+
+
+def _may_hide_a_jit(analysis: Analysis, outward: Iterable[Block | None]) -> bool:
+    for block in filter(None, outward):
         if eagerness.reads_values(analysis.project, block):
             return False
         if has_unknown_decorator(analysis.project, block):
@@ -171,10 +187,23 @@ def _about_visible_loop(analysis: Analysis, repeat: Repeat) -> Reasons:
         eager = [path for path in paths if path.mode == "eager"]
         is_plain = repeat.is_shown_eager or any(p.is_exact and p.distance <= 2 for p in eager)
         is_plain &= not _is_in_a_layer(analysis, repeat.loop)
+        if _is_unrolled_elsewhere(analysis, repeat):
+            is_plain &= any(_is_surely_repeated(analysis, each) for each in eager)
         if not (eager or repeat.is_shown_eager):
             yield Reason.MAY_BE_TRACED
         elif _is_also_traced(analysis, repeat.owner) and (distance > 2 or not is_plain):
             yield Reason.WRITTEN_FOR_A_TRACE
+
+
+def _is_unrolled_elsewhere(analysis: Analysis, repeat: Repeat) -> bool:
+    """Such a loop goes through the parts of a program, and one eager run compiles each once."""
+    current = repeat.use.region.pass_of(repeat.loop)
+    is_over_parts = repeat.loop is not None and not repeat.loop.counts_steps
+    return bool(current and is_over_parts) and _is_also_traced(analysis, current or repeat.owner)
+
+
+def _is_surely_repeated(analysis: Analysis, path: Path) -> bool:
+    return path.frequency == "repeated" and not _may_hide_a_jit(analysis, _below_the_loop(path))
 
 
 def _is_in_a_layer(analysis: Analysis, loop: Loop | None) -> bool:

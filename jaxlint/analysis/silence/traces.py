@@ -18,7 +18,7 @@ from jaxlint.analysis.model.events import (
 )
 from jaxlint.analysis.model.layouts import function_in, layers
 from jaxlint.analysis.model.regions import Region
-from jaxlint.analysis.model.values import Array, Bound, Function, Option, Scalar
+from jaxlint.analysis.model.values import Array, Bound, Function, Option, Partial, Scalar, Wrapped
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.repetition import happens_once
 from jaxlint.analysis.silence.reasons import Reason, Reasons
@@ -70,7 +70,7 @@ def about_traced_code(analysis: Analysis, event: Event, is_about_option: bool = 
     traces = [region for region in regions if region.trace]
     trace = traces[0].trace if traces else None
     is_supposed = trace is not None and trace.call.is_supposed
-    is_ours = analysis.owns(event.place)
+    is_ours = analysis.owns(event.place) and (trace is None or analysis.owns(trace.place))
     if analysis.is_in_tests and (_is_in_closure(event.region) or not is_ours):
         yield Reason.IN_A_TEST  # Were it a fault, the test would fail by itself.
     inside = regions[regions.index(traces[0]) :] if traces else []
@@ -189,8 +189,14 @@ def about_option(analysis: Analysis, event: Event, option: Option) -> Reasons:
         jitted = option.jitted
         is_offered = jitted.born.kind == "module" or analysis.escapes_of(jitted)
         yield Reason.UP_TO_CALLERS if is_offered else Reason.NO_OTHER_CALLERS
+        if jitted.born.kind != "module" and _binds_keywords(jitted):
+            yield Reason.BOUND_BY_A_PARTIAL
         if _is_a_capture(option):
             yield Reason.CAPTURES
+
+
+def _binds_keywords(jitted: Wrapped) -> bool:
+    return any(isinstance(each, Partial) and each.call.keywords for each in layers(jitted))
 
 
 def _is_a_capture(option: Option) -> bool:

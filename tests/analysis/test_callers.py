@@ -1,0 +1,290 @@
+"""What a function's callers show, where no plain loop does: warm-ups, overrides and tests."""
+
+import pytest
+
+from tests.analysis.linting import assert_marks_are_met, files_of, findings_in
+
+
+def certainties(sources):
+    """Of the findings in the first file."""
+    files = files_of(sources)
+    return [each.certainty for each in findings_in(files, next(iter(files)), certainty="suspect")]
+
+
+BENCHMARK = """
+    import time
+    import jax
+
+    def _run(x, k):
+        return jax.jit(lambda v: v * k)(x)
+
+    def main(x):
+        {}
+        start = time.perf_counter()
+        {}
+        print(time.perf_counter() - start)
+
+    main(1.0)
+"""
+WAITED = "_run(x, 2).block_until_ready()"
+
+
+@pytest.mark.parametrize(
+    ("before", "timed", "expected"),
+    [
+        (WAITED, WAITED, ["proven"]),
+        ("jax.block_until_ready(_run(x, 2))", WAITED, ["proven"]),
+        ("print(_run(x, 2))", WAITED, []),
+        ("pass", WAITED, []),
+        (f"{WAITED}; {WAITED}", "pass", []),
+    ],
+)
+def test_a_timed_call_repeats_its_warm_up(before, timed, expected):
+    assert certainties({"speed.py": BENCHMARK.format(before, timed)}) == expected
+
+
+def test_the_warm_up_is_shown():
+    files = files_of({"speed.py": BENCHMARK.format(WAITED, WAITED)})
+    (found,) = findings_in(files, "/project/speed.py")
+    assert [each.span.start.row for each in found.related if "warms" in each.message] == [9]
+
+
+SAMPLER = """
+    import jax
+
+    class Sampler:
+        def advance(self, x):
+            return self._advance(x)
+
+        def _advance(self, x):
+            return jax.lax.fori_loop(0, 9, lambda i, v: v + x, x)
+
+        @jax.jit
+        def chain(self, x):
+            return self.advance(x)
+"""
+HOST_SAMPLER = """
+    from pkg.sampler import Sampler
+
+    class HostSampler(Sampler):
+        def {}(self, x):
+            return {}
+
+        def chain(self, x):
+            for _ in range(99):
+                x = self.advance(x)
+            return x
+
+    HostSampler().chain(1.0)
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "is_reached"),
+    [
+        ("other", "x", True),
+        ("_advance", "x + 1", False),
+        ("_advance", "super()._advance(x)", True),
+        ("_advance", "Sampler._advance(self, x)", True),
+    ],
+)
+def test_a_loop_does_not_reach_what_its_own_class_overrides(name, body, is_reached):
+    sources = {
+        "pkg/sampler.py": SAMPLER,
+        "pkg/__init__.py": "",
+        "use.py": HOST_SAMPLER.format(name, body),
+    }
+    files = files_of(sources)
+    found = findings_in(files, "/project/pkg/sampler.py")
+    assert any(each.code == "JIT303" for each in found) == is_reached
+
+
+FLOW = """
+    import jax
+
+    def scale(x, k):
+        return jax.lax.cond(k > 0, lambda: x * k, lambda: x)
+"""
+
+
+@pytest.mark.parametrize(("end", "expected"), [("jax.jit(step)", []), ("step", ["proven"])])
+def test_an_early_return_may_be_all_that_makes_a_jit_optional(end, expected):
+    trainer = f"""
+        import jax
+        from core import scale
+
+        def get_step(is_plain):
+            step = scale
+            if is_plain:
+                return step, None
+            return {end}, None
+
+        def main(is_plain):
+            step, _ = get_step(is_plain)
+            for i in range(99):
+                print(float(step(1.0, i)))
+    """
+    assert certainties({"core.py": FLOW, "trainer.py": trainer}) == expected
+
+
+def test_what_calls_a_loop_need_not_be_exact():
+    use = """
+        import jax
+        from core import scale
+
+        fast = jax.jit(scale)
+
+        class Job:
+            def __call__(self):
+                for i in range(99):
+                    scale(1.0, i)
+
+        job = Job()
+        job()
+    """
+    assert certainties({"core.py": FLOW, "use.py": use}) == ["proven"]
+
+
+def test_a_callback_that_a_helper_repeats_is_as_near_as_the_loop():
+    assert_marks_are_met(
+        {
+            "sampler.py": """
+                import jax
+
+                def generate(params, x):
+                    step = jax.jit(lambda v: v * params)  # expect: JIT302
+                    for _ in range(50):
+                        x = step(x)
+                    return x
+            """,
+            "train.py": """
+                from sampler import generate
+
+                def fit(validate, epochs):
+                    for epoch in range(epochs):
+                        validate(epoch)
+
+                def _validate(epoch):
+                    print(generate(epoch, 1.0))
+
+                fit(_validate, 100)
+            """,
+        }
+    )
+
+
+PARTS = """
+    import jax
+
+    def assemble(parts, x):
+        for part in parts:
+            x = x + jax.lax.map(lambda v: v * part.weight, x)
+        return x
+
+    fast = jax.jit(assemble)
+"""
+
+
+@pytest.mark.parametrize(
+    ("use", "is_reported"),
+    [("assemble(parts, 1.0)", False), ("for i in range(99):\n    assemble(parts, i)", True)],
+)
+def test_a_loop_that_a_jit_unrolls_costs_only_if_an_eager_caller_repeats_it(use, is_reported):
+    script = f"from core import assemble\nfrom elsewhere import parts\n{use}\n"
+    assert ("proven" in certainties({"core.py": PARTS, "use.py": script})) == is_reported
+
+
+TRIALS = """
+    import jax
+
+    power = jax.jit(lambda x, n: x**n, static_argnums=1)
+
+    def test_it(x):
+        for i in range({}):
+            jax.jit(lambda v: v + i)(x)
+            power(x, i)
+"""
+
+
+@pytest.mark.parametrize(
+    ("filename", "count", "certainty"),
+    [("test_it.py", 15, "suspect"), ("test_it.py", 500, "proven"), ("run.py", 15, "proven")],
+)
+def test_a_few_trials_in_a_test_are_only_suspects(filename, count, certainty):
+    assert certainties({filename: TRIALS.format(count)}) == [certainty] * 2
+
+
+RUNNER = """
+    import jax
+
+    def run(model, x):
+        return jax.jit(model)(x)
+
+    step = jax.jit(lambda x: x + 1, donate_argnums=0)
+"""
+MISUSE = """
+    import jax.numpy as jnp
+    from runner import run, step
+
+    def test_it(check):
+        x = jnp.ones(2)
+        run(lambda v: 1 if v.sum() > 0 else 2, x)
+        step(x)
+        check(x)
+"""
+
+
+@pytest.mark.parametrize(
+    ("filename", "codes"), [("test_it.py", []), ("it.py", ["JIT302", "JIT401", "JIT406"])]
+)
+def test_a_test_shows_by_itself_what_another_files_jit_raises(filename, codes):
+    files = files_of({filename: MISUSE, "runner.py": RUNNER})
+    assert [each.code for each in findings_in(files, f"/project/{filename}")] == codes
+
+
+OPTIONS = """
+    from functools import partial
+    import jax
+
+    def features(x, *, layer=0, gather=True):
+        return x if gather else -x
+
+    class Evaluator:
+        def __init__(self):
+            self.features = jax.jit({})
+"""
+
+
+@pytest.mark.parametrize(
+    ("jitted", "certainty"), [("features", "latent"), ("partial(features, layer=1)", "suspect")]
+)
+def test_a_partial_is_where_the_options_of_its_jit_are_set(jitted, certainty):
+    assert certainties({"evaluate.py": OPTIONS.format(jitted)}) == [certainty]
+
+
+def test_a_closure_is_traced_by_way_of_the_attribute_that_holds_it():
+    assert_marks_are_met(
+        {
+            "schedules.py": """
+                import jax.numpy as jnp
+
+                def cosine(total):
+                    def rate(step):
+                        done = jnp.minimum(step / total, 1.0)
+                        return 0.0 if done == 1.0 else jnp.cos(done)  # expect: JIT401
+
+                    return rate
+            """,
+            "train.py": """
+                import jax
+                from schedules import cosine
+
+                class Trainer:
+                    def set_up(self, total):
+                        self.rate = cosine(total)
+
+                    def step_function(self):
+                        return jax.jit(lambda x, step: x * self.rate(step))
+            """,
+        }
+    )
