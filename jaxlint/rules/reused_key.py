@@ -21,6 +21,7 @@ _NO_PROMISE = "JAX promises no independence"
 def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
     yield from _used_twice(analysis, weigh)
     yield from _never_advanced(analysis, weigh)
+    yield from _stored_back(analysis, weigh)
 
 
 def _never_advanced(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
@@ -39,6 +40,29 @@ def _never_advanced(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             label=f"`{stored.dropped}` is dropped" if stored.dropped else "reuses the key",
             notes=notes,
             help=f"split it, and store one part as the next `self.{stored.attribute}`",
+            certainty=certainty,
+            claim=Misbehaves("reuses-key"),
+            site=site._replace(other_calls=(event.place.span,)),
+        )
+
+
+def _stored_back(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
+    for stored in stored_keys.stored_back(analysis):
+        event, store = stored.event, stored.store
+        if not (store and (certainty := weigh(store.place, about_stored_key(analysis, stored)))):
+            continue
+        site = trace_site(event.region, event.place, event.subject.code)
+        yield finding(
+            "JIT601",
+            store.place,
+            f"`{store.place.quote}` gets back the key that it held, which has been consumed, "
+            "so the next call draws the same random numbers",
+            label="does not advance",
+            notes=[
+                (event.place, "consumed here"),
+                (stored_keys.returned_at(analysis, store), "returned here as it came"),
+            ],
+            help="return an unused part of its split as the next key",
             certainty=certainty,
             claim=Misbehaves("reuses-key"),
             site=site._replace(other_calls=(event.place.span,)),

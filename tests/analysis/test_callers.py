@@ -288,3 +288,20 @@ def test_a_closure_is_traced_by_way_of_the_attribute_that_holds_it():
             """,
         }
     )
+
+
+def test_a_stored_jit_that_is_called_may_only_have_a_loose_annotation():
+    source = """
+        import jax
+
+        class Executor:
+            def __init__(self):
+                self.prepare = jax.jit(self._prepare, static_argnames="size")
+
+            def _prepare(self, x, size: jax.Array):
+                return x * size
+
+            def run(self, x, request):
+                return self.prepare(x, request.size)
+    """
+    assert certainties({"executor.py": source}) == ["suspect"]

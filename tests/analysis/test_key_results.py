@@ -885,3 +885,31 @@ def test_one_key_for_a_table_of_weights_but_not_for_a_sweep_over_shapes():
                 measure(name, jax.random.normal(key, shape))
     """
     assert_marks_are_met({"net.py": source})
+
+
+STORED_BACK = """
+    import jax
+
+    @jax.jit
+    def _update(params, key):
+        next_key, noise_key = jax.random.split(key)
+        return params + jax.random.normal(noise_key), {}
+
+    class Agent:
+        def update(self):
+            {}
+"""
+STEP = "self.params, self.key = _update(self.params, self.key)"
+
+
+@pytest.mark.parametrize(
+    ("returned", "body"),
+    [
+        ("key", f"{STEP}  # expect: JIT601"),
+        ("next_key", STEP),
+        ("key", f"{STEP}; self.key = jax.random.fold_in(self.key, 1)"),
+        ("next_key", "old = self.key; self.params, _ = _update(0.0, old); self.key = old"),
+    ],
+)
+def test_a_method_may_store_back_the_key_that_it_has_used_up(returned, body):
+    assert_marks_are_met({"agent.py": STORED_BACK.format(returned, body)})

@@ -18,6 +18,7 @@ from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import call_with
 from jaxlint.analysis.model.classes import Class, Instance
+from jaxlint.analysis.model.events import KeyStoredBack
 from jaxlint.analysis.model.lattice import children, join, named
 from jaxlint.analysis.model.values import (
     UNKNOWN,
@@ -84,7 +85,9 @@ def _store_on_instance(
         frame.call(found.setter, call_with(statement, owner, value))
         return
     escapes.escape(frame, value, statement, "attribute", owner.born)
-    frame.session.parts.get(owner, {}).pop(name, None)
+    held = frame.session.parts.get(owner, {}).pop(name, None)
+    if held and held is identity_of(value) and held in frame.session.used_keys:
+        frame.record(KeyStoredBack(target, held, name))
     value = _as_stored(owner.cls, name, value)
     if owner.state != "building":
         effects.note_write(frame, owner, name, value, target)

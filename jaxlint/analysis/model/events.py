@@ -182,6 +182,14 @@ class KeyConsumed(Event):
 
 
 @dataclass(eq=False, slots=True)
+class KeyStoredBack(Event):
+    """An attribute of `self` is assigned the very key that it held, which has been used up."""
+
+    key: Value
+    attribute: str
+
+
+@dataclass(eq=False, slots=True)
 class Waited(Event):
     """The host waits for an array, which it cannot do under a trace."""
 

@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 from jaxlint.analysis.index import dataflow, draws, mutability
 from jaxlint.analysis.index.contexts import Path, repeating_loop
-from jaxlint.analysis.index.facts import Attribute, subterms
+from jaxlint.analysis.index.facts import Attribute, CallSite, subterms
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.classes import Instance
-from jaxlint.analysis.model.events import KeyConsumed
+from jaxlint.analysis.model.events import KeyConsumed, KeyStoredBack, Returned
+from jaxlint.analysis.model.lattice import leaves
 from jaxlint.analysis.model.values import identity_of
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.key_lineage import lineage
+from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.knowledge.keys import INDIRECT_USES
 
 
@@ -25,6 +27,8 @@ class StoredKey(NamedTuple):
     path: Path | None
     """The calls by which a loop steps one object, and feeds the results back."""
     is_set_elsewhere: bool = False
+    store: KeyStoredBack | None = None
+    """Where the method takes it back from a call, as if that had given the next one."""
 
 
 def never_advanced(analysis: Analysis) -> Iterator[StoredKey]:
@@ -42,6 +46,28 @@ def never_advanced(analysis: Analysis) -> Iterator[StoredKey]:
             yield StoredKey(event, name, dropped, next(paths, None))
         elif is_a_use and (left := _left_as_it_was(analysis, event)):
             yield left
+
+
+def stored_back(analysis: Analysis) -> Iterator[StoredKey]:
+    """`loss, self.key = step(self.key)`, where `step` uses the key up and returns it as it was."""
+    for store in (each for each in analysis.events(KeyStoredBack) if analysis.owns(each.place)):
+        uses = lineage(analysis).uses.get(store.key, ())
+        use = next((each for each in uses if each.how not in INDIRECT_USES), None)
+        if use and use.region.root is store.region.root and _is_the_only_step(analysis, store):
+            yield StoredKey(use, store.attribute, None, None, store=store)
+
+
+def _is_the_only_step(analysis: Analysis, store: KeyStoredBack) -> bool:
+    """Whether nothing else in its function sets the attribute, and a call gives the value."""
+    statements = analysis.block_at(store.place).body.statements
+    values = [s.value for s in statements if getattr(s.target, "name", None) == store.attribute]
+    return len(values) == 1 and any(isinstance(each, CallSite) for each in subterms(values[0]))
+
+
+def returned_at(analysis: Analysis, store: KeyStoredBack) -> Place | None:
+    """Where the outermost jit gives the key back."""
+    results = (e for e in reversed(analysis.events(Returned)) if e.region.root is store.region.root)
+    return next((e.place for e in results if store.key in map(identity_of, leaves(e.value))), None)
 
 
 def _left_as_it_was(analysis: Analysis, event: KeyConsumed) -> StoredKey | None:

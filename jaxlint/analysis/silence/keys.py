@@ -109,9 +109,11 @@ def about_stored_key(analysis: Analysis, stored: StoredKey) -> Reasons:
     if site and event.how == "split" and draws.is_folded_later(analysis.project, site):
         yield Reason.FOLDED_LATER
     if stored.path is None:
-        if all(each.frequency in ("once", "tested") for each in paths):
+        is_kept_for_more = stored.store and any(each.role for each in paths)  # Whatever its name.
+        if all(each.frequency in ("once", "tested") for each in paths) and not is_kept_for_more:
             yield Reason.RUNS_ONCE
-        yield Reason.UP_TO_CALLERS if stored.dropped else Reason.MAY_BE_FIXED_NOISE
+        is_meant_to_advance = stored.dropped or stored.store
+        yield Reason.UP_TO_CALLERS if is_meant_to_advance else Reason.MAY_BE_FIXED_NOISE
 
 
 def _gives_a_variable(analysis: Analysis, way: Way) -> bool:

@@ -54,7 +54,9 @@ def about_call(analysis: Analysis, event: Event) -> Reasons:
 def about_expectation(analysis: Analysis, event: KindExpected) -> Reasons:
     """For a call that goes wrong if it passes what the function's own code expects."""
     yield from about_call(analysis, event)
-    if analysis.calls_of(event.jitted) and not isinstance(event.example, Scalar):
+    # A constructor makes its jit once for itself, and once more for the methods that call it.
+    is_called = any(each.wrapped.place == event.jitted.place for each in analysis.jit_calls())
+    if is_called and not isinstance(event.example, Scalar):
         yield Reason.LOOSE_ANNOTATION
     yield Reason.UP_TO_CALLERS
 
