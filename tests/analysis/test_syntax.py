@@ -1,11 +1,13 @@
 """Parsing a file in pieces must lose nothing, and move nothing."""
 
+import ast
 import sys
 
 import libcst as cst
 import pytest
 from libcst.metadata import MetadataWrapper, PositionProvider
 
+from jaxlint.analysis.syntax.dialects import without_generics
 from jaxlint.analysis.syntax.trees import Tree
 from jaxlint.rules import lint
 from tests.analysis.linting import case_files, findings_in, project_of
@@ -74,3 +76,27 @@ def test_what_libcst_refuses_hides_no_finding(statement):
     text = f"import jax\n@jax.jit\ndef f(x):\n    {statement}\n    return float(x)\n"
     (finding,) = findings_in({"/a.py": text}, "/a.py")
     assert (finding.code, finding.span.start.row) == ("JIT402", 5)
+
+
+GENERICS = [
+    "def first[T](items: list[T]) -> T: ...",
+    "class Box[\n    T: (int, str),  # ]\n    *Ts,\n](list[T]): ...",
+    "type Pair[T] = tuple[\n    T, ']'\n]  # Two of them.",
+    "type Name = str; other = 1",
+]
+
+
+@pytest.mark.parametrize("statement", GENERICS)
+def test_generics_are_blanked_out_in_place(statement):
+    text = f"import jax\n{statement}\n@jax.jit\ndef f(x):\n    {BODY}\n"
+    blanked = without_generics(text)
+    assert [*map(len, blanked.replace("\\\n", "\n").split("\n"))] == [*map(len, text.split("\n"))]
+    assert ast.parse(blanked, feature_version=(3, 11)).body[-1].name == "f"
+    (found,) = findings_in({"/project/a.py": text}, "/project/a.py")
+    assert (found.code, found.span.start.row) == ("JIT401", text.count("\n"))
+
+
+@pytest.mark.parametrize("statement", ["def f[1 2](x): ...", "type A = = 1", "class C[T: ..."])
+def test_an_error_among_generics_is_not_blanked_out(statement):
+    files = {"/project/a.py": f"import jax\n{statement}\n"}
+    assert [each.code for each in findings_in(files, "/project/a.py")] == ["JIT001"]

@@ -18,7 +18,8 @@ def clients(project: Project, file: SourceFile, rows: list[int]) -> list[Block]:
     found: dict[Block, None] = {}
     for name in dict.fromkeys(_names_on(project, file, rows)):
         symbols = set(resolve(project, name, file.module))
-        for use in uses.of_symbol(project, symbols, name, file.filename) if symbols else ():
+        users = uses.of_symbol(project, symbols, name, file.filename, skips_tests=True)
+        for use in users if symbols else ():
             functions = [each for each in use.block.outward() if each.kind == "function"]
             if functions and functions[-1].name and not contexts.is_in_tests(project, use.block):
                 found[functions[-1]] = None

@@ -12,6 +12,7 @@ from jaxlint.analysis.index.imports import ModuleName
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import Resolver, Symbol, Symbols, resolve
 from jaxlint.analysis.syntax.outline import Import
+from jaxlint.knowledge.contracts import is_test_file
 from jaxlint.source.areas import occurrences
 
 _MOST_FILES = 300
@@ -61,14 +62,21 @@ def of_variable(project: Project, binder: Block, name: str) -> Iterator[Use]:
             yield use
 
 
-def of_symbol(project: Project, symbols: set[Symbol], name: str, filename: str) -> Iterator[Use]:
-    """Where other files use `name`, which stands for `symbols` at the top of `filename`."""
+def of_symbol(
+    project: Project, symbols: set[Symbol], name: str, filename: str, skips_tests: bool = False
+) -> Iterator[Use]:
+    """Where other files use `name`, which stands for `symbols` at the top of `filename`.
+
+    `skips_tests` spares parsing the files whose path alone shows them to be tests.
+    """
     names, searched = [name], set()
     while names:
         if (word := names.pop()) in searched:
             continue
         searched.add(word)
         for file in imports.files_with(project, word, filename, _MOST_FILES):
+            if skips_tests and is_test_file(file.filename, ()):
+                continue
             items = (item for items in file.outline.imports.values() for item in items)
             renamed = [item.name for item in items if item.member == word != item.name]
             if file.filename.endswith("__init__.py"):

@@ -17,6 +17,9 @@ _Replacement = tuple[int, int, str]
 _TEMPLATE_PREFIX = re.compile(r"(?<!\w)[rR]?([tT])[rR]?\$")
 _BRACKETED_TARGET = re.compile(r"^[ \t]*(\(\s*([\w.]+)\s*\))[ \t]*:", re.MULTILINE)
 _LONE_BACKSLASH = re.compile(r"^[ \t]*(\\)$", re.MULTILINE)
+_GENERIC = re.compile(r"^[ \t]*(?:async[ \t]+)?(?:def|class)[ \t]+\w+[ \t]*(?=\[)", re.MULTILINE)
+_ALIAS = re.compile(r"^[ \t]*(?=type[ \t]+\w+[ \t]*[\[=])", re.MULTILINE)
+_BOUNDARY = re.compile(r"[()\[\]{};#\n]")
 _STRINGS = (cst.ConcatenatedString, cst.FormattedString, cst.TemplatedString)
 
 
@@ -27,6 +30,32 @@ def for_libcst(text: str) -> str:
     found += [(*m.span(1), m[2].ljust(len(m[1]))) for m in _BRACKETED_TARGET.finditer(code)]
     found += [(*m.span(1), " ") for m in _LONE_BACKSLASH.finditer(code)]
     return _replaced(text, found)
+
+
+def without_generics(text: str) -> str | None:
+    """The commonest new syntax, blanked out with no parse of the rest. None if it has no such."""
+    code = masked(text)
+    parameters = [(m.end(), _end_of(code, m.end(), "]")) for m in _GENERIC.finditer(code)]
+    aliases = [(m.end(), _end_of(code, m.end(), ";#\n")) for m in _ALIAS.finditer(code)]
+    found = [(start, end + 1, _blank(text[start : end + 1], "", "")) for start, end in parameters]
+    found += [(start, end, _blank(text[start:end], "(", ")")) for start, end in aliases]
+    blanked = [f"class C{text[start : end + 1]}: pass" for start, end in parameters]
+    blanked += [text[start:end] for start, end in aliases]
+    try:
+        cst.parse_module("\n".join(blanked) + "\n")
+    except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, RecursionError):
+        return None
+    return _replaced(text, found) if found else None
+
+
+def _end_of(code: str, start: int, ends: str) -> int:
+    """Where one of `ends` next leaves no bracket open."""
+    depth = 0
+    for boundary in _BOUNDARY.finditer(code, start):
+        depth += (boundary[0] in "([{") - (boundary[0] in ")]}")
+        if depth <= 0 and boundary[0] in ends:
+            return boundary.start()
+    return len(code)
 
 
 def for_cpython(text: str, module: cst.Module) -> str:

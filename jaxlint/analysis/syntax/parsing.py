@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import warnings
+from contextlib import suppress
 from typing import NamedTuple
 
 from jaxlint.findings import Position
@@ -38,13 +39,16 @@ def parse(text: str) -> Parsed:
         return Parsed(_parse(text))
     except _REFUSALS as error:
         refusal = error if isinstance(error, SyntaxError) else SyntaxError(str(error))
-    from jaxlint.analysis.syntax.dialects import for_cpython  # libcst is slow to import.
+    from jaxlint.analysis.syntax import dialects  # libcst is slow to import.
     from jaxlint.analysis.syntax.trees import Tree
 
+    with suppress(*_REFUSALS):
+        if plain := dialects.without_generics(text):
+            return Parsed(_parse(plain))
     whole = Tree(text)
     if whole.error is None:
         try:
-            return Parsed(_parse(for_cpython(text, whole.module)))
+            return Parsed(_parse(dialects.for_cpython(text, whole.module)))
         except _REFUSALS:
             return Parsed(ast.Module([], []), is_beyond_cpython=True)
     row, column, reason = refusal.lineno or 1, refusal.offset or 1, refusal.msg
