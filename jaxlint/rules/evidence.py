@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from jaxlint.analysis.index.contexts import Path, repeating_loop, unseen_trace, warm_up_of
+from jaxlint.analysis.index.contexts import Path, repeating_loop, unseen_trace
+from jaxlint.analysis.index.warm_ups import warm_up_of
 from jaxlint.analysis.model.calls import Passed
 from jaxlint.analysis.model.events import Escaped, Event, WrapperCalled
 from jaxlint.analysis.model.layouts import function_in, layout_of
@@ -25,6 +26,7 @@ Note = tuple[Place | Span | None, str]
 _MOST_STEPS = 5
 _VERBS = {
     "looped": "called again and again",
+    "stepped": "called again and again",
     "launched": "started",
     "spawned": "started",
     "hosted": "called again and again",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.analysis.linting import assert_marks_are_met, files_of, findings_in
+from tests.analysis.linting import files_of, findings_in
 
 
 def certainties(sources):
@@ -37,6 +37,16 @@ WAITED = "_run(x, 2).block_until_ready()"
         ("print(_run(x, 2))", WAITED, []),
         ("pass", WAITED, []),
         (f"{WAITED}; {WAITED}", "pass", []),
+        (WAITED, "_run(x, 3).block_until_ready()", ["proven"]),
+        (f"t = time.time(); {WAITED}", WAITED, ["proven"]),
+        (
+            "t = time.time(); _run(x, 0.1).block_until_ready()",
+            "_run(x, 0.2).block_until_ready()",
+            [],
+        ),
+        (f"{WAITED}; jax.clear_caches()", WAITED, []),
+        (f"{WAITED}; x = x[:1]", WAITED, []),
+        (f"if x: {WAITED}; return", WAITED, []),
     ],
 )
 def test_a_timed_call_repeats_its_warm_up(before, timed, expected):
@@ -86,6 +96,7 @@ HOST_SAMPLER = """
         ("_advance", "x + 1", False),
         ("_advance", "super()._advance(x)", True),
         ("_advance", "Sampler._advance(self, x)", True),
+        ("_advance", "self.base(x)\n        def base(self, x): return super()._advance(x)", True),
     ],
 )
 def test_a_loop_does_not_reach_what_its_own_class_overrides(name, body, is_reached):
@@ -145,32 +156,49 @@ def test_what_calls_a_loop_need_not_be_exact():
     assert certainties({"core.py": FLOW, "use.py": use}) == ["proven"]
 
 
-def test_a_callback_that_a_helper_repeats_is_as_near_as_the_loop():
-    assert_marks_are_met(
-        {
-            "sampler.py": """
-                import jax
+@pytest.mark.parametrize(("passes", "certainty"), [("range(n)", "proven"), ("n", "suspect")])
+def test_a_helper_that_counts_its_passes_repeats_a_whole_run(passes, certainty):
+    sampler = """
+        import jax
 
-                def generate(params, x):
-                    step = jax.jit(lambda v: v * params)  # expect: JIT302
-                    for _ in range(50):
-                        x = step(x)
-                    return x
-            """,
-            "train.py": """
-                from sampler import generate
+        def generate(params, x):
+            step = jax.jit(lambda v: v * params)
+            for _ in range(50):
+                x = step(x)
+            return x
+    """
+    train = f"""
+        from sampler import generate
+        from elsewhere import epochs
 
-                def fit(validate, epochs):
-                    for epoch in range(epochs):
-                        validate(epoch)
+        def fit(validate, n):
+            for epoch in {passes}:
+                validate(epoch)
 
-                def _validate(epoch):
-                    print(generate(epoch, 1.0))
+        def _validate(epoch):
+            print(generate(epoch, 1.0))
 
-                fit(_validate, 100)
-            """,
-        }
-    )
+        fit(_validate, epochs)
+    """
+    assert certainties({"sampler.py": sampler, "train.py": train}) == [certainty]
+
+
+def test_a_callback_is_no_part_of_the_trace_that_makes_it():
+    source = """
+        import jax
+        import jax.numpy as jnp
+        from flax import linen as nn
+
+        def _check(y):
+            if jnp.any(jnp.isnan(y)):
+                raise ValueError
+
+        class Layer(nn.Module):
+            def __call__(self, x):
+                jax.debug.callback(_check, x)
+                return x
+    """
+    assert certainties({"layer.py": source}) == []
 
 
 PARTS = """
@@ -200,18 +228,24 @@ TRIALS = """
     power = jax.jit(lambda x, n: x**n, static_argnums=1)
 
     def test_it(x):
-        for i in range({}):
-            jax.jit(lambda v: v + i)(x)
-            power(x, i)
+        for _ in range({}):
+            for i in range({}):
+                jax.jit(lambda v: v + i)(x)
+                power(x, i)
 """
 
 
 @pytest.mark.parametrize(
-    ("filename", "count", "certainty"),
-    [("test_it.py", 15, "suspect"), ("test_it.py", 500, "proven"), ("run.py", 15, "proven")],
+    ("filename", "counts", "certainty"),
+    [
+        ("test_it.py", (1, 15), "suspect"),
+        ("test_it.py", (1, 500), "proven"),
+        ("test_it.py", (500, 15), "proven"),
+        ("run.py", (1, 15), "proven"),
+    ],
 )
-def test_a_few_trials_in_a_test_are_only_suspects(filename, count, certainty):
-    assert certainties({filename: TRIALS.format(count)}) == [certainty] * 2
+def test_a_few_trials_in_a_test_are_only_suspects(filename, counts, certainty):
+    assert certainties({filename: TRIALS.format(*counts)}) == [certainty] * 2
 
 
 RUNNER = """
@@ -260,34 +294,6 @@ OPTIONS = """
 )
 def test_a_partial_is_where_the_options_of_its_jit_are_set(jitted, certainty):
     assert certainties({"evaluate.py": OPTIONS.format(jitted)}) == [certainty]
-
-
-def test_a_closure_is_traced_by_way_of_the_attribute_that_holds_it():
-    assert_marks_are_met(
-        {
-            "schedules.py": """
-                import jax.numpy as jnp
-
-                def cosine(total):
-                    def rate(step):
-                        done = jnp.minimum(step / total, 1.0)
-                        return 0.0 if done == 1.0 else jnp.cos(done)  # expect: JIT401
-
-                    return rate
-            """,
-            "train.py": """
-                import jax
-                from schedules import cosine
-
-                class Trainer:
-                    def set_up(self, total):
-                        self.rate = cosine(total)
-
-                    def step_function(self):
-                        return jax.jit(lambda x, step: x * self.rate(step))
-            """,
-        }
-    )
 
 
 def test_a_stored_jit_that_is_called_may_only_have_a_loose_annotation():

@@ -907,6 +907,8 @@ STEP = "self.params, self.key = _update(self.params, self.key)"
     [
         ("key", f"{STEP}  # expect: JIT601"),
         ("next_key", STEP),
+        ("key", f"{STEP}\n        def tick(self): self.key = jax.random.split(self.key)[0]"),
+        ("key", f"{STEP}  # expect: JIT601\n    agent = Agent()\n    while True: agent.update()"),
         ("key", f"{STEP}; self.key = jax.random.fold_in(self.key, 1)"),
         ("next_key", "old = self.key; self.params, _ = _update(0.0, old); self.key = old"),
     ],

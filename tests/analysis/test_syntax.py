@@ -96,7 +96,10 @@ def test_generics_are_blanked_out_in_place(statement):
     assert (found.code, found.span.start.row) == ("JIT401", text.count("\n"))
 
 
-@pytest.mark.parametrize("statement", ["def f[1 2](x): ...", "type A = = 1", "class C[T: ..."])
+@pytest.mark.parametrize(
+    "statement", ["def f[1 2](x): ...", "type A = = 1", "class C[T: ...", "x = (\ntype A = int\n)"]
+)
 def test_an_error_among_generics_is_not_blanked_out(statement):
     files = {"/project/a.py": f"import jax\n{statement}\n"}
-    assert [each.code for each in findings_in(files, "/project/a.py")] == ["JIT001"]
+    (found,) = findings_in(files, "/project/a.py")
+    assert found.message.startswith("syntax error")

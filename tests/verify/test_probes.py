@@ -117,7 +117,7 @@ PROGRAMS = {
                 self.x = jnp.ones(2)
 
             def test_steps(self):
-                for _ in range(5):
+                for _ in range(50):
                     apply(lambda v: v, self.x)
     """,
     "writes": """

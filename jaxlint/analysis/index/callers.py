@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from jaxlint.analysis.index import hierarchy, uses
+from jaxlint.analysis.index.dataflow import counts_passes
 from jaxlint.analysis.index.facts import (
     Attribute,
     Block,
@@ -47,7 +48,8 @@ from jaxlint.knowledge.objects import MAKERS
 How = Literal[
     "called",
     "looped",  # It is given to code that calls it again and again.
-    "hosted",  # The same, and that code is known to run outside any trace.
+    "stepped",  # The same, by a loop that counts its passes.
+    "hosted",  # It is given to code that calls it again and again outside any trace.
     "launched",  # It is given to code that calls it once, outside any trace.
     "spawned",  # The same, in a process of its own.
     "traced",
@@ -388,21 +390,29 @@ def _helper_treatment(project: Project, helper: Block, name: str) -> tuple[How |
     Calls through an attribute in which it stores the parameter stay callers in their own right.
     """
     flow = _Flow(project, helper)
-    pending = [(each, False) for each in flow.follow(uses.of_variable(project, helper, name))]
+    direct = flow.follow(uses.of_variable(project, helper, name))
+    pending: list[tuple[Caller, How | None]] = [(each, None) for each in direct]
     found: dict[How | Caller, None] = {}
     while pending:
-        caller, is_looped = pending.pop()
-        how, block = caller.how, caller.block
-        is_looped |= how == "looped" or any(loop.repeats for loop in caller.setting.loops())
+        caller, looping = pending.pop()
+        how, block, looping = caller.how, caller.block, looping or _looping(project, caller)
         if how in ("traced", "returned"):
             found[how] = None
         elif helper not in block.outward():
             found[caller] = None
-        elif caller.setting.is_memoised and not is_looped:
+        elif caller.setting.is_memoised and not looping:
             found["memoised"] = None
         elif block is helper or block.parent is None:
-            found["looped" if is_looped and how == "called" else how] = None
+            found[looping if looping and how == "called" else how] = None
         else:  # A closure calls it, so it fares as the closure does.
             own = uses_in(project, block.parent).get(block, [])
-            pending += [(each, is_looped) for each in flow.follow(own)]
+            pending += [(each, looping) for each in flow.follow(own)]
     return tuple(found)
+
+
+def _looping(project: Project, caller: Caller) -> How | None:
+    if caller.how in ("looped", "stepped"):
+        return caller.how
+    loops = [each for each in caller.setting.loops() if each.repeats]
+    is_counted = any(counts_passes(project, each.iterable, caller.block) for each in loops)
+    return "stepped" if is_counted else "looped" if loops else None

@@ -16,7 +16,6 @@ from jaxlint.analysis.index import (
     hierarchy,
     imports,
     options,
-    waiting,
 )
 from jaxlint.analysis.index.callers import Caller, callers
 from jaxlint.analysis.index.dataflow import runs_over_settings
@@ -34,6 +33,7 @@ from jaxlint.analysis.index.imports import ModuleName
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.receivers import can_end_in
 from jaxlint.analysis.index.symbols import Made, is_memoised, library_names, resolve, returned_by
+from jaxlint.analysis.index.warm_ups import warm_up_of
 from jaxlint.knowledge import contracts, python
 from jaxlint.knowledge.conventions import Role, role_by_name
 from jaxlint.knowledge.objects import NEED_A_TRACE
@@ -72,6 +72,11 @@ class Path(NamedTuple):
     def is_exact(self) -> bool:
         """Whether no call up to what repeats it could as well reach another function."""
         return all(each.match == "exact" for each in self._repeated_calls)
+
+    @property
+    def is_hosted(self) -> bool:
+        """Whether it leads through a callback, which is no part of any trace around it."""
+        return any(each.how == "hosted" for each in self.calls)
 
     @property
     def is_sure(self) -> bool:
@@ -176,7 +181,7 @@ def _steps(
     elif block.kind == "module":
         yield None, _ending(path, "once")
     elif is_traced_by_contract(project, block) and not _is_only_run_by_a_script(project, block):
-        yield None, path._replace(mode="traced", frequency="unknown")
+        yield None, path if path.is_hosted else path._replace(mode="traced", frequency="unknown")
     elif not may_go_on:
         yield None, path._replace(is_obscured=True)
     else:
@@ -192,7 +197,7 @@ def _steps(
                 leaves_function=_outermost(block) not in caller.block.outward()
             )
             longer = _through(project, caller, _with_options(project, caller, block, path))
-            yield (None if longer.mode == "traced" else caller.block), longer
+            yield (None if caller.how == "traced" else caller.block), longer
         is_named = block.parent is not None and block.parent.kind != "function"
         if _wraps_for_users(project, block) and all(c.how != "memoised" for c in found):
             yield None, _ending(path, "public")
@@ -255,6 +260,8 @@ def _through(project: Project, caller: Caller, path: Path) -> Path:
     path = path._replace(calls=(*path.calls, caller))
     if path.frequency == "unknown" and path.distance > _FARTHEST:
         path = path._replace(is_obscured=True)  # Each call on the way may be conditional.
+    if caller.how == "traced" and path.is_hosted:
+        return path._replace(frequency="tested") if is_in_tests(project, caller.block) else path
     if caller.how == "traced":
         return Path(
             path.calls, "traced", "tested" if is_in_tests(project, caller.block) else "unknown"
@@ -270,7 +277,7 @@ def _through(project: Project, caller: Caller, path: Path) -> Path:
         path = path._replace(mode="eager")
     if path.frequency != "unknown":
         return path
-    is_looped = caller.how in ("looped", "hosted") or repeating_loop(project, caller)
+    is_looped = caller.how in ("looped", "stepped", "hosted") or repeating_loop(project, caller)
     if is_looped or warm_up_of(project, caller):
         return path._replace(frequency="repeated", repeater=caller)
     is_once = caller.how == "memoised" or caller.setting.is_memoised
@@ -303,12 +310,6 @@ def repeating_loop(project: Project, caller: Caller) -> LoopFacts | None:
         (loop for loop in loops if not runs_over_settings(project, loop.iterable, caller.block)),
         None,
     )
-
-
-def warm_up_of(project: Project, caller: Caller) -> CallSite | None:
-    """The call before a timed one, which shows that no compile is expected any more."""
-    is_plain = caller.how == "called" and not caller.is_picked
-    return waiting.warm_up_of(project, caller.site) if is_plain and caller.site else None
 
 
 def _pickers(caller: Caller) -> set[Term]:

@@ -138,16 +138,19 @@ def runs_for(project: Project, method: Block, cls: Block) -> bool:
     for ancestor in lineage(project, cls):
         if ancestor is method.owner:
             return True
-        own = next((each for each in ancestor.body.children if each.name == method.name), None)
-        if own and not any(_may_call_the_base(site, method.name) for site in own.body.calls):
+        is_own = any(each.name == method.name for each in ancestor.body.children)
+        calls = (site for each in ancestor.inward() for site in each.body.calls)
+        if is_own and not any(_calls_the_base(site, method.name) for site in calls):
             return False
     return False
 
 
-def _may_call_the_base(site: CallSite, name: str) -> bool:
-    """`super()`, or `Base.name(self)`."""
-    is_named = isinstance(site.callee, Attribute) and site.callee.name == name
-    return site.callee == "super" or (is_named and site.block.is_self(site.argument(0, "self")))
+def _calls_the_base(site: CallSite, name: str) -> bool:
+    """`super().name()` or `Base.name(self)`. In the override, any `super()` may lead there."""
+    if not (isinstance(site.callee, Attribute) and site.callee.name == name):
+        return site.callee == "super" and getattr(site.block.method, "name", None) == name
+    is_super = isinstance(site.callee.owner, CallSite) and site.callee.owner.callee == "super"
+    return is_super or site.block.is_self(site.argument(0, "self"))
 
 
 def _match_typed(project: Project, receivers: Symbols, cls: Block, name: str) -> Match | None:

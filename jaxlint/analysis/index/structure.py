@@ -6,7 +6,7 @@ from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Extent, Ite
 from jaxlint.analysis.index.project import Project
 from jaxlint.analysis.index.symbols import Made, Symbols, argument_for, library_names, resolve
 from jaxlint.analysis.index.uses import Use, of_variable, uses_in
-from jaxlint.knowledge.arrays import ARRAY_METADATA, ARRAY_METHODS, WORK_WHEN_DELETED
+from jaxlint.knowledge.arrays import ARRAY_METADATA, WORK_WHEN_DELETED
 from jaxlint.knowledge.higher_order import TREE_LEAVES, TREE_MAPS
 from jaxlint.knowledge.objects import (
     AHEAD_OF_TIME,
@@ -14,7 +14,6 @@ from jaxlint.knowledge.objects import (
     READS_ONLY_STRUCTURE,
     SETS_STRUCTURE_APART,
 )
-from jaxlint.knowledge.python import COMMON_METHODS
 
 _WITHOUT_DATA = ARRAY_METADATA | WORK_WHEN_DELETED
 _DEPTH = 4
@@ -31,41 +30,29 @@ def is_all_that_is_asked(
     return bool(here) and all(_is_structural(project, use, _DEPTH) for use in here)
 
 
-def is_read_only_under_a_condition(
-    project: Project, block: Block, name: str, extent: Extent
-) -> bool:
-    """Whether the statement passes it to a helper that need not touch its data."""
-
-    def may_be_spared(use: Use) -> bool:
-        is_compared = use.parent is None and use.statement.kind == "evaluate"  # By `is`.
-        is_plain = is_compared or _is_structural(project, use, _DEPTH)
-        return is_plain or (use.statement.setting.is_conditional and use.statement.kind == "return")
-
-    def goes_to_such_a_helper(use: Use) -> bool:
-        site = use.parent.term if use.parent and not use.call else None
-        helpers = resolve(project, site.callee, site.block) if isinstance(site, CallSite) else ()
-        if not (isinstance(site, CallSite) and len(helpers) == 1):
-            return False
-        if not isinstance(helper := helpers[0], Block):
-            return False
-        given = (
-            p.name for p in helper.parameters if argument_for(helper, p.name, site) == use.term
-        )
-        reads = [each for parameter in given for each in of_variable(project, helper, parameter)]
-        return bool(reads) and all(map(may_be_spared, reads))
-
+def is_only_lent(project: Project, block: Block, name: str, extent: Extent) -> bool:
+    """Whether the statement passes it to a helper that at most gives it back, under a condition."""
     here = _uses_at(project, block, name, extent)
-    return bool(here) and all(map(goes_to_such_a_helper, here))
+    reads = [_reads_in_helper(project, each) for each in here]
+    return bool(here) and all(each and all(_spares(project, r) for r in each) for each in reads)
 
 
-def is_only_called(project: Project, block: Block, name: str, extent: Extent) -> bool:
-    """It, or a method of it."""
-    here = _uses_at(project, block, name, extent)
-    methods = (u.parent if u.parent and isinstance(u.parent.term, Attribute) else u for u in here)
-    return bool(here) and all(
-        each.call and getattr(each.term, "name", None) not in ARRAY_METHODS | COMMON_METHODS
-        for each in methods
-    )
+def _reads_in_helper(project: Project, use: Use) -> list[Use]:
+    site = use.parent.term if use.parent and not use.call else None
+    if not isinstance(site, CallSite):
+        return []
+    helpers = resolve(project, site.callee, site.block)
+    if len(helpers) != 1 or not isinstance(helper := helpers[0], Block):
+        return []
+    given = (p.name for p in helper.parameters if argument_for(helper, p.name, site) == use.term)
+    return [each for parameter in given for each in of_variable(project, helper, parameter)]
+
+
+def _spares(project: Project, use: Use) -> bool:
+    """The index has the `x` of `x is None` as a statement of its own."""
+    kind, is_conditional = use.statement.kind, use.statement.setting.is_conditional
+    is_untouched = kind == "evaluate" or (kind == "return" and is_conditional)
+    return (use.parent is None and is_untouched) or _is_structural(project, use, _DEPTH)
 
 
 def is_taken_by(

@@ -1,13 +1,12 @@
-"""Results that are computed only to be timed, or to warm up what is."""
+"""Results that are computed only to be timed."""
 
 from __future__ import annotations
 
 from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Statement, subterms
-from jaxlint.analysis.index.project import Project, remembered
+from jaxlint.analysis.index.project import Project
 from jaxlint.analysis.index.symbols import library_names, resolve
 from jaxlint.analysis.index.uses import Use, of_variable
 from jaxlint.knowledge.higher_order import HIGHER_ORDER
-from jaxlint.knowledge.host import CLOCKS
 
 
 def is_only_waited_for(project: Project, site: CallSite) -> bool:
@@ -32,23 +31,6 @@ def is_thrown_away(project: Project, site: CallSite) -> bool:
     reads = (use for name in names for use in of_variable(project, site.block.binder(name), name))
     is_unread = bool(names) and len(names) == len(own) and not any(reads)
     return is_unread or any(s.kind == "evaluate" for s in own) or is_only_waited_for(project, site)
-
-
-@remembered(None)
-def warm_up_of(project: Project, site: CallSite) -> CallSite | None:
-    """For a call that is timed: an earlier one of the same function, whose result has no use."""
-    calls = site.block.body.calls
-    alike = (each for each in calls if each.callee == site.callee and each.extent < site.extent)
-    earlier = [each for each in alike if is_thrown_away(project, each)]
-    readings = [each.extent for each in calls if earlier and _reads_a_clock(project, each)]
-    if not any(each > site.extent for each in readings):
-        return None
-    start = max((each for each in readings if each < site.extent), default=None)
-    return next((each for each in earlier if start and each.extent < start), None)
-
-
-def _reads_a_clock(project: Project, site: CallSite) -> bool:
-    return not CLOCKS.isdisjoint(library_names(resolve(project, site.callee, site.block)))
 
 
 def _may_follow(use: Use, site: CallSite) -> bool:

@@ -221,7 +221,8 @@ class _Entries:
         stack = layers(decorated)
         if function in stack and any(isinstance(v, Wrapped) and v.wrapper.cache for v in stack):
             return
-        self.plain.append(function)
+        if rows:
+            self.plain.append(function)
         _call(self.session, function)
 
     def _enter_under_trace(self, function: Function) -> None:

@@ -9,9 +9,10 @@ from functools import cached_property
 import libcst as cst
 
 from jaxlint.analysis.index import counting
-from jaxlint.analysis.index.contexts import Path, repeating_loop, warm_up_of
+from jaxlint.analysis.index.contexts import Path, repeating_loop
 from jaxlint.analysis.index.dataflow import counts_passes
 from jaxlint.analysis.index.facts import CallSite, LoopFacts, Once
+from jaxlint.analysis.index.warm_ups import warm_up_of
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.drift import Drift
 from jaxlint.analysis.model.events import Escaped, Event, WrapperCalled
@@ -80,7 +81,7 @@ class Repeat:
             return self.loop.is_counted
         caller, project = self.path.repeater if self.path else None, self.analysis.project
         loop = repeating_loop(project, caller) if caller else None
-        if caller and (caller.how == "looped" or warm_up_of(project, caller)):
+        if caller and (caller.how == "stepped" or warm_up_of(project, caller)):
             return True
         return bool(caller and loop and counts_passes(project, loop.iterable, caller.block))
 

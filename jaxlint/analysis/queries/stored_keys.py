@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from jaxlint.analysis.index import dataflow, draws, mutability
+from jaxlint.analysis.index import dataflow, draws, hierarchy, mutability, uses
 from jaxlint.analysis.index.contexts import Path, repeating_loop
 from jaxlint.analysis.index.facts import Attribute, CallSite, subterms
 from jaxlint.analysis.model import traits
@@ -32,7 +32,7 @@ class StoredKey(NamedTuple):
 
 
 def never_advanced(analysis: Analysis) -> Iterator[StoredKey]:
-    project, uses = analysis.project, lineage(analysis).uses
+    project, consumers = analysis.project, lineage(analysis).uses
     for event in analysis.events(KeyConsumed):
         is_a_use = event.how not in (*INDIRECT_USES, "handed", "weights") and analysis.owns(
             event.place
@@ -40,10 +40,9 @@ def never_advanced(analysis: Analysis) -> Iterator[StoredKey]:
         name = _attribute(event) if is_a_use else None
         method = analysis.block_of(event.region.root.function) if name else None
         if name and method and mutability.is_set_for_good(project, method, name):
-            is_shared_out = len({_unread_part(analysis, each) for each in uses[event.key]}) > 1
+            is_shared_out = len({_unread_part(analysis, each) for each in consumers[event.key]}) > 1
             dropped = None if is_shared_out else _unread_part(analysis, event)
-            paths = (each for each in analysis.paths_to(event) if _steps_one_object(analysis, each))
-            yield StoredKey(event, name, dropped, next(paths, None))
+            yield StoredKey(event, name, dropped, _stepping_path(analysis, event))
         elif is_a_use and (left := _left_as_it_was(analysis, event)):
             yield left
 
@@ -51,17 +50,23 @@ def never_advanced(analysis: Analysis) -> Iterator[StoredKey]:
 def stored_back(analysis: Analysis) -> Iterator[StoredKey]:
     """`loss, self.key = step(self.key)`, where `step` uses the key up and returns it as it was."""
     for store in (each for each in analysis.events(KeyStoredBack) if analysis.owns(each.place)):
-        uses = lineage(analysis).uses.get(store.key, ())
-        use = next((each for each in uses if each.how not in INDIRECT_USES), None)
+        consumers = lineage(analysis).uses.get(store.key, ())
+        use = next((each for each in consumers if each.how not in INDIRECT_USES), None)
         if use and use.region.root is store.region.root and _is_the_only_step(analysis, store):
-            yield StoredKey(use, store.attribute, None, None, store=store)
+            yield StoredKey(use, store.attribute, None, _stepping_path(analysis, use), store=store)
 
 
 def _is_the_only_step(analysis: Analysis, store: KeyStoredBack) -> bool:
-    """Whether nothing else in its function sets the attribute, and a call gives the value."""
-    statements = analysis.block_at(store.place).body.statements
-    values = [s.value for s in statements if getattr(s.target, "name", None) == store.attribute]
-    return len(values) == 1 and any(isinstance(each, CallSite) for each in subterms(values[0]))
+    """Whether a call gives the value, and nothing else sets the attribute once it is built."""
+    project, method = analysis.project, analysis.block_at(store.place).method
+    if method is None or method.owner is None:
+        return False
+    stores = uses.assignments_to(project, store.attribute, method.filename)
+    if not all(block.is_self(getattr(each.target, "owner", None)) for block, each in stores):
+        return False
+    family = (method.owner, *hierarchy.subclasses(project, method.owner))
+    steps = {s for cls in family for s in mutability.rebindings(project, cls, store.attribute)}
+    return len(steps) == 1 and CallSite in map(type, subterms(steps.pop().statement.value))
 
 
 def returned_at(analysis: Analysis, store: KeyStoredBack) -> Place | None:
@@ -97,6 +102,10 @@ def _attribute(event: KeyConsumed) -> str | None:
         return None
     held = receiver.attributes.items()
     return next((name for name, value in held if identity_of(value) is event.key), None)
+
+
+def _stepping_path(analysis: Analysis, event: KeyConsumed) -> Path | None:
+    return next((p for p in analysis.paths_to(event) if _steps_one_object(analysis, p)), None)
 
 
 def _steps_one_object(analysis: Analysis, path: Path) -> bool:

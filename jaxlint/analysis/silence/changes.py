@@ -26,7 +26,7 @@ def about_changing_key(analysis: Analysis, event: WrapperCalled, drift: Drift) -
         yield Reason.MAY_SETTLE
     if drift.source.decided_at:
         yield Reason.UP_TO_THE_DATA
-    yield from about_trials(analysis, drift.loop)
+    yield from about_trials(analysis, event.region.pass_of(drift.loop))
     yield from about_eager_cost(analysis, event)
 
 

@@ -37,7 +37,7 @@ def about_donation(analysis: Analysis, event: Event) -> Reasons:
         is_flattened = structure.is_taken_by(*read, FLATTENERS)
         if not is_flattened and structure.is_all_that_is_asked(*read, is_a_list):
             yield Reason.READS_NO_DATA
-        if structure.is_read_only_under_a_condition(*read):
+        if structure.is_only_lent(*read):
             yield Reason.UNTAKEN_BRANCH
     yield from about_eager_cost(analysis, event)
 

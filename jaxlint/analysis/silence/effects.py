@@ -4,16 +4,8 @@ from __future__ import annotations
 
 import libcst as cst
 
-from jaxlint.analysis.index import (
-    contexts,
-    dataflow,
-    mutability,
-    sizing,
-    structure,
-    switches,
-    turnover,
-)
-from jaxlint.analysis.index.facts import Block, CallSite, subterms
+from jaxlint.analysis.index import contexts, dataflow, mutability, sizing, structure, switches
+from jaxlint.analysis.index.facts import Block, CallSite
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import (
@@ -27,19 +19,11 @@ from jaxlint.analysis.model.events import (
     StaleCall,
 )
 from jaxlint.analysis.model.identity import compiled_identity
-from jaxlint.analysis.model.lattice import holds_arrays, leaves, traced_among
+from jaxlint.analysis.model.lattice import leaves, traced_among
 from jaxlint.analysis.model.layouts import function_in
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import WEIGHTS, Scope
-from jaxlint.analysis.model.values import (
-    UNKNOWN,
-    Array,
-    Dict,
-    LibraryObject,
-    Scalar,
-    Unknown,
-    is_unknown,
-)
+from jaxlint.analysis.model.values import Array, Dict, LibraryObject, Scalar, Unknown, is_unknown
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.repetition import any_happens_once
 from jaxlint.analysis.queries.staleness import Stale
@@ -234,9 +218,6 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
     if rebinding is None:
         if any(each.is_speculative for each in stale.capture.region.outward()):
             yield Reason.UNTAKEN_BRANCH
-        is_code = all(structure.is_only_called(analysis.project, *each) for each in reads)
-        if is_code and _is_built_alike(analysis, stale):
-            yield Reason.BUILT_ALIKE
         if _follows_the_shapes(analysis, stale):
             yield Reason.NEW_SHAPES
         yield from about_call(analysis, stale.event)
@@ -255,23 +236,6 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
     )
     is_once = not is_a_step and _only_sets_up(analysis, rebinding.function)
     yield Reason.SET_ONCE if is_once else Reason.UP_TO_CALLERS
-
-
-def _is_built_alike(analysis: Analysis, stale: Stale) -> bool:
-    """Whether a call makes the new value, from nothing that a loop or a caller changes."""
-    place, new = stale.capture.changed_at, stale.capture.changed_to or UNKNOWN
-    is_a_record = isinstance(new, Instance) and traits.hashing(new.cls) == "fields"
-    if place is None or not (is_unknown(new) or (is_a_record and not holds_arrays(new))):
-        return False
-    block, extent = analysis.block_at(place), analysis.extent_of(place)
-    store = next((s for s in block.body.statements if s.target and s.extent.covers(extent)), None)
-    if store is None or not any(isinstance(each, CallSite) for each in subterms(store.value)):
-        return False
-    if loop := store.setting.loop:
-        return not turnover.in_loop(analysis.project, block, loop, True).changing.covers(
-            store.value
-        )
-    return block.owner is not None and not mutability.Rebinding(block, store).may_differ
 
 
 def _keeps_the_parts_that_are_read(stale: Stale) -> bool:

@@ -99,7 +99,8 @@ def about_stored_key(analysis: Analysis, stored: StoredKey) -> Reasons:
     event, paths = stored.event, analysis.paths_to(stored.event)
     if analysis.is_in_tests:
         yield Reason.IN_A_TEST
-    if any(each.frequency == "repeated" and each.is_exact for each in paths):
+    is_looped = any(each.frequency == "repeated" and each.is_exact for each in paths)
+    if is_looped and (stored.path or not stored.store):
         yield Reason.SEEN_FROM_THE_LOOP
     if any(region.is_speculative for region in event.region.outward()):
         yield Reason.UNTAKEN_BRANCH

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
+from math import inf, prod
 
 import libcst as cst
 
@@ -69,7 +70,7 @@ def about_repetition(analysis: Analysis, repeat: Repeat, is_dropped: bool = Fals
         yield Reason.SWEEP
     if analysis.is_in_tests and not (repeat.loop and owner.loop):
         yield Reason.IN_A_TEST
-    yield from about_trials(analysis, repeat.loop)
+    yield from about_trials(analysis, use.pass_of(repeat.loop))
     if not is_dropped and _is_for_another_file(analysis, repeat):
         yield Reason.OTHER_FILES
     repeater = use.pass_of(repeat.loop)
@@ -108,8 +109,10 @@ def about_repetition(analysis: Analysis, repeat: Repeat, is_dropped: bool = Fals
             yield Reason.NAMED_FOR_ONE_RUN if any(p.role for p in untraced) else Reason.RUNS_ONCE
 
 
-def about_trials(analysis: Analysis, loop: Loop | None) -> Reasons:
-    if analysis.is_in_tests and loop and loop.count and loop.count <= _FEW_TRIALS:
+def about_trials(analysis: Analysis, one_pass: Region | None) -> Reasons:
+    around = one_pass.outward() if one_pass and analysis.is_in_tests else ()
+    counts = [each.loop.count or inf for each in around if each.loop and not each.loop.is_sweep]
+    if counts and prod(counts) <= _FEW_TRIALS:
         yield Reason.FEW_TRIALS
 
 
@@ -198,8 +201,9 @@ def _about_visible_loop(analysis: Analysis, repeat: Repeat) -> Reasons:
 def _is_unrolled_elsewhere(analysis: Analysis, repeat: Repeat) -> bool:
     """Such a loop goes through the parts of a program, and one eager run compiles each once."""
     current = repeat.use.region.pass_of(repeat.loop)
-    is_over_parts = repeat.loop is not None and not repeat.loop.counts_steps
-    return bool(current and is_over_parts) and _is_also_traced(analysis, current or repeat.owner)
+    if current is None or current.loop is None or current.loop.counts_steps:
+        return False
+    return _is_also_traced(analysis, current)
 
 
 def _is_surely_repeated(analysis: Analysis, path: Path) -> bool:

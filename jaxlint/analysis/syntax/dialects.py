@@ -10,7 +10,7 @@ import libcst as cst
 from libcst.metadata import MetadataWrapper, PositionProvider
 
 from jaxlint.analysis.syntax.names import walk
-from jaxlint.source.lexing import masked
+from jaxlint.source.lexing import masked, open_brackets
 
 _Replacement = tuple[int, int, str]
 
@@ -37,6 +37,8 @@ def without_generics(text: str) -> str | None:
     code = masked(text)
     parameters = [(m.end(), _end_of(code, m.end(), "]")) for m in _GENERIC.finditer(code)]
     aliases = [(m.end(), _end_of(code, m.end(), ";#\n")) for m in _ALIAS.finditer(code)]
+    if any(open_brackets(code[:at]) or code[:at].rstrip().endswith("\\") for at, _ in aliases):
+        return None  # It starts no statement.
     found = [(start, end + 1, _blank(text[start : end + 1], "", "")) for start, end in parameters]
     found += [(start, end, _blank(text[start:end], "(", ")")) for start, end in aliases]
     blanked = [f"class C{text[start : end + 1]}: pass" for start, end in parameters]
