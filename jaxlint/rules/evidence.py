@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from jaxlint.analysis.index.contexts import Path, repeating_loop, unseen_trace
+from jaxlint.analysis.index.contexts import Path, repeating_loop, tracing_primitive, unseen_trace
 from jaxlint.analysis.index.warm_ups import warm_up_of
 from jaxlint.analysis.model.calls import Passed
 from jaxlint.analysis.model.events import Escaped, Event, WrapperCalled
@@ -236,11 +236,25 @@ def fault_notes(
     """The path to a fault, and the fault itself where it lies in another file."""
     notes, root = trace_notes(event.region, value), event.region.root
     if any(r.trace and r.trace.is_supposed for r in event.region.outward()) and root.function:
-        block, name = analysis.block_of(root.function), name_of(root.function)
-        path = unseen_trace(analysis.project, block) if block else None
-        notes += path_notes(analysis, path, name) if path and path.calls else []
-        notes.append((root.function.definition.place, f"{name} is written to run under jit"))
+        notes += _unseen_trace_notes(analysis, root.function)
     return notes if reported_at == event.place else [*notes, (event.place, "it happens here")]
+
+
+def _unseen_trace_notes(analysis: Analysis, function: Function) -> list[Note]:
+    """The calls that lead to a trace, or else to the function that is written for one, and why."""
+    block = analysis.block_of(function)
+    path = unseen_trace(analysis.project, block) if block else None
+    if block is None or path is None:
+        return []
+    notes = path_notes(analysis, path, name_of(function))
+    if path.calls and path.calls[-1].how == "traced":
+        return notes
+    outer = path.calls[-1].block if path.calls else block
+    primitive = tracing_primitive(analysis.project, outer)
+    reason = f"it calls `{primitive}`" if primitive else "its base class is made for that"
+    name = f"`{outer.name}`" if outer.name else "the lambda"
+    heading = analysis.project.file_of(outer).heading(outer)
+    return [*notes, (heading, f"{name} is taken to be traced: {reason}")]
 
 
 def rebuild_notes(jitted: Wrapped, repeat: Repeat) -> list[Note]:

@@ -311,3 +311,19 @@ def test_a_stored_jit_that_is_called_may_only_have_a_loose_annotation():
                 return self.prepare(x, request.size)
     """
     assert certainties({"executor.py": source}) == ["suspect"]
+
+
+@pytest.mark.parametrize(
+    ("caller", "reason"),
+    [
+        ("class Layer(nn.Module):\n    def __call__(self): return size()", "its base class is"),
+        ("\ndef model(): return numpyro.sample('x', size())", "it calls `numpyro.sample`"),
+    ],
+)
+def test_a_supposed_trace_gives_its_reason_at_the_function_that_has_it(caller, reason):
+    helper = "import jax.numpy as jnp\ndef size(): return int(jnp.sum(jnp.ones(2)))"
+    use = f"import numpyro\nfrom flax import linen as nn\nfrom helper import size\n{caller}"
+    (found,) = findings_in(files_of({"helper.py": helper, "use.py": use}), "/project/helper.py")
+    (note,) = [each for each in found.related if "taken to be traced" in each.message]
+    assert reason in note.message
+    assert (note.span.filename, note.span.start.row) == ("/project/use.py", 5)

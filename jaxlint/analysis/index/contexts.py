@@ -325,17 +325,18 @@ def _pickers(caller: Caller) -> set[Term]:
     return {root_name(callee), *keys, *given}
 
 
-@remembered(False)
 def is_traced_by_contract(project: Project, function: Block) -> bool:
     """Whether a library will trace it, or it does what only works under a trace."""
-    if hierarchy.traced_inputs(project, function) is not None:
-        return True
+    is_promised = hierarchy.traced_inputs(project, function) is not None
+    return is_promised or tracing_primitive(project, function) is not None
+
+
+@remembered(None)
+def tracing_primitive(project: Project, function: Block) -> str | None:
+    """The first function that it calls which is meant only for traced code."""
     called = (resolve(project, site.callee, function) for site in function.body.calls)
-    return any(
-        name in NEED_A_TRACE or name in contracts.MODEL_PRIMITIVES
-        for symbols in called
-        for name in library_names(symbols)
-    )
+    names = (name for symbols in called for name in library_names(symbols))
+    return next((n for n in names if n in NEED_A_TRACE or n in contracts.MODEL_PRIMITIVES), None)
 
 
 def is_in_tests(project: Project, block: Block) -> bool:

@@ -126,6 +126,12 @@ class SourceFile:
 
         return Span(self.filename, position(*extent[:2]), position(*extent[2:]))
 
+    def heading(self, block: Block) -> Span:
+        """What it has on its first row."""
+        row, column, end_row, end_column = block.extent
+        end = len(self.outline.lines[row - 1].rstrip().encode(errors="replace"))
+        return self.span(Extent(row, column, row, end_column if end_row == row else end))
+
     def extent(self, span: Span) -> Extent:
         def offset(position: Position) -> int:
             line = self.outline.lines[position.row - 1]
