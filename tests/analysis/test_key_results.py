@@ -900,6 +900,7 @@ STORED_BACK = """
             {}
 """
 STEP = "self.params, self.key = _update(self.params, self.key)"
+SEED = "\n        def seed(self, n): self.key = jax.random.key(n)"
 
 
 @pytest.mark.parametrize(
@@ -909,6 +910,9 @@ STEP = "self.params, self.key = _update(self.params, self.key)"
         ("next_key", STEP),
         ("key", f"{STEP}\n        def tick(self): self.key = jax.random.split(self.key)[0]"),
         ("key", f"{STEP}  # expect: JIT601\n    agent = Agent()\n    while True: agent.update()"),
+        ("key", f"{STEP}  # expect: JIT601{SEED}"),
+        ("key", f"self.seed(int(self.params)); {STEP}{SEED}"),
+        ("key", f"{STEP}{SEED}\n    a = Agent()\n    for n in range(99): a.seed(n); a.update()"),
         ("key", f"{STEP}; self.key = jax.random.fold_in(self.key, 1)"),
         ("next_key", "old = self.key; self.params, _ = _update(0.0, old); self.key = old"),
     ],

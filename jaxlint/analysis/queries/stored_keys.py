@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from jaxlint.analysis.index import dataflow, draws, hierarchy, mutability, uses
-from jaxlint.analysis.index.contexts import Path, repeating_loop
-from jaxlint.analysis.index.facts import Attribute, CallSite, subterms
+from jaxlint.analysis.index.contexts import Path, contexts, repeating_loop
+from jaxlint.analysis.index.facts import Attribute, Block, CallSite, subterms
+from jaxlint.analysis.index.project import Project
+from jaxlint.analysis.index.symbols import library_names, resolve
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import KeyConsumed, KeyStoredBack, Returned
@@ -16,7 +18,7 @@ from jaxlint.analysis.model.values import identity_of
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.key_lineage import lineage
 from jaxlint.analysis.syntax.fragments import Place
-from jaxlint.knowledge.keys import INDIRECT_USES
+from jaxlint.knowledge.keys import INDIRECT_USES, SEEDERS
 
 
 class StoredKey(NamedTuple):
@@ -57,7 +59,7 @@ def stored_back(analysis: Analysis) -> Iterator[StoredKey]:
 
 
 def _is_the_only_step(analysis: Analysis, store: KeyStoredBack) -> bool:
-    """Whether a call gives the value, and nothing else sets the attribute once it is built."""
+    """Whether a call gives the value, and nothing else advances the attribute once it is built."""
     project, method = analysis.project, analysis.block_at(store.place).method
     if method is None or method.owner is None:
         return False
@@ -66,7 +68,21 @@ def _is_the_only_step(analysis: Analysis, store: KeyStoredBack) -> bool:
         return False
     family = (method.owner, *hierarchy.subclasses(project, method.owner))
     steps = {s for cls in family for s in mutability.rebindings(project, cls, store.attribute)}
+    steps = {s for s in steps if s.function is method or not _only_seeds(project, s, method)}
     return len(steps) == 1 and CallSite in map(type, subterms(steps.pop().statement.value))
+
+
+def _only_seeds(project: Project, step: mutability.Rebinding, method: Block) -> bool:
+    """Whether it starts the key from a seed, and is not seen to do so between calls of `method`."""
+    site = step.statement.value
+    if not isinstance(site, CallSite):
+        return False
+    if SEEDERS.isdisjoint(library_names(resolve(project, site.callee, site.block))):
+        return False
+    return not any(
+        path.frequency == "repeated" or any(each.block.method is method for each in path.calls)
+        for path in contexts(project, step.function)
+    )
 
 
 def returned_at(analysis: Analysis, store: KeyStoredBack) -> Place | None:
