@@ -198,21 +198,25 @@ def _is_the_only_one(project: Project, use: Use, cls: Block, name: str) -> bool:
 
 def is_only_stored(project: Project, name: str, near: str) -> bool:
     """Whether the project's classes hold data under a name, and none computes it on each read."""
-    classes = with_member(project, name, near)
-    return bool(classes) and not any(m.name == name for cls in classes for m in cls.body.children)
+    is_stored = False
+    for cls in with_member(project, name, near):
+        if any(member.name == name for member in cls.body.children):
+            return False
+        is_stored = True
+    return is_stored
 
 
-def with_member(project: Project, name: str, near: str) -> list[Block]:
+def with_member(project: Project, name: str, near: str) -> Iterator[Block]:
     """The project's classes that declare, store or define something under a name."""
     files = filter(None, map(project.file, _holding(project, name, near)))
-    return [
+    return (
         cls
         for file in files
         for cls in _classes(file.module)
         if name in cls.body.annotations
         or name in stores(project, cls)
         or any(m.name == name for m in cls.body.children)
-    ]
+    )
 
 
 @remembered(())

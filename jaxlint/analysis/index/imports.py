@@ -86,6 +86,12 @@ def files_with(project: Project, word: str, near: str, most: int | None = None) 
     return [file for file in map(project.file, names) if file][:most]
 
 
+def may_be_imported(project: Project, filename: str) -> bool:
+    """Whether another file has the module's name in it. If not, none need be read for its users."""
+    stem = os.path.splitext(os.path.basename(filename))[0]
+    return stem == "__init__" or len(files_with(project, stem, filename, 2)) > 1
+
+
 def module_name(project: Project, filename: str, item: Import) -> ModuleName:
     """The module that an import in `filename` names."""
     package, roots, _ = home(project, filename)

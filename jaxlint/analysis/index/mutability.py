@@ -137,7 +137,7 @@ def is_only_set_apart_from(project: Project, method: Block, name: str) -> bool:
 def is_fixed_on_any_object(project: Project, name: str, near: str) -> bool:
     """Whether an attribute is plain data that nothing but a constructor ever sets."""
     setters = (block for block, _ in uses.assignments_to(project, name, near))
-    return hierarchy.is_only_stored(project, name, near) and all(map(_is_constructor, setters))
+    return all(map(_is_constructor, setters)) and hierarchy.is_only_stored(project, name, near)
 
 
 def _is_on_its_own(project: Project, caller: Caller) -> bool:

@@ -79,7 +79,7 @@ def is_new(project: Project, term: Attribute | CallSite, block: Block) -> bool |
 
 def _is_a_method_of_any(project: Project, term: Attribute, block: Block, made: Symbols) -> bool:
     """For an unknown object: it is used as an environment, or the project's classes all agree."""
-    classes = hierarchy.with_member(project, term.name, block.filename)
+    classes = list(hierarchy.with_member(project, term.name, block.filename))
     if not all(_is_a_method_of(project, each, term.name) for each in classes):
         return False
     if term.name in ENVIRONMENT_METHODS:

@@ -58,7 +58,7 @@ def left_open(
 def _is_built_off(project: Project, method: Block, flag: Flag) -> bool:
     """Whether only a constructor sets an attribute, and every call of that leaves it off."""
     cls = method.owner
-    assignments = uses.assignments_to(project, flag.attribute, method.filename) if cls else []
+    assignments = [*uses.assignments_to(project, flag.attribute, method.filename)] if cls else []
     if cls is None or len(assignments) != 1:
         return False
     constructor, statement = assignments[0]

@@ -69,7 +69,7 @@ def of_symbol(
 
     `skips_tests` spares parsing the files whose path alone shows them to be tests.
     """
-    names, searched = [name], set()
+    names, searched = [name] if imports.may_be_imported(project, filename) else [], set()
     while names:
         if (word := names.pop()) in searched:
             continue
@@ -117,16 +117,16 @@ def is_named(project: Project, name: str, filename: str) -> bool:
     return any(_in_block(project, file.module, name) for file in files)
 
 
-def assignments_to(project: Project, name: str, filename: str) -> list[tuple[Block, Statement]]:
-    """Every `x.name = ...` in the project of `filename`."""
+def assignments_to(project: Project, name: str, filename: str) -> Iterator[tuple[Block, Statement]]:
+    """Every `x.name = ...` in the project of `filename`. Files are parsed as they are reached."""
     files = imports.files_with(project, name, filename, _MOST_FILES)
-    return [
+    return (
         (block, each)
         for file in files
         for block in _blocks_with(project, file.module, name)
         for each in block.body.statements
         if isinstance(each.target, Attribute) and each.target.name == name
-    ]
+    )
 
 
 @remembered([])

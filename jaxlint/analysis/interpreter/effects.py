@@ -235,7 +235,7 @@ def note_count(
 
 def _only_counts(frame: Frame, name: str) -> bool:
     """Whether nothing else sets the attribute once it is built, and no `Data[...]` marks it."""
-    found = uses.assignments_to(frame.session.project, name, frame.session.filename)
+    found = list(uses.assignments_to(frame.session.project, name, frame.session.filename))
     owners = (block.owner for block, _ in found if block.owner)
     if any(isinstance(each.body.annotations.get(name), Item) for each in owners):
         return False

@@ -59,10 +59,12 @@ def seed(frame: Frame, call: Call, result: Array) -> None:
 
 
 def _seed(frame: Frame, number: Value, place: Hashable, result: Array) -> None:
+    loop = next((each.loop for each in frame.region.outward() if each.loop), None)
+    if not (loop or frame.region.compiled):
+        return
     session, token = frame.session, _token_of_seed(frame, number)
     if token is UNSET:
         return
-    loop = next((each.loop for each in frame.region.outward() if each.loop), None)
     if frame.region.compiled:
         result.same_as = session.part(NONE, (place, token), result)
     elif loop and loop.is_a_statement and not loop.is_sweep:
