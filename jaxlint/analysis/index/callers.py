@@ -344,13 +344,11 @@ def _replaces(use: Use, call: Use) -> bool:
 
 
 def _is_returned_instead(use: Use) -> bool:
+    if not use.statement.setting.is_conditional:
+        return False
     ends = (each for each in use.block.body.statements if each.kind == "return")
     early = (s.value for s in ends if s.setting.is_conditional and s is not use.statement)
-    return any(
-        use.term in (each.parts if isinstance(each, Group) else (each,))
-        for each in early
-        if use.statement.setting.is_conditional
-    )
+    return any(use.term in (each.parts if isinstance(each, Group) else (each,)) for each in early)
 
 
 def _library_treatment(project: Project, name: str, use: Use, site: CallSite) -> list[How]:

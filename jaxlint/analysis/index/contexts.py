@@ -9,14 +9,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from jaxlint.analysis.index import (
-    counting,
-    eagerness,
-    exports,
-    hierarchy,
-    imports,
-    options,
-)
+from jaxlint.analysis.index import counting, eagerness, exports, hierarchy, imports, options
 from jaxlint.analysis.index.callers import Caller, callers
 from jaxlint.analysis.index.dataflow import runs_over_settings
 from jaxlint.analysis.index.facts import (

@@ -267,6 +267,10 @@ def subterms(term: Term) -> Iterator[Term]:
         pending += parts_of(term)
 
 
+def is_super(term: Term) -> bool:
+    return isinstance(term, CallSite) and term.callee == "super"
+
+
 def root_name(term: Term) -> str | None:
     """The `a` of `a.b[c].d`."""
     while isinstance(term, Attribute | Item):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from jaxlint.analysis.index import imports, uses
-from jaxlint.analysis.index.facts import Attribute, Block, CallSite
+from jaxlint.analysis.index.facts import Attribute, Block, CallSite, is_super
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import (
     Argument,
@@ -149,8 +149,7 @@ def _calls_the_base(site: CallSite, name: str) -> bool:
     """`super().name()` or `Base.name(self)`. In the override, any `super()` may lead there."""
     if not (isinstance(site.callee, Attribute) and site.callee.name == name):
         return site.callee == "super" and getattr(site.block.method, "name", None) == name
-    is_super = isinstance(site.callee.owner, CallSite) and site.callee.owner.callee == "super"
-    return is_super or site.block.is_self(site.argument(0, "self"))
+    return is_super(site.callee.owner) or site.block.is_self(site.argument(0, "self"))
 
 
 def _match_typed(project: Project, receivers: Symbols, cls: Block, name: str) -> Match | None:
@@ -173,7 +172,7 @@ def _match_mixin(project: Project, use: Use, cls: Block, name: str) -> Match | N
     """`super().name` in a mixin goes on to whatever a subclass puts after the mixin."""
     assert isinstance(use.term, Attribute)
     receiver, mixin = use.term.owner, use.block.owner
-    if mixin is None or not (isinstance(receiver, CallSite) and receiver.callee == "super"):
+    if mixin is None or not is_super(receiver):
         return None
     for order in (lineage(project, each) for each in subclasses(project, mixin)):
         later = order[order.index(mixin) + 1 :] if mixin in order else ()

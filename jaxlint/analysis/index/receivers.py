@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 
 from jaxlint.analysis.index import hierarchy
 from jaxlint.analysis.index.callers import Caller
-from jaxlint.analysis.index.facts import Attribute, Block, CallSite
+from jaxlint.analysis.index.facts import Attribute, Block, CallSite, is_super
 from jaxlint.analysis.index.project import Project
 from jaxlint.analysis.index.symbols import Instance, resolve
 from jaxlint.knowledge.python import CONSTRUCTORS
@@ -57,8 +57,7 @@ def _is_on_self(caller: Caller) -> bool:
     method, callee = caller.block.method, caller.site and caller.site.callee
     if not (method and method.parameters and isinstance(callee, Attribute)):
         return False
-    is_super = isinstance(callee.owner, CallSite) and callee.owner.callee == "super"
-    return is_super or caller.block.is_self(callee.owner)
+    return is_super(callee.owner) or caller.block.is_self(callee.owner)
 
 
 def _share_an_heir(project: Project, methods: Sequence[Block]) -> bool:

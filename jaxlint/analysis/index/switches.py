@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from jaxlint.analysis.index import contexts, hierarchy, imports
 from jaxlint.analysis.index.facts import Block, CallSite
 from jaxlint.analysis.index.project import Project, remembered
-from jaxlint.analysis.index.symbols import Made, library_names, resolve
+from jaxlint.analysis.index.symbols import Made, calls_any, library_names, resolve
 from jaxlint.knowledge import contracts, state
 from jaxlint.knowledge.classes import REGISTRATIONS
 from jaxlint.knowledge.objects import VARIABLE_TYPES
@@ -68,7 +68,7 @@ def _may_switch_on(project: Project, site: CallSite) -> bool:
 
 
 def _is_a_switch(project: Project, site: CallSite) -> bool:
-    return not JIT_SWITCHES.isdisjoint(library_names(resolve(project, site.callee, site.block)))
+    return calls_any(project, site, JIT_SWITCHES)
 
 
 @remembered(False)

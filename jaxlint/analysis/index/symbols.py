@@ -80,6 +80,11 @@ def resolve(project: Project, term: Term, block: Block) -> Symbols:
     return Resolver(project).resolve(term, block)
 
 
+def calls_any(project: Project, site: CallSite, functions: frozenset[str]) -> bool:
+    """Whether the callee may be one of these library functions."""
+    return not functions.isdisjoint(library_names(resolve(project, site.callee, site.block)))
+
+
 class Resolver:
     """Resolves terms, and keeps what it learns of local variables on the way."""
 

@@ -6,7 +6,7 @@ from jaxlint.analysis.index import waiting
 from jaxlint.analysis.index.callers import Caller
 from jaxlint.analysis.index.facts import CallSite, root_name, subterms
 from jaxlint.analysis.index.project import Project, remembered
-from jaxlint.analysis.index.symbols import library_names, resolve
+from jaxlint.analysis.index.symbols import calls_any
 from jaxlint.knowledge.host import CLOCKS
 from jaxlint.knowledge.objects import CACHE_CLEARERS
 
@@ -23,7 +23,7 @@ def _before(project: Project, site: CallSite) -> CallSite | None:
     earlier = [each for each in calls if each.callee == site.callee and each.extent < site.extent]
     if not earlier or not _leads_to(project, first := earlier[-1], site):
         return None
-    readings = [each.extent for each in calls if _calls_any(project, each, CLOCKS)]
+    readings = [each.extent for each in calls if calls_any(project, each, CLOCKS)]
     is_started = any(first.extent < each < site.extent for each in readings)
     if not (is_started and any(each > site.extent for each in readings)):
         return None
@@ -45,12 +45,8 @@ def _leads_to(project: Project, first: CallSite, second: CallSite) -> bool:
             for each in statements
             if not each.extent.covers(second.extent)
         )
-        and not any(_calls_any(project, each, CACHE_CLEARERS) for each in calls)
+        and not any(calls_any(project, each, CACHE_CLEARERS) for each in calls)
     )
-
-
-def _calls_any(project: Project, site: CallSite, functions: frozenset[str]) -> bool:
-    return not functions.isdisjoint(library_names(resolve(project, site.callee, site.block)))
 
 
 def _code(project: Project, site: CallSite) -> list[bytes]:

@@ -9,7 +9,7 @@ from jaxlint.analysis.index import dataflow, draws, hierarchy, mutability, uses
 from jaxlint.analysis.index.contexts import Path, contexts, repeating_loop
 from jaxlint.analysis.index.facts import Attribute, Block, CallSite, subterms
 from jaxlint.analysis.index.project import Project
-from jaxlint.analysis.index.symbols import library_names, resolve
+from jaxlint.analysis.index.symbols import calls_any
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import KeyConsumed, KeyStoredBack, Returned
@@ -75,9 +75,7 @@ def _is_the_only_step(analysis: Analysis, store: KeyStoredBack) -> bool:
 def _only_seeds(project: Project, step: mutability.Rebinding, method: Block) -> bool:
     """Whether it starts the key from a seed, and is not seen to do so between calls of `method`."""
     site = step.statement.value
-    if not isinstance(site, CallSite):
-        return False
-    if SEEDERS.isdisjoint(library_names(resolve(project, site.callee, site.block))):
+    if not (isinstance(site, CallSite) and calls_any(project, site, SEEDERS)):
         return False
     return not any(
         path.frequency == "repeated" or any(each.block.method is method for each in path.calls)
