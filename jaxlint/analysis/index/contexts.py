@@ -25,7 +25,7 @@ from jaxlint.analysis.index.facts import (
 from jaxlint.analysis.index.imports import ModuleName
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.receivers import can_end_in
-from jaxlint.analysis.index.symbols import Made, is_memoised, library_names, resolve, returned_by
+from jaxlint.analysis.index.symbols import Made, is_memoised, library_callees, resolve, returned_by
 from jaxlint.analysis.index.warm_ups import warm_up_of
 from jaxlint.knowledge import contracts, python
 from jaxlint.knowledge.conventions import Role, role_by_name
@@ -327,8 +327,7 @@ def is_traced_by_contract(project: Project, function: Block) -> bool:
 @remembered(None)
 def tracing_primitive(project: Project, function: Block) -> str | None:
     """The first function that it calls which is meant only for traced code."""
-    called = (resolve(project, site.callee, function) for site in function.body.calls)
-    names = (name for symbols in called for name in library_names(symbols))
+    names = (name for site in function.body.calls for name in library_callees(project, site))
     return next((n for n in names if n in NEED_A_TRACE or n in contracts.MODEL_PRIMITIVES), None)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from jaxlint.analysis.index.callers import Caller, callers
 from jaxlint.analysis.index.facts import Block, CallSite, Term
 from jaxlint.analysis.index.project import Project, remembered
-from jaxlint.analysis.index.symbols import argument_for, library_names, resolve
+from jaxlint.analysis.index.symbols import argument_for, library_callees
 from jaxlint.knowledge.libraries import PROGRESS_BARS, RANGES
 
 _COUNTERS = {"builtins.enumerate", "itertools.count"}
@@ -36,7 +36,7 @@ def _gives_a_counter(project: Project, caller: Caller, function: Block, name: st
 def _counts(project: Project, iterable: Term, block: Block) -> bool:
     if not isinstance(iterable, CallSite):
         return iterable is None
-    names = set(library_names(resolve(project, iterable.callee, block)))
+    names = set(library_callees(project, iterable))
     if names & (RANGES | _COUNTERS):
         return True
     return bool(names & PROGRESS_BARS and iterable.positional) and _counts(

@@ -20,7 +20,7 @@ from jaxlint.analysis.index.facts import (
     subterms,
 )
 from jaxlint.analysis.index.project import Project, remembered
-from jaxlint.analysis.index.symbols import library_names, resolve
+from jaxlint.analysis.index.symbols import calls_any, library_callees
 from jaxlint.knowledge import python
 from jaxlint.knowledge.arrays import ARRAY_METADATA
 from jaxlint.knowledge.libraries import PROGRESS_BARS, RANGES
@@ -194,7 +194,7 @@ def runs_over_settings(project: Project, iterable: Term, block: Block, depth: in
         return False
     if isinstance(iterable.callee, Attribute) and iterable.callee.name in ("items", "values"):
         return True
-    names = set(library_names(resolve(project, iterable.callee, block)))
+    names = set(library_callees(project, iterable))
     if names & RANGES:
         count = iterable.positional[0] if len(iterable.positional) == 1 else None
         return isinstance(count, int) and count <= FEW_PASSES
@@ -207,7 +207,7 @@ def counts_passes(project: Project, iterable: Term, block: Block) -> bool:
     """Whether a loop is a `while`, or runs over a range that is not a list's indices."""
     if not isinstance(iterable, CallSite):
         return iterable is None
-    names = set(library_names(resolve(project, iterable.callee, block)))
+    names = set(library_callees(project, iterable))
     if names & PROGRESS_BARS and not names & RANGES:
         return any(counts_passes(project, each, block) for each in iterable.positional if each)
     bounds = (each for each in iterable.positional if isinstance(each, CallSite))
@@ -301,5 +301,4 @@ def goes_into(project: Project, site: CallSite, functions: frozenset[str]) -> bo
     """Whether a library's function of those gets what the call gives, or something made of it."""
     results = computed_from(project, site)
     takers = (each for each in site.block.body.calls if any(map(results.covers, each.arguments)))
-    called = (library_names(resolve(project, each.callee, each.block)) for each in takers)
-    return any(not functions.isdisjoint(names) for names in called)
+    return any(calls_any(project, each, functions) for each in takers)

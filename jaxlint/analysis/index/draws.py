@@ -15,7 +15,7 @@ from jaxlint.analysis.index.facts import (
     Term,
 )
 from jaxlint.analysis.index.project import Project, remembered
-from jaxlint.analysis.index.symbols import library_names, resolve
+from jaxlint.analysis.index.symbols import library_callees, library_names, resolve
 from jaxlint.analysis.index.uses import Use, of_variable, uses_in
 from jaxlint.knowledge.arrays import CONCRETE_PARAMETERS
 from jaxlint.knowledge.keys import FOLDERS, KEY_CONSUMERS, SELECTORS
@@ -151,5 +151,5 @@ def fills_a_table_of_shapes(project: Project, site: CallSite, loop: LoopFacts) -
 
 
 def _shapes_drawn(project: Project, site: CallSite) -> list[Term]:
-    names = KEY_CONSUMERS.keys() & library_names(resolve(project, site.callee, site.block))
+    names = KEY_CONSUMERS.keys() & library_callees(project, site)
     return [site.argument(CONCRETE_PARAMETERS.get(n, {}).get("shape"), "shape") for n in names]

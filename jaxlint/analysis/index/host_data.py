@@ -5,7 +5,7 @@ from __future__ import annotations
 from jaxlint.analysis.index.dataflow import flows
 from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Group, Item
 from jaxlint.analysis.index.project import Project
-from jaxlint.analysis.index.symbols import library_names, resolve
+from jaxlint.analysis.index.symbols import library_callees, library_names, resolve
 from jaxlint.knowledge import host
 from jaxlint.knowledge.arrays import ARRAY_METHODS
 from jaxlint.knowledge.higher_order import TREE_MAPS
@@ -41,7 +41,7 @@ def is_on_the_host(project: Project, term: object, block: Block, depth: int = _D
 
 
 def _gives_host_data(project: Project, site: CallSite) -> bool:
-    names = set(library_names(resolve(project, site.callee, site.block)))
+    names = set(library_callees(project, site))
     if names & TREE_MAPS:
         names = set(library_names(resolve(project, site.argument(0, "f"), site.block)))
     return bool(names) and names <= host.GIVE_HOST_DATA

@@ -23,7 +23,7 @@ from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import (
     Instance,
     Made,
-    library_names,
+    library_callees,
     lineage,
     member,
     resolve,
@@ -197,7 +197,7 @@ def compiles_afresh(
     """Whether it clears a cache, or with `by_new_jit` makes a jit, itself or through its object."""
     called = _methods_called(function)
     for site in (site for block in function.inward() for site in block.body.calls):
-        for name in library_names(resolve(project, site.callee, site.block)):
+        for name in library_callees(project, site):
             row = project.wrappers.get(name)
             if name in CACHE_CLEARERS or (by_new_jit and row and row.cache):
                 return True

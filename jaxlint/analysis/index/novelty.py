@@ -29,7 +29,7 @@ from jaxlint.analysis.index.symbols import (
     Symbols,
     decorator_names,
     is_memoised,
-    library_names,
+    library_callees,
     lineage,
     resolve,
     stores,
@@ -106,7 +106,7 @@ def _may_make_a_record(project: Project, module: Block, names: frozenset[str]) -
 
 
 def _makes_named_tuples(project: Project, site: CallSite) -> bool:
-    return python.NAMED_TUPLE_MAKER in library_names(resolve(project, site.callee, site.block))
+    return python.NAMED_TUPLE_MAKER in library_callees(project, site)
 
 
 def _is_set_from_outside(project: Project, name: str, near: Block) -> bool:

@@ -9,7 +9,7 @@ from jaxlint.analysis.index.callers import callers
 from jaxlint.analysis.index.facts import Block, CallSite, Statement, root_name, subterms
 from jaxlint.analysis.index.imports import ModuleName
 from jaxlint.analysis.index.project import Project, SourceFile, remembered
-from jaxlint.analysis.index.symbols import Made, Symbol, library_names, resolve
+from jaxlint.analysis.index.symbols import Made, Symbol, calls_any, resolve
 from jaxlint.knowledge.contracts import ENTRY_POINTS, LAUNCHERS
 from jaxlint.knowledge.libraries import JAX_LIBRARIES
 
@@ -28,8 +28,7 @@ def is_a_small_program(project: Project, file: SourceFile) -> bool:
 
 def launched(project: Project, file: SourceFile) -> list[Block]:
     """Its functions that a library starts, as `absl.app.run` and `hydra.main` do."""
-    called = (resolve(project, site.callee, file.module) for site in file.module.body.calls)
-    if (LAUNCHERS | ENTRY_POINTS).isdisjoint(n for each in called for n in library_names(each)):
+    if not any(calls_any(project, s, LAUNCHERS | ENTRY_POINTS) for s in file.module.body.calls):
         return []
     functions = (each for each in file.functions.values() if each.parent is file.module)
     return [f for f in functions if any(each.how == "launched" for each in callers(project, f))]

@@ -21,7 +21,7 @@ from jaxlint.analysis.index.facts import (
     subterms,
 )
 from jaxlint.analysis.index.project import Project, remembered
-from jaxlint.analysis.index.symbols import argument_for, library_names, resolve
+from jaxlint.analysis.index.symbols import argument_for, library_callees, library_names, resolve
 from jaxlint.knowledge import arrays, sizes
 
 
@@ -63,7 +63,7 @@ def _row_types_of(project: Project, term: Term) -> Iterator[Term]:
     if not isinstance(term, CallSite):
         return
     yield term.argument(None, "dtype")
-    for name in library_names(resolve(project, term.callee, term.block)):
+    for name in library_callees(project, term):
         position = arrays.CONCRETE_PARAMETERS.get(name, {}).get("shape")
         if isinstance(shape := term.argument(position, "shape"), Group):
             yield from shape.parts[1:] if shape.kind == "display" else ()

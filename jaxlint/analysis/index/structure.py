@@ -4,7 +4,14 @@ from __future__ import annotations
 
 from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Extent, Item, Term
 from jaxlint.analysis.index.project import Project
-from jaxlint.analysis.index.symbols import Made, Symbols, argument_for, library_names, resolve
+from jaxlint.analysis.index.symbols import (
+    Made,
+    Symbols,
+    argument_for,
+    calls_any,
+    library_names,
+    resolve,
+)
 from jaxlint.analysis.index.uses import Use, of_variable, uses_in
 from jaxlint.knowledge.arrays import ARRAY_METADATA, WORK_WHEN_DELETED
 from jaxlint.knowledge.higher_order import TREE_LEAVES, TREE_MAPS
@@ -60,8 +67,7 @@ def is_taken_by(
 ) -> bool:
     """Whether the statement at `extent` passes it to one of a library's functions."""
     sites = (each.term for each in _around(project, block, name, extent))
-    called = (resolve(project, each.callee, block) for each in sites if isinstance(each, CallSite))
-    return any(not functions.isdisjoint(library_names(each)) for each in called)
+    return any(isinstance(each, CallSite) and calls_any(project, each, functions) for each in sites)
 
 
 def is_only_indexed(project: Project, block: Block, name: str, extent: Extent) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from jaxlint.analysis.index import contexts, hierarchy, imports
 from jaxlint.analysis.index.facts import Block, CallSite
 from jaxlint.analysis.index.project import Project, remembered
-from jaxlint.analysis.index.symbols import Made, calls_any, library_names, resolve
+from jaxlint.analysis.index.symbols import Made, calls_any, library_callees, library_names, resolve
 from jaxlint.knowledge import contracts, state
 from jaxlint.knowledge.classes import REGISTRATIONS
 from jaxlint.knowledge.objects import VARIABLE_TYPES
@@ -106,7 +106,7 @@ def registered_types(project: Project, filename: str) -> frozenset[str]:
     found, words = set[str](), (name.rpartition(".")[2] for name in REGISTRATIONS)
     for site in _calls_near(project, words, filename):
         is_apart = site.block.filename != filename and contexts.is_in_tests(project, site.block)
-        called = library_names(resolve(project, site.callee, site.block))
+        called = library_callees(project, site)
         if REGISTRATIONS.keys() & called and not is_apart:
             subjects = resolve(project, site.argument(0, "nodetype"), site.block)
             found.update(library_names(subjects))

@@ -80,9 +80,13 @@ def resolve(project: Project, term: Term, block: Block) -> Symbols:
     return Resolver(project).resolve(term, block)
 
 
+def library_callees(project: Project, site: CallSite) -> list[str]:
+    return library_names(resolve(project, site.callee, site.block))
+
+
 def calls_any(project: Project, site: CallSite, functions: frozenset[str]) -> bool:
     """Whether the callee may be one of these library functions."""
-    return not functions.isdisjoint(library_names(resolve(project, site.callee, site.block)))
+    return not functions.isdisjoint(library_callees(project, site))
 
 
 class Resolver:

@@ -15,7 +15,7 @@ from jaxlint.analysis.index.facts import (
     Term,
 )
 from jaxlint.analysis.index.project import Project, remembered
-from jaxlint.analysis.index.symbols import Made, argument_for, library_names, resolve
+from jaxlint.analysis.index.symbols import Made, argument_for, library_callees, resolve
 from jaxlint.knowledge import host, keys
 
 
@@ -66,7 +66,9 @@ def _following(
 
     def is_new(term: Term) -> bool:
         if isinstance(term, CallSite):
-            is_drawn = any(map(_is_a_sampler, _names(project, term))) and changing.covers(term)
+            is_drawn = any(map(_is_a_sampler, library_callees(project, term))) and changing.covers(
+                term
+            )
             return is_drawn or _draws_on_the_host(project, term)
         if isinstance(term, Item):
             return changing.covers(term.key)
@@ -80,10 +82,6 @@ def _is_a_sampler(name: str) -> bool:
     return keys.KEY_CONSUMERS.get(name) == "draw"
 
 
-def _names(project: Project, site: CallSite) -> list[str]:
-    return [*library_names(resolve(project, site.callee, site.block))]
-
-
 def _draws_on_the_host(project: Project, site: CallSite) -> bool:
     """A random number, or the next item of an iterator."""
     callee = site.callee
@@ -92,5 +90,6 @@ def _draws_on_the_host(project: Project, site: CallSite) -> bool:
         if any(each.maker in host.HOST_GENERATORS for each in makers):
             return True
     return any(
-        name in host.HOST_RANDOM or name == "builtins.next" for name in _names(project, site)
+        name in host.HOST_RANDOM or name == "builtins.next"
+        for name in library_callees(project, site)
     )

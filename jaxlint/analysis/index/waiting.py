@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Statement, subterms
 from jaxlint.analysis.index.project import Project
-from jaxlint.analysis.index.symbols import library_names, resolve
+from jaxlint.analysis.index.symbols import library_callees, resolve
 from jaxlint.analysis.index.uses import Use, of_variable
 from jaxlint.knowledge.higher_order import HIGHER_ORDER
 
 
 def is_only_waited_for(project: Project, site: CallSite) -> bool:
     """Whether it calls a timer, or its result is waited for and has no other use."""
-    rows = map(HIGHER_ORDER.get, library_names(resolve(project, site.callee, site.block)))
+    rows = map(HIGHER_ORDER.get, library_callees(project, site))
     if any(row and row.is_timer for row in rows):
         return True
     statements = site.block.body.statements

@@ -6,7 +6,7 @@ from functools import partial
 
 from jaxlint.analysis.index import dataflow
 from jaxlint.analysis.index.facts import Attribute, Block, CallSite, LoopFacts, Term, root_name
-from jaxlint.analysis.index.symbols import argument_for, library_names, resolve, wrapped_by
+from jaxlint.analysis.index.symbols import argument_for, library_callees, wrapped_by
 from jaxlint.analysis.model.events import Event, FlowCalled, WrapperCalled
 from jaxlint.analysis.model.layouts import layers
 from jaxlint.analysis.model.regions import Loop, Region
@@ -107,7 +107,7 @@ def _wraps_code(analysis: Analysis, term: Term) -> bool:
     """Whether it is a closure, a `partial` or a transformation."""
     if not isinstance(term, CallSite):
         return isinstance(term, Block)
-    names = library_names(resolve(analysis.project, term.callee, term.block))
+    names = library_callees(analysis.project, term)
     return any(name in analysis.project.wrappers or name in PARTIALS for name in names)
 
 
