@@ -614,8 +614,11 @@ def test_a_time_that_only_stamps_a_message_is_not_reported():
     assert_marks_are_met({"log.py": source})
 
 
-def test_a_call_that_lacks_an_argument_never_reaches_the_body():
-    source = """
+@pytest.mark.parametrize(
+    "arguments", ["pins", "pins, 1, 2", "pins, 1, position=2", "pins, 1, color=2"]
+)
+def test_a_call_that_does_not_fit_never_reaches_the_body(arguments):
+    source = f"""
         import jax, jax.numpy as jnp
 
         def find(pins, position):
@@ -626,7 +629,7 @@ def test_a_call_that_lacks_an_argument_never_reaches_the_body():
 
         @jax.jit
         def step(pins):
-            return count(pins, position=1), find(pins)
+            return count(pins, position=1), find({arguments})
     """
     assert_marks_are_met({"a.py": source})
 

@@ -27,7 +27,7 @@ from jaxlint.analysis.model.values import (
     is_traced,
     is_unknown,
 )
-from jaxlint.analysis.syntax.fragments import Definition, Parameter, Place
+from jaxlint.analysis.syntax.fragments import Definition, Parameter, Place, Signature
 from jaxlint.analysis.syntax.names import forwards, mentioned
 
 MAX_DEPTH = 14
@@ -100,18 +100,26 @@ def call_function(
         if is_spent or not horizon.is_within(frame, function, call):
             tally.refusals += 1
             return escapes.call_unknown(frame, call)
-        if _lacks_an_argument(function, call):
+        if not call.is_supposed and _does_not_fit(function.definition.signature, call):
             return escapes.call_unknown(frame, call)  # It raises before any of the body runs.
         return _run(frame, function, call, on_yield)
 
     return run() if on_yield else reuse.run_or_reuse(frame, function, call, run)
 
 
-def _lacks_an_argument(function: Function, call: Call) -> bool:
-    signature = function.definition.signature
-    left = (*signature.positional[len(call.positional) :], *signature.keyword_only)
+def _does_not_fit(signature: Signature, call: Call) -> bool:
+    """Whether an argument is missing, is given twice, or has no parameter."""
+    count = len(call.positional)
+    left = (*signature.positional[count:], *signature.keyword_only)
     is_missing = any(each.default is None and each.name not in call.keywords for each in left)
-    return is_missing and not (call.is_open or call.is_supposed)
+    filled = {each.name for each in signature.positional[:count] if not each.is_positional_only}
+    named = {each.name for each in left if not each.is_positional_only}
+    return (
+        (is_missing and not call.is_open)
+        or (count > len(signature.positional) and not signature.rest)
+        or not filled.isdisjoint(call.keywords)
+        or not (signature.keywords or named.issuperset(call.keywords))
+    )
 
 
 def _run(
