@@ -45,6 +45,8 @@ class Wrapper(NamedTuple):
     """Whether, outside jit, each call with a new function compiles, although it has no cache."""
     waits: bool = False
     """Whether a call returns only once its work is done."""
+    calls_back: bool = False
+    """Whether it adds a call to the host to the function's program."""
     passes_refs: bool = False
     """Whether the function gets mutable references in place of the arguments."""
     options_first: bool = False
@@ -216,6 +218,10 @@ _OTHERS = {
     "haiku.remat": _CHECKPOINT,
     "chex.assert_max_traces": PASSES_THROUGH,
     "chex.chexify": _CHECKIFY,
+    **dict.fromkeys(
+        within("jax_tqdm", "loop_tqdm scan_tqdm"),
+        _DECORATOR._replace(calls_back=True, compiles_eagerly=True),
+    ),
     "jaxtyping.jaxtyped": PASSES_THROUGH,
     "beartype.beartype": PASSES_THROUGH,
     "typeguard.typechecked": PASSES_THROUGH,

@@ -143,3 +143,20 @@ def test_a_timer_that_some_passes_restart_needs_a_wait_between_them(shown, is_re
 """
     files = files_of({"train.py": START + body})
     assert [each.code for each in findings_in(files, *files)] == ["JIT602"] * is_reported
+
+
+@pytest.mark.parametrize("is_jitted", [False, True])
+@pytest.mark.parametrize(("bar", "expected"), [("", ["JIT602"]), ("@jax_tqdm.scan_tqdm(9)", [])])
+def test_a_progress_bar_in_a_scan_calls_the_host(bar, expected, is_jitted):
+    source = f"""
+        import time, jax, jax.numpy as jnp, jax_tqdm
+        {bar}
+        def step(x, i): return x @ x, None
+        {"@jax.jit" * is_jitted}
+        def run(x): return jax.lax.scan(step, x, jnp.arange(9))
+        start = time.time()
+        run(jnp.eye(9))
+        print(time.time() - start)
+    """
+    files = files_of({"bench.py": source})
+    assert [each.code for each in findings_in(files, *files)] == expected

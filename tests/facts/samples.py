@@ -19,7 +19,7 @@ SLOW = [pytest.mark.slow, pytest.mark.skipif(not ALL_FACTS, reason="slow: set AL
 EXTRA_LIBRARIES = (
     *("beartype", "blackjax", "brax", "cachetools", "click", "diffrax", "distrax", "einops"),
     *("fire", "gin", "gymnax", "haiku", "hydra", "jaxopt", "jsonargparse", "lineax", "loguru"),
-    *("numpyro", "optimistix", "tqdm", "typeguard", "typer", "tyro"),
+    *("jax_tqdm", "numpyro", "optimistix", "tqdm", "typeguard", "typer", "tyro"),
 )
 """Those of the extra `libraries`."""
 

@@ -36,9 +36,11 @@ def required_options(name):
 # For a decorator that is made from options.
 LEADING_OPTIONS = {
     "default_matmul_precision": call("highest"),
+    "loop_tqdm": call(2, disable=True),
     "named_scope": call("scope"),
     "numpy_dtype_promotion": call("standard"),
     "numpy_rank_promotion": call("allow"),
+    "scan_tqdm": call(2, disable=True),
     "split_rngs": call(splits=1),
     "transfer_guard": call("allow"),
 }

@@ -71,6 +71,10 @@ class Subject:
         if self.is_linen:
             block = self.apply(self.as_module(function), **options)()
             return functools.partial(block.apply, {}, *[0.0] * self.has_carry)
+        if self.short == "loop_tqdm":
+            return lambda x, y: self.apply(lambda _, pair: function(*pair))(0, (x, y))
+        if self.short == "scan_tqdm":
+            return lambda x, y: self.apply(lambda pair, _: function(*pair))((x, y), 0)
         wrapped = self.apply(self.adapted(function), **options)
         if hasattr(wrapped, "apply"):
             if self.short == "transform_with_state":
@@ -305,6 +309,9 @@ class Subject:
         wrapped, x = self.wrap(laborious), jnp.array(X)
         wrapped(x, x).block_until_ready()
         return all(wrapped(x, x).is_ready() for _ in range(5))
+
+    def calls_back(self):
+        return "callback" in str(jax.make_jaxpr(lambda: [self.wrap(total)(X, X)][:0])())
 
     def passes_refs(self):
         self.got_refs = False

@@ -12,6 +12,7 @@ from jaxlint.analysis.interpreter import (
     effects,
     escapes,
     expectations,
+    host,
     networks,
     queueing,
     tracers,
@@ -141,6 +142,8 @@ def call_wrapper(frame: Frame, wrapped: Wrapped, call: Call, lowers: bool = Fals
     if row.compiles_eagerly and not frame.region.staged:
         bodies = [(Argument(wrapped.function), wrapped.function)]
         frame.record(FlowCalled(call.place, wrapped.name, _EAGER_COMPILER, bodies))
+    if row.calls_back:
+        host.note_callback(frame, wrapped.name, call)
     if row.traces == "none" and not row.stages:
         return derivatives.call_untraced(frame, wrapped, call)
     result = _trace_or_reuse(frame, event)
