@@ -39,7 +39,7 @@ def new_identity(value: Value, by_equality: bool = False) -> Object | None:
     if isinstance(value, LibraryObject):
         return value if value.kind in ("callable", "transformation") else None
     if isinstance(value, Partial) and value.is_pytree and by_equality:
-        return new_identity(value.function)
+        return new_identity(value.function, by_equality)
     return value if isinstance(value, Function | Bound | Partial | Wrapped) else None
 
 
