@@ -919,3 +919,41 @@ SEED = "\n        def seed(self, n): self.key = jax.random.key(n)"
 )
 def test_a_method_may_store_back_the_key_that_it_has_used_up(returned, body):
     assert_marks_are_met({"agent.py": STORED_BACK.format(returned, body)})
+
+
+@pytest.mark.parametrize(
+    ("key", "parts", "certainty"),
+    [
+        ("jax.random.key(0)", "normal(a) + normal(b)", "suspect"),
+        ("jax.random.key(0)", "normal(a)", "proven"),
+        ("given", "normal(a) + normal(b)", "proven"),
+    ],
+)
+def test_a_draw_beside_a_split_needs_a_slip_or_a_key_from_outside(key, parts, certainty):
+    source = f"""
+        import jax
+        from jax.random import normal, split
+        def simulate(given):
+            key = {key}
+            a, b = split(key)
+            return {parts} + normal(key)
+    """
+    files = files_of({"a.py": source})
+    found = findings_in(files, *files, certainty="suspect")
+    assert [(each.code, each.certainty) for each in found] == [("JIT601", certainty)]
+
+
+@pytest.mark.parametrize(("spare", "certainty"), [("subkey", "proven"), ("_", "suspect")])
+def test_drawing_from_the_carried_key_is_a_slip_if_its_sibling_is_idle(spare, certainty):
+    source = f"""
+        import jax
+        @jax.jit
+        def walk(key):
+            def step(key, _):
+                key, {spare} = jax.random.split(key)
+                return key, jax.random.normal(key)
+            return jax.lax.scan(step, key, length=9)
+    """
+    files = files_of({"a.py": source})
+    found = findings_in(files, *files, certainty="suspect")
+    assert [(each.code, each.certainty) for each in found] == [("JIT601", certainty)]

@@ -13,7 +13,7 @@ from jaxlint.analysis.model.values import Object, Value, identity_of, is_unknown
 from jaxlint.analysis.queries import sweeps
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.key_lineage import lineage
-from jaxlint.analysis.queries.key_reuse import Reuse, Way, idle_sibling
+from jaxlint.analysis.queries.key_reuse import Reuse, Way, idle_sibling, unused_part
 from jaxlint.analysis.queries.repetition import any_happens_once
 from jaxlint.analysis.queries.stored_keys import StoredKey
 from jaxlint.analysis.silence.reasons import Reason, Reasons
@@ -63,6 +63,12 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
         and not _shows_a_slip(analysis, reuse)
     ):
         yield Reason.NO_DRAWS_MEET
+    if (
+        reuse.is_mixed
+        and _is_seeded_in_sight(analysis, first)
+        and not _leaves_a_key(analysis, reuse)
+    ):
+        yield Reason.OTHER_BITS
     if not kinds.isdisjoint(INDIRECT_USES):
         yield Reason.SEPARATE_STREAMS
     purposes = _purposes(analysis, first) | _purposes(analysis, second)
@@ -78,7 +84,11 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
     sites = analysis.site_at(first.place), analysis.site_at(second.place)
     if kinds == {"split"} and _take_other_parts(analysis, first, second):
         yield Reason.OTHER_PARTS
-    if first.event.how != "split" and _advances(analysis, second):
+    if (
+        first.event.how != "split"
+        and _advances(analysis, second)
+        and not idle_sibling(analysis, reuse)
+    ):
         yield Reason.ADVANCED
     is_one_draw = first.event.place == second.event.place and (
         second.is_given_the_key or first.place.code != second.place.code
@@ -178,6 +188,16 @@ def _is_set_up(analysis: Analysis, first: Way, second: Way) -> bool:
     is_looped = any(region.loop for region in _parting(first).outward())
     is_given = any(_is_given(first, key) for key in lineage(analysis).ancestry(first.event.key))
     return not (is_looped or is_given or (first.is_direct and second.is_direct))
+
+
+def _is_seeded_in_sight(analysis: Analysis, way: Way) -> bool:
+    """A key from unknown callers may be of any implementation."""
+    *_, seeded = lineage(analysis).ancestry(way.event.key)
+    return not is_unknown(seeded)
+
+
+def _leaves_a_key(analysis: Analysis, reuse: Reuse) -> bool:
+    return bool(idle_sibling(analysis, reuse) or unused_part(analysis, reuse))
 
 
 def _shows_a_slip(analysis: Analysis, reuse: Reuse) -> bool:
