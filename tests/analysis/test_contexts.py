@@ -698,3 +698,51 @@ def test_another_file_may_register_a_type_that_it_does_not_define(statement):
     files = files_of({"main.py": source, "pytrees.py": setup})
     found = findings_in(files, next(iter(files)))
     assert [each.span.start.row for each in found] == REGISTERING[statement]
+
+
+@pytest.mark.parametrize(
+    ("manager", "expected"),
+    [("jax.disable_jit()", []), ("jax.disable_jit(False)", ["JIT303"]), ("open(x)", ["JIT303"])],
+)
+def test_a_caller_that_switches_jit_off_repeats_no_compile(manager, expected):
+    step = """
+        import jax
+        def _step(x):
+            return jax.lax.cond(x > 0, lambda: x, lambda: -x)
+    """
+    viewer = f"""
+        import jax
+        from step import _step
+        def view(x):
+            with {manager}:
+                for _ in range(100):
+                    x = float(_step(x))
+    """
+    files = files_of({"step.py": step, "viewer.py": viewer})
+    assert [each.code for name in files for each in findings_in(files, name)] == expected
+
+
+@pytest.mark.parametrize(("method", "certainty"), [("init", "suspect"), ("apply", "proven")])
+def test_a_jit_of_a_networks_init_begins_a_run(method, certainty):
+    source = f"""
+        import jax, flax.linen as nn
+        def trial(first, x):
+            return jax.jit(nn.Dense(3).{method})(first, x)
+        for _ in range(100):
+            trial(first, x)
+    """
+    files = files_of({"a.py": source})
+    found = findings_in(files, *files, certainty="suspect")
+    assert [(each.code, each.certainty) for each in found] == [("JIT302", certainty)]
+
+
+@pytest.mark.parametrize(("name", "expected"), [("a.py", ["JIT501"]), ("test_a.py", [])])
+def test_a_test_may_print_a_tracer(name, expected):
+    source = """
+        import jax
+        @jax.jit
+        def test_it(x):
+            print(x)
+    """
+    files = files_of({name: source})
+    assert [each.code for each in findings_in(files, *files)] == expected

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.analysis.linting import files_of, findings_in
+from tests.analysis.linting import assert_marks_are_met, files_of, findings_in
 
 START = "import time, timeit, jax, tqdm\nf = jax.jit(lambda x: x @ x)\ndef main(x):\n"
 FORMS = {
@@ -159,4 +159,77 @@ def test_a_progress_bar_in_a_scan_calls_the_host(bar, expected, is_jitted):
         print(time.time() - start)
     """
     files = files_of({"bench.py": source})
+    assert [each.code for each in findings_in(files, *files)] == expected
+
+
+@pytest.mark.parametrize(
+    ("logging", "certainty"),
+    [
+        ("jax.debug.callback(log, x)", "suspect"),
+        ("jax.lax.cond(x[0, 0] > 0, lambda: jax.debug.callback(log, x), lambda: None)", "suspect"),
+        ("if log is not None: jax.debug.callback(log, x)", "latent"),
+    ],
+)
+def test_a_call_to_the_host_waits_only_if_it_is_made(logging, certainty):
+    source = f"""
+        import time, jax
+        def main(x, log):
+            @jax.jit
+            def train(x):
+                {logging}
+                return x @ x
+            start = time.time()
+            y = train(x)
+            return y, time.time() - start
+    """
+    files = files_of({"job.py": source})
+    found = findings_in(files, *files, certainty="suspect")
+    assert {each.code: each.certainty for each in found}["JIT602"] == certainty
+
+
+def test_only_the_first_call_under_a_guard_is_a_warm_up():
+    source = """
+        import time, jax
+        def main(x, sizes, done):
+            for size in sizes.values():
+                if size in done:
+                    continue
+                step = jax.jit(lambda x: x[:size] @ x)
+                start = time.time()
+                step(x)
+                print(time.time() - start)
+                start = time.time()
+                step(x)
+                done[size] = time.time() - start  # expect: JIT602
+    """
+    assert_marks_are_met({"bench.py": source})
+
+
+@pytest.mark.parametrize(("method", "expected"), [("init", []), ("apply", ["JIT602"])])
+def test_the_time_of_a_networks_init_is_that_of_its_compile(method, expected):
+    source = f"""
+        import time, jax, flax.linen as nn
+        start = time.time()
+        result = jax.jit(nn.Dense(3).{method})(first, x)
+        print(time.time() - start)
+    """
+    files = files_of({"job.py": source})
+    assert [each.code for each in findings_in(files, *files)] == expected
+
+
+@pytest.mark.parametrize(("name", "expected"), [("score", []), ("other", ["JIT602"])])
+def test_an_override_of_a_method_may_wait(name, expected):
+    source = f"""
+        import time, jax
+        forward = jax.jit(lambda x: x @ x)
+        class Problem:
+            def score(self, y): ...
+        class Real(Problem):
+            def {name}(self, y): return y.tolist()
+        def evaluate(problem: Problem, x):
+            start = time.time()
+            score = problem.score(forward(x))
+            return score, time.time() - start
+    """
+    files = files_of({"job.py": source})
     assert [each.code for each in findings_in(files, *files)] == expected

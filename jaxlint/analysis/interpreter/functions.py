@@ -6,9 +6,11 @@ from collections.abc import Callable
 
 import libcst as cst
 
+from jaxlint.analysis.index import hierarchy
 from jaxlint.analysis.interpreter import counters, donation, escapes, horizon, reuse, variables
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Argument, Call
+from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import Returned
 from jaxlint.analysis.model.lattice import element_of, is_number, join_all, merge, named
 from jaxlint.analysis.model.layouts import hands_on_the_result
@@ -94,6 +96,12 @@ def call_function(
     tally.steps += 1
     if function in session.active:
         return escapes.call_unknown(frame, call)
+    if (
+        session.pending
+        and session.timed is frame.region.root
+        and _may_be_overridden(frame, function, call)
+    ):
+        frame.may_wait()
 
     def run() -> Value:
         is_spent = tally.steps > session.step_limit or frame.depth >= MAX_DEPTH
@@ -105,6 +113,13 @@ def call_function(
         return _run(frame, function, call, on_yield)
 
     return run() if on_yield else reuse.run_or_reuse(frame, function, call, run)
+
+
+def _may_be_overridden(frame: Frame, method: Function, call: Call) -> bool:
+    receiver, session = call.value(0), frame.session
+    is_open = isinstance(receiver, Instance) and receiver.is_stand_in
+    block = session.block_of(method.definition) if is_open else None
+    return block is not None and hierarchy.is_overridden(session.project, block)
 
 
 def _does_not_fit(signature: Signature, call: Call) -> bool:

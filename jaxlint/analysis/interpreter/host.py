@@ -94,9 +94,11 @@ def note_callback(frame: Frame, name: str, call: Call) -> None:
         frame.record(Printed(call.place, name, text.shows, is_staged=True))
     frame.session.tally.callbacks += 1
     frame.session.tally.effects += frame.session.timed is frame.region.root
+    is_optional = False
     for region in frame.region.outward() if frame.region.compiled else ():
-        if region.trace and region.trace.jitted:
-            region.trace.jitted.calls_back = True
+        is_optional |= region.is_undecided
+        if region.trace and (jitted := region.trace.jitted):
+            jitted.calls_back = (jitted.calls_back or "optionally") if is_optional else "always"
             frame.session.tally.effects += 1
 
 

@@ -193,6 +193,12 @@ class Region:
         """The call of the function whose code this is, or else the root."""
         return next((region for region in self.outward() if region.kind == "call"), self.root)
 
+    @property
+    def is_undecided(self) -> bool:
+        """Whether Python may pass it by. The arms of `lax.cond` are all traced."""
+        is_a_branch = self.kind in ("branch", "once") and self.place is not None
+        return is_a_branch and not hasattr(self.place and self.place.node, "args")
+
     def outward(self, stop: Region | None = None) -> Iterator[Region]:
         """Yield this region and those around it, up to but without `stop`."""
         region: Region | None = self

@@ -398,8 +398,10 @@ class Wrapped(Object):
     """The derivative rules that were registered on it."""
     traces: dict[object, CachedTrace] = field(default_factory=dict)
     """For each kind of call so far, what came of it: a model of JAX's cache."""
-    calls_back: bool = False
+    calls_back: Literal["always", "optionally"] | None = None
     """Whether its program has been seen to call the host."""
+    makes_weights: bool = False
+    """Whether its program has been seen to run a network's `init`."""
 
 
 class CachedTrace(NamedTuple):

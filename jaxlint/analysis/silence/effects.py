@@ -62,6 +62,8 @@ def _is_called_eagerly(analysis: Analysis, function: Block, only_on_import: bool
 
 
 def about_output(analysis: Analysis, event: Printed) -> Reasons:
+    if analysis.is_in_tests:
+        yield Reason.IN_A_TEST
     if event.traced is None:
         yield Reason.SHOWS_NO_VALUE
     yield from about_effect(analysis, event)

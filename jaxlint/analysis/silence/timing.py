@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
 from math import prod
 
 import libcst as cst
@@ -53,7 +54,7 @@ def about_timing(analysis: Analysis, event: Timed, dispatch: WrapperCalled) -> R
     if prod(loop.count or 1 for loop in (*between, timer) if loop) >= 10 * MOST_IN_FLIGHT:
         yield Reason.QUEUE_FILLS
     if dispatch.wrapped.calls_back:
-        yield Reason.CALLS_BACK
+        yield Reason.CALLS_BACK if dispatch.wrapped.calls_back == "always" else Reason.UP_TO_CALLERS
     yield from about_eager_cost(analysis, event)
 
 
@@ -84,14 +85,16 @@ def _is_a_lap(event: Timed) -> bool:
 def _is_the_first(analysis: Analysis, dispatch: WrapperCalled) -> bool:
     """Whether it is the call that compiles a jit, which others then use."""
     jitted, region = dispatch.wrapped, dispatch.region
-    if any(_is_for_the_start(analysis, each) for each in region.outward(region.activation)):
-        return True
-    if any(each.loop for each in region.outward()):
-        return False
     calls = [each for each in analysis.calls_of(jitted) if each.region.root is region.root]
+    for each in takewhile(lambda each: not each.loop, region.outward(region.activation)):
+        if _is_for_the_start(analysis, each):
+            return next((c for c in calls if c.region.is_within(each)), dispatch) is dispatch
+    if any(each.loop and not jitted.born.is_within(each) for each in region.outward()):
+        return False
     site, is_an_objects = analysis.site_at(dispatch.place), jitted.born.root.kind == "once"
     is_used_again = (
         calls[1:]
+        or jitted.makes_weights
         or (jitted.born.activation is region.activation and analysis.escapes_of(jitted))
         or (is_an_objects and site and waiting.is_thrown_away(analysis.project, site))
     )

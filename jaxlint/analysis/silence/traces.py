@@ -76,11 +76,10 @@ def about_traced_code(analysis: Analysis, event: Event, is_about_option: bool = 
     if analysis.is_in_tests and (_is_in_closure(event.region) or not is_ours):
         yield Reason.IN_A_TEST  # Were it a fault, the test would fail by itself.
     inside = regions[regions.index(traces[0]) :] if traces else []
-    branches = [region for region in inside if region.kind in ("branch", "once") and region.place]
     is_called = bool(trace and trace.jitted and analysis.calls_of(trace.jitted))
     has_real_calls = is_supposed and is_called and not is_about_option
     is_guessed = trace is not None and (trace.is_supposed or has_real_calls)
-    undecided = list(filter(_is_undecided, branches))
+    undecided = [region for region in inside if region.is_undecided]
     switches = _switches(trace.jitted.born.outward()) if trace and trace.jitted else set()
     if any(region.is_speculative for region in regions) or (
         undecided
@@ -104,11 +103,6 @@ def about_traced_code(analysis: Analysis, event: Event, is_about_option: bool = 
 def _is_in_closure(region: Region) -> bool:
     """Whether the root is a local function, which is only supposed to be called."""
     return region.root.enclosing is not None and region.root.enclosing.kind != "module"
-
-
-def _is_undecided(branch: Region) -> bool:
-    """Not an arm of `lax.cond`, all of which are traced."""
-    return branch.place is not None and not hasattr(branch.place.node, "args")
 
 
 def _switches(regions: Iterable[Region]) -> set[str]:
