@@ -233,3 +233,16 @@ def test_an_override_of_a_method_may_wait(name, expected):
     """
     files = files_of({"job.py": source})
     assert [each.code for each in findings_in(files, *files)] == expected
+
+
+def test_a_jit_that_goes_on_to_train_is_more_than_its_compile():
+    source = """
+        import time, jax, flax.linen as nn
+        @jax.jit
+        def train(key, x):
+            return jax.lax.scan(step, nn.Dense(3).init(key, x), length=1000)
+        start = time.time()
+        result = train(key, x)
+        print(time.time() - start)  # expect: JIT602
+    """
+    assert_marks_are_met({"job.py": source})

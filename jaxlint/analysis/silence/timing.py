@@ -94,7 +94,7 @@ def _is_the_first(analysis: Analysis, dispatch: WrapperCalled) -> bool:
     site, is_an_objects = analysis.site_at(dispatch.place), jitted.born.root.kind == "once"
     is_used_again = (
         calls[1:]
-        or jitted.makes_weights
+        or analysis.only_makes_weights(jitted)
         or (jitted.born.activation is region.activation and analysis.escapes_of(jitted))
         or (is_an_objects and site and waiting.is_thrown_away(analysis.project, site))
     )
