@@ -10,7 +10,7 @@ from functools import cache, cached_property, partial, wraps
 from typing import TYPE_CHECKING, Protocol, TypeVar, TypeVarTuple, cast
 
 from jaxlint.analysis.index.extraction import extract
-from jaxlint.analysis.index.facts import Block, CallSite, Extent, LoopFacts
+from jaxlint.analysis.index.facts import Block, Body, CallSite, Extent, LoopFacts
 from jaxlint.analysis.index.memo import Memo
 from jaxlint.analysis.syntax.outline import Outline
 from jaxlint.analysis.syntax.parsing import Parsed, parse
@@ -51,6 +51,7 @@ class SourceFile:
         self.text = text
         self.syntax: ModuleSyntax | None = None
         self._on_parse = on_parse
+        self._made_classes: dict[Span, Block] = {}
 
     @cached_property
     def _contents(self) -> tuple[Outline, Block]:
@@ -84,6 +85,13 @@ class SourceFile:
         while inner := [c for c in block.children_on(extent.row) if c.extent.covers(extent)]:
             block = inner[0]
         return block
+
+    def class_made_at(self, span: Span, name: str) -> Block:
+        """One with no body, for a call such as that of `namedtuple`."""
+        if span not in self._made_classes:
+            made = Block("class", name, self.filename, self.block_at(span), self.extent(span))
+            made.known_body, self._made_classes[span] = Body(), made
+        return self._made_classes[span]
 
     def site_at(self, span: Span) -> CallSite | None:
         extent = self.extent(span)

@@ -173,7 +173,9 @@ class Session:
             self.parts.pop(identity, None)
 
     def block_of_class(self, cls: Class) -> Block:
-        return self.modules[cls.place.filename].file.block_at(cls.place.span)
+        file, span = self.modules[cls.place.filename].file, cls.place.span
+        is_written_out = not isinstance(cls.place.node, cst.Call)
+        return file.block_at(span) if is_written_out else file.class_made_at(span, cls.name)
 
     def block_of(self, definition: Definition) -> Block | None:
         """What the index knows of a function."""

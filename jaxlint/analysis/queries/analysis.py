@@ -185,7 +185,7 @@ class Analysis:
         """Whether JAX certainly takes an instance for a leaf."""
         if cls not in self._plain:
             self._plain[cls] = traits.flattening(cls) == "leaf" and not (
-                relevance.may_be_registered(self.project, self.block_at(cls.place))
+                relevance.may_be_registered(self.project, self.session.block_of_class(cls))
             )
         return self._plain[cls]
 
@@ -193,7 +193,7 @@ class Analysis:
         """The same for an instance of any subclass. A mixin's subclasses may well be modules."""
         if not all(map(self.is_plain_class, [cls, *cls.subclasses])):
             return False
-        project, block = self.project, self.block_at(cls.place)
+        project, block = self.project, self.session.block_of_class(cls)
         own = hierarchy.library_bases(project, block)
         return not any(
             any(base not in own for base in hierarchy.library_bases(project, each))

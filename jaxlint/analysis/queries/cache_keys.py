@@ -307,7 +307,7 @@ def traced_plain_self(analysis: Analysis, jitted: Wrapped) -> Class | None:
     if is_static or not analysis.is_plain_family(cls):
         return None
     # One with an abstract base may be meant only for subclasses that register themselves.
-    block = analysis.block_at(cls.place)
+    block = analysis.session.block_of_class(cls)
     return (
         cls if not cls.library_bases or hierarchy.is_constructed(analysis.project, block) else None
     )

@@ -43,5 +43,5 @@ def _unshown(analysis: Analysis, role: Literal["static", "traced"]) -> Iterator[
 
 def _exists(analysis: Analysis, example: Value) -> bool:
     """A class that the project never builds may only name what its users' pytrees look like."""
-    cls = analysis.block_at(example.cls.place) if isinstance(example, Instance) else None
+    cls = analysis.session.block_of_class(example.cls) if isinstance(example, Instance) else None
     return cls is None or hierarchy.is_constructed(analysis.project, cls)

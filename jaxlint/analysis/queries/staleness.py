@@ -62,7 +62,7 @@ def _rebindings(analysis: Analysis, capture: Capture) -> Iterator[Rebinding]:
     holder = capture.holder
     if isinstance(holder, Instance):
         yield from mutability.rebindings(
-            analysis.project, analysis.block_at(holder.cls.place), capture.key
+            analysis.project, analysis.session.block_of_class(holder.cls), capture.key
         )
     elif isinstance(holder, Scope) and holder.parent is None:
         file = analysis.session.modules[capture.place.filename].file
