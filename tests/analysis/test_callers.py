@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.analysis.linting import files_of, findings_in
+from tests.analysis.linting import assert_marks_are_met, files_of, findings_in
 
 
 def certainties(sources):
@@ -327,3 +327,33 @@ def test_a_supposed_trace_gives_its_reason_at_the_function_that_has_it(caller, r
     (note,) = [each for each in found.related if "taken to be traced" in each.message]
     assert reason in note.message
     assert (note.span.filename, note.span.start.row) == ("/project/use.py", 5)
+
+
+def test_a_jit_may_take_the_name_of_the_function_that_it_wraps():
+    solver = """
+        import jax
+        def solve(step, x):
+            return jax.lax.while_loop(lambda y: y < x, step, 0.0)
+    """
+    script = """
+        import functools, jax, solver
+        solve = jax.jit(functools.partial(solver.solve, step))
+        for i in range(100):
+            print(solve(i))
+    """
+    assert_marks_are_met({"solver.py": solver, "app.py": script})
+
+
+def test_users_cannot_get_round_a_jit_that_a_decorator_may_apply():
+    task = """
+        import os, jax
+        def maybe_jit():
+            return (lambda f: f) if os.environ.get("NO_JIT") else jax.jit
+        class Task:
+            @maybe_jit()
+            def update(self, x):
+                return jax.jit(jax.grad(self.loss))(x)
+            def loss(self, x):
+                return x * x
+    """
+    assert_marks_are_met({"pkg/task.py": task, "pkg/__init__.py": "from pkg.task import Task"})

@@ -746,3 +746,55 @@ def test_a_test_may_print_a_tracer(name, expected):
     """
     files = files_of({name: source})
     assert [each.code for each in findings_in(files, *files)] == expected
+
+
+def test_a_class_that_a_call_makes_has_no_methods_to_search():
+    source = """
+        import collections, jax
+        Params = collections.namedtuple("Params", "scale")
+        class Objective:
+            def __init__(self, scale):
+                self.params = Params(scale)
+                self.value = jax.jit(lambda x: x * self.params.scale)
+        def main(scale, x):
+            return Objective(scale).value(x)
+    """
+    assert_marks_are_met({"a.py": source})
+
+
+def test_every_level_of_a_possible_pytree_may_be_a_copy():
+    source = """
+        import jax, jax.numpy as jnp, trees
+        class Total(trees.Tree):
+            def __init__(self):
+                self.sums = {"loss": 0.0}
+        class Logs(trees.Tree):
+            def __init__(self):
+                self.total = Total()
+        class Model(trees.Tree):
+            def __init__(self):
+                self.logs = Logs()
+            @jax.jit
+            def train(self, x):
+                self.logs.total.sums["loss"] += jnp.sum(x)
+                return self
+    """
+    assert_marks_are_met({"a.py": source})
+
+
+@pytest.mark.parametrize(("method", "expected"), [("act", []), ("other", ["JIT106"])])
+def test_an_annotation_may_be_loose_if_an_unknown_object_has_the_method_called(method, expected):
+    agent = """
+        import jax
+        class Actor:
+            pass
+        ACTOR = Actor()
+        class Agent:
+            @staticmethod
+            @jax.jit
+            def act(actor: Actor, x):
+                return x
+    """
+    user = f"def play(state, x): return state.agent.{method}(state.actor, x)"
+    files = files_of({"agent.py": agent, "play.py": user})
+    assert [each.code for name in files for each in findings_in(files, name)] == expected

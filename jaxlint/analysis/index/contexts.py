@@ -245,6 +245,8 @@ def _without_jit(project: Project, block: Block) -> list[Extent]:
 
 
 def _is_offered(project: Project, function: Block, found: list[Caller]) -> bool:
+    if any(each.how == "traced" and each.site and each.site.decorates for each in found):
+        return False  # Its users get only the jit.
     blocks = [each.block for each in found if not is_in_tests(project, each.block)]
     return (
         exports.is_exported(project, function)

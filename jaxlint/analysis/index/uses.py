@@ -10,7 +10,7 @@ from jaxlint.analysis.index import imports
 from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Statement, Term, parts_of
 from jaxlint.analysis.index.imports import ModuleName
 from jaxlint.analysis.index.project import Project, remembered
-from jaxlint.analysis.index.symbols import Resolver, Symbol, Symbols, resolve
+from jaxlint.analysis.index.symbols import Made, Resolver, Symbol, Symbols, resolve
 from jaxlint.analysis.syntax.outline import Import
 from jaxlint.knowledge.contracts import is_test_file
 from jaxlint.source.areas import occurrences
@@ -83,8 +83,17 @@ def of_symbol(
                 names += renamed  # A package offers it under that name.
             for spelling in dict.fromkeys([word, *renamed]) if file.filename != filename else ():
                 for use in _in_block(project, file.module, spelling):
-                    if symbols.issubset(resolve(project, use.term, use.block)):
+                    found = set(resolve(project, use.term, use.block))
+                    if symbols <= found and not any(
+                        _is_a_trace(project, s) for s in found - symbols
+                    ):
                         yield use
+
+
+def _is_a_trace(project: Project, symbol: Symbol) -> bool:
+    """After `solve = jit(lib.solve)`, the name stands for more than the function."""
+    row = project.wrappers.get(symbol.maker) if isinstance(symbol, Made) else None
+    return row is not None and row.stages
 
 
 def of_global(project: Project, module: Block, name: str) -> Iterator[Use]:

@@ -74,7 +74,11 @@ def _as_traced_part(
         return _each_part(frame, value, partial(_as_traced_data, frame, origin))
     if name not in instances.split(frame, cls).children:
         is_unclear = traits.flattening(cls) == "unknown"
-        return _each_part(frame, value, partial(_as_possible_child, frame)) if is_unclear else value
+        return (
+            _each_part(frame, value, partial(_as_possible_child, frame, origin))
+            if is_unclear
+            else value
+        )
     if field and is_unknown(value):
         annotation = (field.annotation, field.scope) if field.annotation else None
         return tracers.as_annotated(frame, value, annotation, origin, arrays_only)
@@ -97,11 +101,14 @@ def _as_traced_data(frame: Frame, origin: Step, value: Value) -> Value:
     return tracers.as_traced(frame, value, origin) if is_data else value
 
 
-def _as_possible_child(frame: Frame, value: Value) -> Value:
+def _as_possible_child(frame: Frame, origin: Step, value: Value) -> Value:
     """It may be a copy that belongs to the trace, and may then be changed."""
-    if _has_state(declared.typed(frame, value) if is_unknown(value) else value):
+    typed = declared.typed(frame, value) if is_unknown(value) else value
+    if _has_state(typed):
         return UNKNOWN
-    return tracers.as_rebuilt(frame, value) if isinstance(value, Instance) else value
+    if isinstance(typed, Instance) and traits.flattening(typed.cls) == "unknown":
+        return tracers.as_traced(frame, typed, origin)  # So may its own children.
+    return tracers.as_rebuilt(frame, value)
 
 
 def _has_state(value: Value) -> bool:

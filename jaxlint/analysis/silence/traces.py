@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import islice
 
-from jaxlint.analysis.index import contexts, hierarchy
+from jaxlint.analysis.index import contexts, hierarchy, uses
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import (
     Event,
@@ -56,6 +56,8 @@ def about_expectation(analysis: Analysis, event: KindExpected) -> Reasons:
     yield from about_call(analysis, event)
     # A constructor makes its jit once for itself, and once more for the methods that call it.
     is_called = any(each.wrapped.place == event.jitted.place for each in analysis.jit_calls())
+    if isinstance(event.example, Instance) and (function := function_in(event.jitted)):
+        is_called |= uses.is_named(analysis.project, function.definition.name, event.place.filename)
     if is_called and not isinstance(event.example, Scalar):
         yield Reason.LOOSE_ANNOTATION
     yield Reason.UP_TO_CALLERS
