@@ -798,3 +798,46 @@ def test_an_annotation_may_be_loose_if_an_unknown_object_has_the_method_called(m
     user = f"def play(state, x): return state.agent.{method}(state.actor, x)"
     files = files_of({"agent.py": agent, "play.py": user})
     assert [each.code for name in files for each in findings_in(files, name)] == expected
+
+
+@pytest.mark.parametrize(
+    ("after", "expected"),
+    [
+        ("world.x = last", []),
+        ("world.x = world.x + last", ["JIT503"]),
+        ("if last > 0: world.x = last", ["JIT503"]),
+        ("show(world); world.x = last", ["JIT503"]),
+    ],
+)
+def test_an_object_may_hold_a_carry_if_it_then_gets_the_result(after, expected):
+    source = f"""
+        import jax
+        class World:
+            def __init__(self):
+                self.x = 0.0
+        world = World()
+        def body(_, x):
+            world.x = x
+            return world.x + 1
+        last = jax.lax.fori_loop(0, 9, body, 0.0)
+        {after}
+    """
+    files = files_of({"a.py": source})
+    assert [each.code for each in findings_in(files, *files)] == expected
+
+
+@pytest.mark.parametrize(("flag", "expected"), [("jit", []), ("quiet", ["JIT401"])])
+def test_one_flag_may_choose_control_flow_and_turn_a_check_off(flag, expected):
+    source = f"""
+        import jax
+        def run(options, x):
+            def body(x):
+                if not options.{flag}:
+                    if x > 0:
+                        return x
+                return x + 1
+            if options.jit:
+                return jax.lax.while_loop(lambda x: x < 9, body, x)
+    """
+    files = files_of({"a.py": source})
+    assert [each.code for each in findings_in(files, *files)] == expected

@@ -32,6 +32,7 @@ class Reason(Enum):
     READS_NO_DATA = "only its shapes and structure are read, and none of its data", None
     ON_THE_HOST = "it is NumPy's data, and only JAX's copy of that is donated", None
     UNDONE = "the same trace undoes the change", None
+    SET_AGAIN = "the attribute is assigned again before anything reads the tracer", None
     SCRATCH = "only the traced code reads it, and fills it first each time", None
     STORES_NO_TRACER = "what it stores is no tracer, and does not build on the old value", None
     STATE_RETURNED = "the function may return the changed state", None

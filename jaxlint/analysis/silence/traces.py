@@ -82,7 +82,8 @@ def about_traced_code(analysis: Analysis, event: Event, is_about_option: bool = 
     has_real_calls = is_supposed and is_called and not is_about_option
     is_guessed = trace is not None and (trace.is_supposed or has_real_calls)
     undecided = [region for region in inside if region.is_undecided]
-    switches = _switches(trace.jitted.born.outward()) if trace and trace.jitted else set()
+    making = trace.jitted.born if trace and trace.jitted else next(iter(traces), None)
+    switches = _switches(making.outward()) if making else set()
     if any(region.is_speculative for region in regions) or (
         undecided
         and (
@@ -108,7 +109,7 @@ def _is_in_closure(region: Region) -> bool:
 
 
 def _switches(regions: Iterable[Region]) -> set[str]:
-    """What the branches among them test. One flag may both turn the jit on and some code off."""
+    """What the branches among them test. One flag may both turn the trace on and some code off."""
     nodes = (each.place.node for each in regions if each.kind == "branch" and each.place)
     return {
         name for node in nodes if (test := getattr(node, "test", None)) for name in paths_in(test)
