@@ -357,3 +357,19 @@ def test_users_cannot_get_round_a_jit_that_a_decorator_may_apply():
                 return x * x
     """
     assert_marks_are_met({"pkg/task.py": task, "pkg/__init__.py": "from pkg.task import Task"})
+
+
+def test_an_imported_function_may_be_replaced_by_its_jit():
+    library = """
+        import jax
+        def net(x):
+            return jax.jit(lambda y: y * x)(x)
+    """
+    script = """
+        import jax
+        from lib import net
+        net = jax.jit(net)
+        for i in range(100):
+            print(net(i))
+    """
+    assert_marks_are_met({"lib.py": library, "app.py": script})

@@ -722,14 +722,12 @@ def test_a_caller_that_switches_jit_off_repeats_no_compile(manager, expected):
     assert [each.code for name in files for each in findings_in(files, name)] == expected
 
 
-@pytest.mark.parametrize(("method", "certainty"), [("init", "suspect"), ("apply", "proven")])
+@pytest.mark.parametrize(("method", "certainty"), [("init", "suspect"), ("apply", "latent")])
 def test_a_jit_of_a_networks_init_begins_a_run(method, certainty):
     source = f"""
         import jax, flax.linen as nn
         def trial(first, x):
             return jax.jit(nn.Dense(3).{method})(first, x)
-        for _ in range(100):
-            trial(first, x)
     """
     files = files_of({"a.py": source})
     found = findings_in(files, *files, certainty="suspect")
@@ -801,38 +799,15 @@ def test_an_annotation_may_be_loose_if_an_unknown_object_has_the_method_called(m
 
 
 @pytest.mark.parametrize(
-    ("after", "expected"),
-    [
-        ("world.x = last", []),
-        ("world.x = world.x + last", ["JIT503"]),
-        ("if last > 0: world.x = last", ["JIT503"]),
-        ("show(world); world.x = last", ["JIT503"]),
-    ],
+    ("test", "expected"),
+    [("not options.jit", []), ("not options.quiet", ["JIT401"]), ("options.jit", ["JIT401"])],
 )
-def test_an_object_may_hold_a_carry_if_it_then_gets_the_result(after, expected):
-    source = f"""
-        import jax
-        class World:
-            def __init__(self):
-                self.x = 0.0
-        world = World()
-        def body(_, x):
-            world.x = x
-            return world.x + 1
-        last = jax.lax.fori_loop(0, 9, body, 0.0)
-        {after}
-    """
-    files = files_of({"a.py": source})
-    assert [each.code for each in findings_in(files, *files)] == expected
-
-
-@pytest.mark.parametrize(("flag", "expected"), [("jit", []), ("quiet", ["JIT401"])])
-def test_one_flag_may_choose_control_flow_and_turn_a_check_off(flag, expected):
+def test_one_flag_may_choose_control_flow_and_turn_a_check_off(test, expected):
     source = f"""
         import jax
         def run(options, x):
             def body(x):
-                if not options.{flag}:
+                if {test}:
                     if x > 0:
                         return x
                 return x + 1
@@ -841,3 +816,27 @@ def test_one_flag_may_choose_control_flow_and_turn_a_check_off(flag, expected):
     """
     files = files_of({"a.py": source})
     assert [each.code for each in findings_in(files, *files)] == expected
+
+
+def test_keywords_that_may_not_reach_a_function_do_not_keep_it_from_running():
+    source = """
+        import haiku as hk, jax
+
+        def first(x):
+            return x if x.sum() > 0 else -x  # expect: JIT401
+
+        def second(x):
+            return x if x.sum() > 0 else -x  # expect: JIT401
+
+        def call(function, x, is_training):
+            options = {}
+            if is_training:
+                options["train"] = True
+            return function(x, **options)
+
+        @jax.jit
+        def step(params, key, x, is_training):
+            hk.transform(first).apply(params, x=x, rng=key)
+            return call(second, x, flag())
+    """
+    assert_marks_are_met({"a.py": source})

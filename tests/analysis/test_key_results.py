@@ -943,6 +943,17 @@ def test_a_draw_beside_a_split_needs_a_slip_or_a_key_from_outside(key, parts, ce
     assert [(each.code, each.certainty) for each in found] == [("JIT601", certainty)]
 
 
+def test_a_sampler_that_splits_its_key_gets_the_parts_of_another_split():
+    source = """
+        from jax.random import key, normal, permutation, split
+        def shuffled():
+            seed = key(0)
+            a, b = split(seed)
+            return normal(a) + normal(b), permutation(seed, 9)  # expect: JIT601
+    """
+    assert_marks_are_met({"a.py": source})
+
+
 @pytest.mark.parametrize(("spare", "certainty"), [("subkey", "proven"), ("_", "suspect")])
 def test_drawing_from_the_carried_key_is_a_slip_if_its_sibling_is_idle(spare, certainty):
     source = f"""

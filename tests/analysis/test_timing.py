@@ -168,6 +168,7 @@ def test_a_progress_bar_in_a_scan_calls_the_host(bar, expected, is_jitted):
         ("jax.debug.callback(log, x)", "suspect"),
         ("jax.lax.cond(x[0, 0] > 0, lambda: jax.debug.callback(log, x), lambda: None)", "suspect"),
         ("if log is not None: jax.debug.callback(log, x)", "latent"),
+        ("jax.debug.callback(log, x) if log else jax.debug.print('{}', x)", "suspect"),
     ],
 )
 def test_a_call_to_the_host_waits_only_if_it_is_made(logging, certainty):
@@ -246,3 +247,17 @@ def test_a_jit_that_goes_on_to_train_is_more_than_its_compile():
         print(time.time() - start)  # expect: JIT602
     """
     assert_marks_are_met({"job.py": source})
+
+
+def test_a_new_jit_of_an_old_function_compiles_nothing():
+    source = """
+        import time, jax
+        def square(x): return x @ x
+        for _ in range(9):
+            step = jax.jit(square)
+            start = time.time()
+            step(x)
+            print(time.time() - start)  # expect: JIT602
+            step(x)
+    """
+    assert_marks_are_met({"bench.py": source})

@@ -15,7 +15,6 @@ from jaxlint.analysis.index.dataflow import runs_over_settings
 from jaxlint.analysis.index.facts import (
     Block,
     CallSite,
-    Extent,
     Flag,
     Item,
     LoopFacts,
@@ -28,7 +27,6 @@ from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.receivers import can_end_in
 from jaxlint.analysis.index.symbols import (
     Made,
-    calls_any,
     is_memoised,
     library_callees,
     resolve,
@@ -38,7 +36,6 @@ from jaxlint.analysis.index.warm_ups import warm_up_of
 from jaxlint.knowledge import contracts, python
 from jaxlint.knowledge.conventions import Role, role_by_name
 from jaxlint.knowledge.objects import NEED_A_TRACE
-from jaxlint.knowledge.wrappers import JIT_SWITCHES
 
 Mode = Literal["traced", "eager", "unknown"]
 Frequency = Literal[
@@ -68,7 +65,7 @@ class Path(NamedTuple):
     flags: tuple[Flag, ...] = ()
     """The options of the outermost function so far that decide whether the path is taken."""
     is_switched_off: bool = False
-    """Whether a call on it leaves such an option off, or jit. It is obscured from there on."""
+    """Whether a call on it has such an option off, or has jit off. It is obscured from there on."""
 
     @property
     def is_exact(self) -> bool:
@@ -218,7 +215,7 @@ def _is_only_run_by_a_script(project: Project, function: Block) -> bool:
 
 
 def _with_options(project: Project, caller: Caller, function: Block, path: Path) -> Path:
-    if _has_jit_off(project, caller):
+    if options.has_jit_off(project, caller.block, caller.extent):
         return Path(path.calls, is_obscured=True, is_switched_off=True)
     if path.frequency != "unknown" or path.is_obscured or caller.site is None:
         return path._replace(flags=())
@@ -226,22 +223,6 @@ def _with_options(project: Project, caller: Caller, function: Block, path: Path)
     if flags is None:
         return path._replace(flags=(), is_obscured=True, is_switched_off=True)
     return path._replace(flags=flags)
-
-
-def _has_jit_off(project: Project, caller: Caller) -> bool:
-    return any(each.covers(caller.extent) for each in _without_jit(project, caller.block))
-
-
-@remembered([])
-def _without_jit(project: Project, block: Block) -> list[Extent]:
-    """Its `with` statements that switch jit off."""
-    return [
-        each.extent
-        for each in block.body.statements
-        if isinstance(site := each.value, CallSite) and each.extent[:2] < site.extent[:2]
-        if each.kind == "evaluate" and all(argument is True for argument in site.arguments)
-        if calls_any(project, site, JIT_SWITCHES)
-    ]
 
 
 def _is_offered(project: Project, function: Block, found: list[Caller]) -> bool:

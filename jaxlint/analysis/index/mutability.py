@@ -12,7 +12,6 @@ from jaxlint.analysis.index.dataflow import Derived
 from jaxlint.analysis.index.facts import (
     Attribute,
     Block,
-    CallSite,
     Extent,
     Group,
     Item,
@@ -88,17 +87,6 @@ def restores(block: Block, extent: Extent) -> bool:
     here = (each for each in block.body.statements if each.extent.covers(extent))
     stores = (each for each in here if each.target and isinstance(each.value, str))
     return any(block.body.bindings.get(str(each.value)) == [each.target] for each in stores)
-
-
-def is_set_next(site: CallSite, attribute: Attribute) -> bool:
-    """Whether the next use of an object after a call is to assign this attribute."""
-    for each in site.block.body.statements:
-        is_later = each.extent[:2] > site.extent[2:]
-        if is_later and attribute.owner in subterms(each.value):
-            return False
-        if each.target == attribute and (is_later or each.extent.covers(site.extent)):
-            return each.setting == site.setting
-    return False
 
 
 def _is_constructor(function: Block) -> bool:

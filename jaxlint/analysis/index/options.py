@@ -9,12 +9,14 @@ from jaxlint.analysis.index.facts import (
     Attribute,
     Block,
     CallSite,
+    Extent,
     Flag,
     Parameter,
     Switch,
 )
 from jaxlint.analysis.index.project import Project, remembered
-from jaxlint.analysis.index.symbols import argument_for, resolve, stores
+from jaxlint.analysis.index.symbols import argument_for, calls_any, resolve, stores
+from jaxlint.knowledge.wrappers import JIT_SWITCHES
 
 
 def own(flags: Iterable[Flag], function: Block) -> tuple[Flag, ...]:
@@ -35,6 +37,25 @@ def is_dead(block: Block, flags: tuple[Flag, ...]) -> bool:
         if all(type(each) is bool and flag.bars(each) for each in values):
             return True
     return False
+
+
+def has_jit_off(project: Project, block: Block, extent: Extent) -> bool:
+    """Whether a `with` around a place switches jit off, and none within that on again."""
+    around = [site for whole, site in _jit_switches(project, block) if whole.covers(extent)]
+    return bool(around) and all(each is True for each in around[-1].arguments)
+
+
+@remembered([])
+def _jit_switches(project: Project, block: Block) -> list[tuple[Extent, CallSite]]:
+    """The statement that evaluates a context manager has the extent of its whole `with`."""
+    sites = ((s.extent, s.value) for s in block.body.statements if s.kind == "evaluate")
+    return [
+        (whole, site)
+        for whole, site in sites
+        if isinstance(site, CallSite)
+        and whole != site.extent
+        and calls_any(project, site, JIT_SWITCHES)
+    ]
 
 
 def left_open(

@@ -84,9 +84,8 @@ def of_symbol(
             for spelling in dict.fromkeys([word, *renamed]) if file.filename != filename else ():
                 for use in _in_block(project, file.module, spelling):
                     found = set(resolve(project, use.term, use.block))
-                    if symbols <= found and not any(
-                        _is_a_trace(project, s) for s in found - symbols
-                    ):
+                    is_of_a_jit = use.call and any(_is_a_trace(project, s) for s in found - symbols)
+                    if symbols <= found and not is_of_a_jit:
                         yield use
 
 

@@ -129,11 +129,12 @@ def _does_not_fit(signature: Signature, call: Call) -> bool:
     is_missing = any(each.default is None and each.name not in call.keywords for each in left)
     filled = {each.name for each in signature.positional[:count] if not each.is_positional_only}
     named = {each.name for each in left if not each.is_positional_only}
+    written = {k for k, each in call.keywords.items() if each.place}  # A dict may lack an entry.
     return (
         (is_missing and not call.is_open)
         or (count > len(signature.positional) and not signature.rest)
-        or not filled.isdisjoint(call.keywords)
-        or not (signature.keywords or named.issuperset(call.keywords))
+        or not filled.isdisjoint(written)
+        or not (signature.keywords or named >= written)
     )
 
 

@@ -7,11 +7,14 @@ from contextlib import suppress
 from dataclasses import replace
 from string import Formatter
 
+import libcst as cst
+
 from jaxlint.analysis.interpreter import effects, numbers, sizes, tracers
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Call
 from jaxlint.analysis.model.events import ClockRead, Consumer, HostValueRead, Printed, Waited
 from jaxlint.analysis.model.lattice import leaves, traced_among
+from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.values import (
     NONE,
     SOME_BOOL,
@@ -96,10 +99,16 @@ def note_callback(frame: Frame, name: str, call: Call) -> None:
     frame.session.tally.effects += frame.session.timed is frame.region.root
     is_optional = False
     for region in frame.region.outward() if frame.region.compiled else ():
-        is_optional |= region.is_undecided
+        is_optional |= region.is_undecided and _is_the_only_arm(region)
         if region.trace and (jitted := region.trace.jitted):
             jitted.calls_back = (jitted.calls_back or "optionally") if is_optional else "always"
             frame.session.tally.effects += 1
+
+
+def _is_the_only_arm(branch: Region) -> bool:
+    """An `else` may call the host as well."""
+    node = branch.place.node if branch.place else None
+    return isinstance(node, cst.If) and not (node.orelse or branch.arm)
 
 
 def is_input_of_pending(frame: Frame, array: Array) -> bool:

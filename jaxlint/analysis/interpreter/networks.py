@@ -44,9 +44,6 @@ _STRUCTURE, _ANY_MODULE = Maker("pytree"), Maker("module")
 @contextmanager
 def applying(frame: Frame, call: Call, count: int, is_init: bool = False) -> Iterator[None]:
     """While a network runs whose `apply` keeps back its first `count` arguments."""
-    if is_init and (trace := frame.region.jit_trace) and trace.jitted:
-        trace.jitted.makes_weights = True
-        frame.session.tally.effects += 1
     running = Applied(call.positional[:count], [], is_init)
     frame.session.applied.append(running)
     yield

@@ -131,7 +131,7 @@ def call_wrapper(frame: Frame, wrapped: Wrapped, call: Call, lowers: bool = Fals
         return UNKNOWN
     if row.skips:
         with networks.applying(frame, call, row.skips):
-            frame.call(wrapped.function, call.having(call.positional[row.skips :], call.keywords))
+            frame.call(wrapped.function, _handed_on(wrapped, call))
         return UNKNOWN  # It may be the function's result, its parameters, or a pair with a state.
     passed = divide(wrapped, call)
     event = WrapperCalled(call.place, wrapped, call, passed, _options(wrapped, call, passed))
@@ -158,6 +158,15 @@ def call_wrapper(frame: Frame, wrapped: Wrapped, call: Call, lowers: bool = Fals
         return UNKNOWN
     gives_arrays = (row.stages or _maps_every_result(wrapped)) and not row.lifted
     return tracers.as_result(frame, result, call, gives_arrays, row.arrays_only)
+
+
+def _handed_on(wrapped: Wrapped, call: Call) -> Call:
+    """Without the arguments that the wrapper keeps back, which may come by keyword."""
+    skips, signature = wrapped.wrapper.skips, layout_of(wrapped).signature
+    keywords = call.keywords
+    if signature and len(call.positional) < skips:
+        keywords = {name: each for name, each in keywords.items() if signature.parameter(name)}
+    return call.having(call.positional[skips:], keywords)
 
 
 def _maps_every_result(wrapped: Wrapped) -> bool:

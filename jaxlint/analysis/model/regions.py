@@ -194,10 +194,14 @@ class Region:
         return next((region for region in self.outward() if region.kind == "call"), self.root)
 
     @property
+    def is_a_traced_arm(self) -> bool:
+        """For a branch: whether a call makes it, as one of `lax.cond` does."""
+        return self.place is not None and isinstance(self.place.node, cst.Call)
+
+    @property
     def is_undecided(self) -> bool:
-        """Whether Python may pass it by. The arms of `lax.cond` are all traced."""
-        is_a_branch = self.kind in ("branch", "once") and self.place is not None
-        return is_a_branch and not hasattr(self.place and self.place.node, "args")
+        """Whether it is a branch that Python may pass by."""
+        return self.kind in ("branch", "once") and bool(self.place) and not self.is_a_traced_arm
 
     def outward(self, stop: Region | None = None) -> Iterator[Region]:
         """Yield this region and those around it, up to but without `stop`."""

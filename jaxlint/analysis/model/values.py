@@ -400,8 +400,12 @@ class Wrapped(Object):
     """For each kind of call so far, what came of it: a model of JAX's cache."""
     calls_back: Literal["always", "optionally"] | None = None
     """Whether its program has been seen to call the host."""
-    makes_weights: bool = False
-    """Whether its program has been seen to run a network's `init`."""
+
+    @property
+    def makes_weights(self) -> bool:
+        """Whether it wraps a network's `init`."""
+        hook = self.function.function if isinstance(self.function, Bound) else None
+        return isinstance(hook, LibraryObject) and hook.name == "init"
 
 
 class CachedTrace(NamedTuple):

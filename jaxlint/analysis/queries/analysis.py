@@ -18,7 +18,6 @@ from jaxlint.analysis.model.classes import Class, Instance, Split
 from jaxlint.analysis.model.events import (
     Escaped,
     Event,
-    FlowCalled,
     HostValueRead,
     Printed,
     ValueNeeded,
@@ -61,11 +60,6 @@ class Analysis:
 
     def escapes_of(self, jitted: Wrapped) -> list[Escaped]:
         return self.session.escapes.get(jitted, [])
-
-    def only_makes_weights(self, jitted: Wrapped) -> bool:
-        """Whether it runs a network's `init`, and no loop that may be a whole training run."""
-        loops = (each.region.jit_trace for each in self.events(FlowCalled) if each.flow.repeats)
-        return jitted.makes_weights and not any(each and each.jitted is jitted for each in loops)
 
     def may_have_other_callers(self, jitted: Wrapped) -> bool:
         return entries.may_have_other_callers(self.session, jitted)

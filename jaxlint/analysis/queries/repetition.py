@@ -54,6 +54,7 @@ class Repeat:
         return (
             self.passes_a_sweep
             or is_ahead_of_time
+            or (own is not None and own.makes_weights)
             or any(
                 each.loop.counts_steps for each in self.use.region.outward(self.owner) if each.loop
             )

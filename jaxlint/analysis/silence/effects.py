@@ -5,7 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from jaxlint.analysis.index import contexts, dataflow, mutability, sizing, structure, switches
-from jaxlint.analysis.index.facts import Attribute, Block, CallSite
+from jaxlint.analysis.index.facts import Block, CallSite
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import (
@@ -126,17 +126,6 @@ def about_mutation(analysis: Analysis, event: Mutated) -> Reasons:
             yield Reason.SCRATCH
     if _is_undone(analysis, event) if event.traced else _is_balanced(analysis, event):
         yield Reason.UNDONE
-    if event.traced and not event.accumulates and _is_set_after_the_flow(analysis, event):
-        yield Reason.SET_AGAIN
-
-
-def _is_set_after_the_flow(analysis: Analysis, event: Mutated) -> bool:
-    """As when an object holds the carry of a `scan`, and is then given the result."""
-    staged = event.region.staged
-    trace = staged.trace if staged else None
-    site = analysis.site_at(trace.place) if trace and not trace.jitted else None
-    path = (dotted(event.target.node) or "").split(".")
-    return site is not None and len(path) == 2 and mutability.is_set_next(site, Attribute(*path))
 
 
 def _may_have_refs(analysis: Analysis) -> bool:

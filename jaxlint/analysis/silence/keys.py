@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import libcst as cst
-
 from jaxlint.analysis.index import dataflow, draws, mutability, relevance, uses, waiting
 from jaxlint.analysis.index.facts import Attribute, CallSite, Group, LoopFacts, Term
 from jaxlint.analysis.index.symbols import argument_for
@@ -63,11 +61,7 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
         and not _shows_a_slip(analysis, reuse)
     ):
         yield Reason.NO_DRAWS_MEET
-    if (
-        reuse.is_mixed
-        and _is_seeded_in_sight(analysis, first)
-        and not _leaves_a_key(analysis, reuse)
-    ):
+    if _takes_other_bits(analysis, reuse):
         yield Reason.OTHER_BITS
     if not kinds.isdisjoint(INDIRECT_USES):
         yield Reason.SEPARATE_STREAMS
@@ -190,14 +184,17 @@ def _is_set_up(analysis: Analysis, first: Way, second: Way) -> bool:
     return not (is_looped or is_given or (first.is_direct and second.is_direct))
 
 
-def _is_seeded_in_sight(analysis: Analysis, way: Way) -> bool:
-    """A key from unknown callers may be of any implementation."""
-    *_, seeded = lineage(analysis).ancestry(way.event.key)
-    return not is_unknown(seeded)
+def _takes_other_bits(analysis: Analysis, reuse: Reuse) -> bool:
+    """Whether one use draws from the key itself, the other splits it first, and no part is idle.
 
-
-def _leaves_a_key(analysis: Analysis, reuse: Reuse) -> bool:
-    return bool(idle_sibling(analysis, reuse) or unused_part(analysis, reuse))
+    A key from unknown callers may be of any implementation, so its seed has to be in sight.
+    """
+    events = reuse.first.event, reuse.second.event
+    *_, seeded = lineage(analysis).ancestry(events[0].key)
+    is_unsplit = reuse.is_mixed and any(each.how == "draw" and not each.depth for each in events)
+    return is_unsplit and not (
+        is_unknown(seeded) or idle_sibling(analysis, reuse) or unused_part(analysis, reuse)
+    )
 
 
 def _shows_a_slip(analysis: Analysis, reuse: Reuse) -> bool:
@@ -398,8 +395,7 @@ def _is_in_one_arm_only(analysis: Analysis, way: Way, loop: Loop) -> bool:
     uses = lineage(analysis).uses[way.event.key]
     for branch in way.branches:
         current = branch.pass_of(loop)
-        is_a_cond = branch.place is not None and isinstance(branch.place.node, cst.Call)
-        if is_a_cond and current and current.compiled is branch.compiled:
+        if branch.is_a_traced_arm and current and current.compiled is branch.compiled:
             around = (region for each in uses for region in each.region.outward())
             return all(
                 r.arm == branch.arm

@@ -32,7 +32,6 @@ class Reason(Enum):
     READS_NO_DATA = "only its shapes and structure are read, and none of its data", None
     ON_THE_HOST = "it is NumPy's data, and only JAX's copy of that is donated", None
     UNDONE = "the same trace undoes the change", None
-    SET_AGAIN = "the attribute is assigned again before anything reads the tracer", None
     SCRATCH = "only the traced code reads it, and fills it first each time", None
     STORES_NO_TRACER = "what it stores is no tracer, and does not build on the old value", None
     STATE_RETURNED = "the function may return the changed state", None
@@ -103,7 +102,6 @@ class Reason(Enum):
     FAR_FROM_THE_LOOP = "many calls lie between it and what may repeat it", "suspect"
     ANOTHER_MODEL = "each call builds its model from the item of its caller's loop", "suspect"
     ONE_RUN = "one compile serves a whole run, and no caller is seen to repeat that", "suspect"
-    SETS_UP_A_MODEL = "it makes a model's first weights, which begins a whole run", "suspect"
     FEW_TRIALS = "a test runs it just a few times", "suspect"
     BOUND_BY_A_PARTIAL = "a `partial` sets the options of this jit, and leaves this one", "suspect"
     MAY_BE_A_REF = "the project makes Variables that change in place, as a `Ref` does", "suspect"

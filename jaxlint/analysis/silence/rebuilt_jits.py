@@ -38,8 +38,6 @@ def about_rebuilt_jit(analysis: Analysis, jitted: Wrapped, repeat: Repeat) -> Re
             if escape.way == "item" or is_lazy or _fills_a_cache(analysis, escape):
                 yield Reason.KEPT
             is_stored = True
-    if not repeat.owner.loop and analysis.only_makes_weights(jitted):
-        yield Reason.SETS_UP_A_MODEL
     if _is_given_a_size_of_its_own(analysis, repeat):
         yield Reason.SWEEP
     for reason in about_repetition(analysis, repeat):

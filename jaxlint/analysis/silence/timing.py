@@ -12,6 +12,7 @@ from jaxlint.analysis.model.events import (
     Timed,
     WrapperCalled,
 )
+from jaxlint.analysis.model.identity import is_rebuilt_by
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.values import Imported
 from jaxlint.analysis.queries.analysis import Analysis
@@ -88,13 +89,14 @@ def _is_the_first(analysis: Analysis, dispatch: WrapperCalled) -> bool:
     calls = [each for each in analysis.calls_of(jitted) if each.region.root is region.root]
     for each in takewhile(lambda each: not each.loop, region.outward(region.activation)):
         if _is_for_the_start(analysis, each):
-            return next((c for c in calls if c.region.is_within(each)), dispatch) is dispatch
-    if any(each.loop and not jitted.born.is_within(each) for each in region.outward()):
+            alike = (c for c in calls if c.place.code == dispatch.place.code)
+            return next((c for c in alike if c.region.is_within(each)), dispatch) is dispatch
+    if any(each.loop and not is_rebuilt_by(jitted, each.loop) for each in region.outward()):
         return False
     site, is_an_objects = analysis.site_at(dispatch.place), jitted.born.root.kind == "once"
     is_used_again = (
         calls[1:]
-        or analysis.only_makes_weights(jitted)
+        or jitted.makes_weights
         or (jitted.born.activation is region.activation and analysis.escapes_of(jitted))
         or (is_an_objects and site and waiting.is_thrown_away(analysis.project, site))
     )

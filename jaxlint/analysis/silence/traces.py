@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import islice
 
-from jaxlint.analysis.index import contexts, hierarchy, uses
+import libcst as cst
+
+from jaxlint.analysis.index import contexts, hierarchy
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import (
     Event,
@@ -26,6 +28,9 @@ from jaxlint.analysis.syntax.names import dotted, mentioned, paths_in
 
 _DEEPEST = 200
 """Only a long chain of `elif` nests regions so deeply."""
+
+_Switch = tuple[str, bool]
+"""A variable or an attribute, and whether all that is asked of it is to be set."""
 
 _GUARDS = {
     "expects-error": Reason.EXPECTS_ERROR,
@@ -56,8 +61,10 @@ def about_expectation(analysis: Analysis, event: KindExpected) -> Reasons:
     yield from about_call(analysis, event)
     # A constructor makes its jit once for itself, and once more for the methods that call it.
     is_called = any(each.wrapped.place == event.jitted.place for each in analysis.jit_calls())
-    if isinstance(event.example, Instance) and (function := function_in(event.jitted)):
-        is_called |= uses.is_named(analysis.project, function.definition.name, event.place.filename)
+    if isinstance(event.example, Instance) and (
+        block := analysis.block_of(function_in(event.jitted))
+    ):
+        is_called |= hierarchy.may_be_used(analysis.project, block)
     if is_called and not isinstance(event.example, Scalar):
         yield Reason.LOOSE_ANNOTATION
     yield Reason.UP_TO_CALLERS
@@ -90,7 +97,7 @@ def about_traced_code(analysis: Analysis, event: Event, is_about_option: bool = 
             is_guessed
             or _is_in_helper(undecided[-1], inside)
             or _is_for_eager_callers(analysis, undecided[-1])
-            or switches & _switches(undecided)
+            or _may_exclude(switches, _switches(undecided))
         )
     ):
         yield Reason.UNTAKEN_BRANCH
@@ -108,12 +115,28 @@ def _is_in_closure(region: Region) -> bool:
     return region.root.enclosing is not None and region.root.enclosing.kind != "module"
 
 
-def _switches(regions: Iterable[Region]) -> set[str]:
-    """What the branches among them test. One flag may both turn the trace on and some code off."""
-    nodes = (each.place.node for each in regions if each.kind == "branch" and each.place)
-    return {
-        name for node in nodes if (test := getattr(node, "test", None)) for name in paths_in(test)
-    }
+def _switches(regions: Iterable[Region]) -> set[_Switch]:
+    """What the branches among them test."""
+    found: set[_Switch] = set()
+    for each in regions:
+        test = (
+            getattr(each.place.node, "test", None) if each.kind == "branch" and each.place else None
+        )
+        if test:
+            found.update((name, _asks_if_set(test) and not each.arm) for name in paths_in(test))
+    return found
+
+
+def _asks_if_set(test: cst.BaseExpression) -> bool:
+    match test:
+        case cst.Comparison(left, [cst.ComparisonTarget(cst.IsNot(), cst.Name("None"))]):
+            return dotted(left) is not None
+    return dotted(test) is not None
+
+
+def _may_exclude(around: set[_Switch], inside: set[_Switch]) -> bool:
+    """One flag may both turn the trace on and some code off."""
+    return any(a == b and not (is_on and stays_on) for a, is_on in around for b, stays_on in inside)
 
 
 def _is_in_helper(branch: Region, inside: list[Region]) -> bool:
