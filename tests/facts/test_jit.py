@@ -187,3 +187,10 @@ def test_a_traced_index_is_fine():
 def test_a_warning_under_jit_is_issued_while_tracing():
     with pytest.warns(UserWarning):
         under_jit(lambda: warnings.warn("deprecated", stacklevel=1))
+
+
+@pytest.mark.filterwarnings("ignore:Some donated buffers")
+def test_a_donated_buffer_that_no_result_can_take_over_stays_alive():
+    x = jnp.ones((3, 4))
+    jax.jit(jnp.sum, donate_argnums=0)(x)
+    assert not x.is_deleted()
