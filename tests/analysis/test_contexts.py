@@ -840,3 +840,16 @@ def test_keywords_that_may_not_reach_a_function_do_not_keep_it_from_running():
             return call(second, x, flag())
     """
     assert_marks_are_met({"a.py": source})
+
+
+def test_wrapping_a_function_is_no_sign_that_its_annotation_is_loose():
+    source = """
+        import jax
+        class Settings:
+            pass
+        DEFAULT = Settings()
+        def solve(settings: Settings, x):  # expect: JIT106
+            return x
+        fast_solve = jax.jit(solve)
+    """
+    assert_marks_are_met({"a.py": source})

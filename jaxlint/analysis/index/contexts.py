@@ -25,13 +25,7 @@ from jaxlint.analysis.index.facts import (
 from jaxlint.analysis.index.imports import ModuleName
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.receivers import can_end_in
-from jaxlint.analysis.index.symbols import (
-    Made,
-    is_memoised,
-    library_callees,
-    resolve,
-    returned_by,
-)
+from jaxlint.analysis.index.symbols import Made, is_memoised, library_callees, resolve, returned_by
 from jaxlint.analysis.index.warm_ups import warm_up_of
 from jaxlint.knowledge import contracts, python
 from jaxlint.knowledge.conventions import Role, role_by_name

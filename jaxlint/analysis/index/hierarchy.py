@@ -92,11 +92,11 @@ def uses_of_definition(project: Project, block: Block) -> Iterator[Use]:
         yield from uses.of_symbol(project, {block}, block.name, block.filename)
 
 
-def may_be_used(project: Project, function: Block) -> bool:
-    """Whether its name is read, or for a method, any attribute of that name."""
+def possible_uses(project: Project, function: Block) -> Iterator[Use]:
+    """Where its name is read, or for a method, any attribute of that name."""
     if function.owner:
-        return any(uses.of_attribute(project, function.name, function.filename))
-    return any(uses_of_definition(project, function))
+        return (use for use, _ in uses.of_attribute(project, function.name, function.filename))
+    return uses_of_definition(project, function)
 
 
 def constructions(project: Project, cls: Block) -> Iterator[Use]:

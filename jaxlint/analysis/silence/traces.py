@@ -61,13 +61,17 @@ def about_expectation(analysis: Analysis, event: KindExpected) -> Reasons:
     yield from about_call(analysis, event)
     # A constructor makes its jit once for itself, and once more for the methods that call it.
     is_called = any(each.wrapped.place == event.jitted.place for each in analysis.jit_calls())
-    if isinstance(event.example, Instance) and (
-        block := analysis.block_of(function_in(event.jitted))
-    ):
-        is_called |= hierarchy.may_be_used(analysis.project, block)
+    is_called |= isinstance(event.example, Instance) and _may_be_used(analysis, event.jitted)
     if is_called and not isinstance(event.example, Scalar):
         yield Reason.LOOSE_ANNOTATION
     yield Reason.UP_TO_CALLERS
+
+
+def _may_be_used(analysis: Analysis, jitted: Wrapped) -> bool:
+    """Whether its function is named anywhere but in the call that wraps it."""
+    function, wrapping = analysis.block_of(function_in(jitted)), analysis.site_at(jitted.place)
+    found = hierarchy.possible_uses(analysis.project, function) if function else ()
+    return any(use.parent is None or use.parent.term is not wrapping for use in found)
 
 
 def about_traced_code(analysis: Analysis, event: Event, is_about_option: bool = False) -> Reasons:
@@ -118,11 +122,8 @@ def _is_in_closure(region: Region) -> bool:
 def _switches(regions: Iterable[Region]) -> set[_Switch]:
     """What the branches among them test."""
     found: set[_Switch] = set()
-    for each in regions:
-        test = (
-            getattr(each.place.node, "test", None) if each.kind == "branch" and each.place else None
-        )
-        if test:
+    for each in (region for region in regions if region.kind == "branch"):
+        if each.place and (test := getattr(each.place.node, "test", None)):
             found.update((name, _asks_if_set(test) and not each.arm) for name in paths_in(test))
     return found
 
