@@ -142,8 +142,7 @@ def _is_jitted_override(project: Project, caller: Caller, method: Block) -> bool
 
 
 def _is_jitted(project: Project, function: Block) -> bool:
-    rows = map(project.wrappers.get, decorator_names(project, function))
-    return any(row and row.stages for row in rows)
+    return any(map(project.stages, decorator_names(project, function)))
 
 
 @remembered(None)
@@ -297,8 +296,7 @@ class _Flow:
         if isinstance(callee, Made) and callee.maker in ENTRY_POINTS:
             return ["launched"]
         if isinstance(callee, Made):
-            row = self.project.wrappers.get(callee.maker)
-            return ["traced"] if row and row.stages else []
+            return ["traced"] if self.project.stages(callee.maker) else []
         if isinstance(callee, Block) and callee.kind == "class":
             callee = hierarchy.method_of(self.project, callee, "__init__") or callee
         names = (each.name for each in callee.parameters) if isinstance(callee, Block) else ()

@@ -176,6 +176,10 @@ class Project:
         self._parsed_size = self._unread_size = 0
         self._folders: set[str] = set()  # Where callers have been looked for.
 
+    def stages(self, name: str) -> bool:
+        """Whether a library's function is a wrapper that traces all the work, as `jit` does."""
+        return name in self.wrappers and self.wrappers[name].stages
+
     def begin(self, filename: str, text: str) -> SourceFile:
         """Start on a file, and take `text` for its content, whatever is on disk."""
         self._trim(filename)

@@ -91,8 +91,7 @@ def of_symbol(
 
 def _is_a_trace(project: Project, symbol: Symbol) -> bool:
     """After `solve = jit(lib.solve)`, the name stands for more than the function."""
-    row = project.wrappers.get(symbol.maker) if isinstance(symbol, Made) else None
-    return row is not None and row.stages
+    return isinstance(symbol, Made) and project.stages(symbol.maker)
 
 
 def of_global(project: Project, module: Block, name: str) -> Iterator[Use]:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import libcst as cst
 
+from jaxlint.analysis.index import hierarchy
 from jaxlint.analysis.index.facts import Block
 from jaxlint.analysis.index.imports import ModuleName
 from jaxlint.analysis.index.project import Project, SourceFile
@@ -183,6 +184,10 @@ class Session:
         if definition.rows:
             return file.functions.get(definition.rows.first)
         return file.block_at(Place(definition.fragment, definition.node).span)
+
+    def is_overridden(self, method: Function | None) -> bool:
+        block = self.block_of(method.definition) if method else None
+        return block is not None and hierarchy.is_overridden(self.project, block)
 
 
 class Frame:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 
 import libcst as cst
 
-from jaxlint.analysis.index import hierarchy
 from jaxlint.analysis.interpreter import counters, donation, escapes, horizon, reuse, variables
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Argument, Call
@@ -96,12 +95,9 @@ def call_function(
     tally.steps += 1
     if function in session.active:
         return escapes.call_unknown(frame, call)
-    if (
-        session.pending
-        and session.timed is frame.region.root
-        and _may_be_overridden(frame, function, call)
-    ):
-        frame.may_wait()
+    receiver = call.value(0) if session.pending and session.timed is frame.region.root else None
+    if isinstance(receiver, Instance) and receiver.is_stand_in and session.is_overridden(function):
+        frame.may_wait()  # The override may, whatever this body does.
 
     def run() -> Value:
         is_spent = tally.steps > session.step_limit or frame.depth >= MAX_DEPTH
@@ -113,13 +109,6 @@ def call_function(
         return _run(frame, function, call, on_yield)
 
     return run() if on_yield else reuse.run_or_reuse(frame, function, call, run)
-
-
-def _may_be_overridden(frame: Frame, method: Function, call: Call) -> bool:
-    receiver, session = call.value(0), frame.session
-    is_open = isinstance(receiver, Instance) and receiver.is_stand_in
-    block = session.block_of(method.definition) if is_open else None
-    return block is not None and hierarchy.is_overridden(session.project, block)
 
 
 def _does_not_fit(signature: Signature, call: Call) -> bool:

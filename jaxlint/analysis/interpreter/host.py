@@ -99,16 +99,16 @@ def note_callback(frame: Frame, name: str, call: Call) -> None:
     frame.session.tally.effects += frame.session.timed is frame.region.root
     is_optional = False
     for region in frame.region.outward() if frame.region.compiled else ():
-        is_optional |= region.is_undecided and _is_the_only_arm(region)
+        is_optional |= _is_the_only_arm(region)
         if region.trace and (jitted := region.trace.jitted):
             jitted.calls_back = (jitted.calls_back or "optionally") if is_optional else "always"
             frame.session.tally.effects += 1
 
 
-def _is_the_only_arm(branch: Region) -> bool:
-    """An `else` may call the host as well."""
-    node = branch.place.node if branch.place else None
-    return isinstance(node, cst.If) and not (node.orelse or branch.arm)
+def _is_the_only_arm(region: Region) -> bool:
+    """Whether it is the body of an `if` with no `else`, which might call the host as well."""
+    node = region.place.node if region.place else None
+    return isinstance(node, cst.If) and not (node.orelse or region.arm)
 
 
 def is_input_of_pending(frame: Frame, array: Array) -> bool:

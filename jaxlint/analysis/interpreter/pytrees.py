@@ -73,12 +73,9 @@ def _as_traced_part(
     if traits.flattening(cls) == "attributes":
         return _each_part(frame, value, partial(_as_traced_data, frame, origin))
     if name not in instances.split(frame, cls).children:
-        is_unclear = traits.flattening(cls) == "unknown"
-        return (
-            _each_part(frame, value, partial(_as_possible_child, frame, origin))
-            if is_unclear
-            else value
-        )
+        if traits.flattening(cls) == "unknown":
+            return _each_part(frame, value, partial(_as_possible_child, frame, origin))
+        return value
     if field and is_unknown(value):
         annotation = (field.annotation, field.scope) if field.annotation else None
         return tracers.as_annotated(frame, value, annotation, origin, arrays_only)

@@ -94,14 +94,13 @@ def about_traced_code(analysis: Analysis, event: Event, is_about_option: bool = 
     is_guessed = trace is not None and (trace.is_supposed or has_real_calls)
     undecided = [region for region in inside if region.is_undecided]
     making = trace.jitted.born if trace and trace.jitted else next(iter(traces), None)
-    switches = _switches(making.outward()) if making else set()
     if any(region.is_speculative for region in regions) or (
         undecided
         and (
             is_guessed
             or _is_in_helper(undecided[-1], inside)
             or _is_for_eager_callers(analysis, undecided[-1])
-            or _may_exclude(switches, _switches(undecided))
+            or (making and _may_exclude(_switches(making.outward()), _switches(undecided)))
         )
     ):
         yield Reason.UNTAKEN_BRANCH
@@ -175,19 +174,17 @@ def _tests_what_others_pass(closure: Function, branch: Region) -> bool:
 
 def _may_be_overridden(analysis: Analysis, region: Region) -> bool:
     receiver = region.call.value(0) if region.call else None
-    if not (isinstance(receiver, Instance) and receiver.is_declared):
-        return False
-    method = analysis.block_of(region.function)
-    return method is not None and hierarchy.is_overridden(analysis.project, method)
+    is_declared = isinstance(receiver, Instance) and receiver.is_declared
+    return is_declared and analysis.session.is_overridden(region.function)
 
 
 def about_signature(analysis: Analysis, event: WrapperMade) -> Reasons:
     yield from about_error(event)
     for each in layers(event.wrapped):
-        if isinstance(each, Bound) and isinstance(each.receiver, Instance):
-            method = analysis.block_of(function_in(each)) if each.receiver.is_stand_in else None
-            if method and hierarchy.is_overridden(analysis.project, method):
-                yield Reason.OVERRIDDEN
+        receiver = each.receiver if isinstance(each, Bound) else None
+        is_stand_in = isinstance(receiver, Instance) and receiver.is_stand_in
+        if is_stand_in and analysis.session.is_overridden(function_in(each)):
+            yield Reason.OVERRIDDEN
 
 
 def about_dropped_update(analysis: Analysis, event: Event) -> Reasons:
