@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from jaxlint.analysis.index import draws
+from jaxlint.analysis.index.facts import Term
 from jaxlint.analysis.model.events import KeyConsumed
 from jaxlint.analysis.model.lattice import leaves
 from jaxlint.analysis.model.regions import Loop, Region
@@ -13,6 +14,7 @@ from jaxlint.analysis.model.values import Function, Value, identity_of
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.key_lineage import lineage
 from jaxlint.analysis.syntax.fragments import Place
+from jaxlint.knowledge.keys import CHOICE_WEIGHTS, Consumption
 
 _MOST_EARLIER = 6
 
@@ -101,6 +103,18 @@ def idle_sibling(analysis: Analysis, reuse: Reuse) -> tuple[str, Place] | None:
     site = analysis.site_at(split.place) if split else None
     name = draws.unread_part(analysis.project, site) if site else None
     return (name, split.place) if name and split else None
+
+
+def choice_weights(analysis: Analysis, way: Way) -> Term:
+    """The probabilities of a `choice`. Two that are weighted differently keep nothing paired."""
+    site = analysis.site_at(way.event.place)
+    return site.argument(*CHOICE_WEIGHTS) if site else None
+
+
+def purposes_of(analysis: Analysis, way: Way) -> set[Consumption]:
+    """For a split, what its parts are seen to be used for."""
+    drawn = lineage(analysis).draws_from_parts(way.event) if way.event.how == "split" else []
+    return {each.how for each in drawn or [way.event]}
 
 
 def _pair(analysis: Analysis, first: KeyConsumed, second: KeyConsumed) -> Reuse | None:
