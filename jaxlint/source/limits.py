@@ -110,7 +110,7 @@ def on_big_stack(function: Callable[..., T], *arguments: object) -> T:
         usual_limit = sys.getrecursionlimit()
         sys.setrecursionlimit(_RECURSION_LIMIT)
         try:
-            results.append(function(*arguments))
+            results.append(_with_room_for_frames(function, arguments))
         except BaseException as error:
             errors.append(error)
         finally:
@@ -125,6 +125,15 @@ def on_big_stack(function: Callable[..., T], *arguments: object) -> T:
     if errors:
         raise errors.pop()
     return results[0]
+
+
+def _with_room_for_frames(function: Callable[..., T], arguments: tuple[object, ...]) -> T:
+    """CPython keeps frames in chunks of 16 KB, and maps and unmaps one each time that a recursion
+    crosses a chunk's end. This huge frame gets a chunk twice its size, with room for the rest."""
+    return function(*arguments)
+
+
+_with_room_for_frames.__code__ = _with_room_for_frames.__code__.replace(co_stacksize=1 << 17)
 
 
 def _started(call: Callable[[], None]) -> _BigStack | None:
