@@ -51,7 +51,7 @@ def _one_line(finding: Finding, colour: bool) -> str:
 
 
 def full(entry: Entry, documents: Documents, colour: bool) -> str:
-    finding, others = entry
+    finding, others, same_trace = entry
     code = paint(finding.code, SEVERITY_STYLES[finding.severity], colour)
     lines = [f"{code} {paint(printable(finding.message), 'bold', colour)}"]
     lines += _frames(finding, documents, colour)
@@ -65,12 +65,20 @@ def full(entry: Entry, documents: Documents, colour: bool) -> str:
         heading = f"the same cause gives {counted(len(others), 'more finding')}"
         lines.append(f"{paint('also', 'cyan', colour)}: {heading}")
         lines += (_other_place(each, colour) for each in others)
+    if same_trace:
+        heading = f"tracing the same function gives {counted(len(same_trace), 'more error')}"
+        lines.append(f"{paint('also', 'cyan', colour)}: {heading}")
+        lines += (f"  {_hedged_place(each)} {_one_line(each, colour)}" for each in same_trace)
     return "\n".join(lines) + "\n\n"
 
 
 def _other_place(finding: Finding, colour: bool) -> str:
+    return f"  {_hedged_place(finding)}{_bracketed_verdict(finding, colour)}"
+
+
+def _hedged_place(finding: Finding) -> str:
     doubt = f" ({finding.certainty})" if finding.certainty in _DOUBTS else ""
-    return f"  {place(finding.span)}{doubt}{_bracketed_verdict(finding, colour)}"
+    return place(finding.span) + doubt
 
 
 def _bracketed_verdict(finding: Finding, colour: bool) -> str:

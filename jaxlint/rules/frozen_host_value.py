@@ -31,4 +31,5 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             certainty=certainty,
             claim=RunsOnce("host-value"),
             site=trace_site(event.region, event.place),
+            cause=event.place,
         )

@@ -33,6 +33,7 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
                 certainty=certainty,
                 claim=Raises("immutable"),
                 site=trace_site(event.region, event.place, event.array.code),
+                cause=event.place,
                 remedy=remedy("functional-update", event.place),
             )
     for update in analysis.events(UpdateDiscarded):

@@ -36,5 +36,6 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             certainty=certainty,
             claim=RunsOnce("output"),
             site=trace_site(event.region, event.place),
+            cause=event.place,
             remedy=remedy("debug-print", event.place if event.name == "print" else None),
         )

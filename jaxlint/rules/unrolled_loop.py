@@ -35,4 +35,5 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
                 certainty=certainty,
                 claim=Misbehaves("unrolls"),
                 site=trace_site(event.region, event.place),
+                cause=event.place,
             )

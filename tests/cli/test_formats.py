@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 import jsonschema
 import pytest
 
+import jaxlint
 from jaxlint.config import OUTPUT_FORMATS
 from jaxlint.findings import Edit, Finding, Fix, Position, Related, Span, Verification
 from jaxlint.report.formats import render
@@ -280,6 +281,40 @@ def test_full_puts_proven_findings_first_in_each_file_and_marks_the_others():
         *("JIT303 m2", "  --> a.py", "latent", "JIT303 m1", "  --> a.py", "suspect"),
         *("JIT303 m1", "  --> b.py"),
     ]
+
+
+@pytest.mark.parametrize(("branches", "frames"), [(2, 4), (3, 2)])
+def test_full_folds_the_many_errors_of_one_traced_function(tmp_path, branches, frames):
+    tests = "".join(f"    if x > {n}:\n        x += 1\n" for n in range(branches))
+    source = f"import jax\n@jax.jit\ndef f(x):\n{tests}    return int(x)\n"
+    source += "@jax.jit\ndef g(x):\n    return float(x)\n"
+    findings = jaxlint.check_source(source, filename=str(tmp_path / "a.py"))
+    text = render(findings, "full", lambda name: Document.from_text(name, source), colour=False)
+    assert text.count("-->") == frames
+    assert all(text.count(each.message) >= 1 for each in findings)
+    assert ("also: tracing the same function gives 3 more errors" in text) == (frames == 2)
+
+
+@pytest.mark.parametrize(
+    ("code", "statement"),
+    [
+        ("JIT305", "for _ in range(500):\n        x = jax.numpy.sin(x)"),
+        ("JIT405", "x[0] = 1"),
+        ("JIT501", "print(x)"),
+        ("JIT502", "x = x + time.time()"),
+    ],
+)
+def test_full_shows_a_helper_that_many_files_trace_once(tmp_path, code, statement):
+    helper = f"import time, jax\ndef helper(x: jax.Array):\n    {statement}\n    return x\n"
+    user = "import jax\nfrom z import helper\n@jax.jit\ndef f(x):\n    return helper(x * 2)\n"
+    files = {"a.py": user, "b.py": user, "z.py": helper + "fast = jax.jit(helper)\n"}
+    for name, source in files.items():
+        (tmp_path / name).write_text(source)
+    findings = jaxlint.check(tmp_path, settings={"select": [code]})
+    text = render(findings, "full", Document.read, colour=False)
+    assert len(findings) == 3
+    assert len(re.findall(f"^{code}", text, re.MULTILINE)) == 1
+    assert "z.py:3:" in text.splitlines()[1]
 
 
 def test_full_folds_one_cause_into_one_entry_and_no_other_format_does():
