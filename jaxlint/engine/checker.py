@@ -51,6 +51,11 @@ class Checker:
         """Whether to offer fixes that rest on a guess, as a run is going to test them."""
         self._projects: dict[Hashable, Project] = {}
 
+    @property
+    def indexed_size(self) -> int:
+        """How many characters of source it keeps facts of."""
+        return sum(each.size for each in self._projects.values())
+
     def overlay(self, document: Document) -> None:
         """Use `document` in place of the file on disk, also where other files import it."""
         self.workspace.overlays[document.filename] = document

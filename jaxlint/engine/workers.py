@@ -27,6 +27,7 @@ _MOST_WORKERS = 60  # Windows cannot wait on many more.
 _FILES_IN_FLIGHT = 2  # A worker never waits for its next file.
 _BLOCKS_BEFORE_COLLECTING = 3_000_000  # About 250 MB.
 _BLOCKS_BEFORE_RETIRING = 5_000_000  # About 370 MB.
+_SIZE_OF_A_LARGE_INDEX = 10_000_000  # In characters of source.
 
 
 class Wanted(NamedTuple):
@@ -107,7 +108,9 @@ def _answer(pipe: Connection, checker: Checker, wanted: Wanted) -> None:
     limit = sys.getallocatedblocks() + _BLOCKS_BEFORE_RETIRING
     for filename in iter(pipe.recv, None):
         outcome = _outcome(filename, checker, wanted)
-        pipe.send((outcome, sys.getallocatedblocks() > limit))
+        # A large index fills the limit by itself, and each successor would have to build it again.
+        allowance = max(0, checker.indexed_size - _SIZE_OF_A_LARGE_INDEX) // 2
+        pipe.send((outcome, sys.getallocatedblocks() > limit + allowance))
 
 
 class _Worker:

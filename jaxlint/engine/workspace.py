@@ -1,6 +1,7 @@
 """The files as one check sees them: unsaved buffers first, then the disk."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable
 from hashlib import sha256
 
@@ -8,11 +9,12 @@ from jaxlint.config import Configs
 from jaxlint.engine.discovery import python_files
 from jaxlint.findings import Span
 from jaxlint.source import Document, Unreadable, check_limits
-from jaxlint.source.areas import Area, Search
+from jaxlint.source.areas import WORD, Area, Search, vocabulary
 from jaxlint.source.document import names_notebook
 from jaxlint.source.files import read_bytes
 
 ABSENT = ""
+_SEARCHES_OF_WHOLE_TEXTS = 100  # They take as long as it does to list the words.
 
 
 def digest(data: bytes) -> str:
@@ -36,6 +38,8 @@ class Workspace:
         self._listings: dict[Area, list[str] | None] = {}
         self._area_digests: dict[Area, str] = {}
         self._texts: dict[str, str | None] = {}
+        self._vocabularies: dict[str, str] = {}
+        self._searches = Counter[Area]()
         self.overlays: dict[str, Document] = {}
         self.piped: dict[str, bytes] = {}
         """Content from standard input, which may not even decode."""
@@ -44,6 +48,7 @@ class Workspace:
     def forget(self, filename: str) -> None:
         self._digests.pop(filename, None)
         self._texts.pop(filename, None)
+        self._vocabularies.pop(filename, None)
         self._listings.clear()
         self._area_digests.clear()
 
@@ -105,4 +110,13 @@ class Workspace:
 
     def search(self, search: Search) -> list[str]:
         files = self.listing(search.area) or ()
+        self._searches[search.area] += 1
+        if self._searches[search.area] > _SEARCHES_OF_WHOLE_TEXTS and WORD.fullmatch(search.word):
+            spaced = f" {search.word} "
+            return [name for name in files if spaced in self._vocabulary(name)]
         return [name for name in files if search.matches(self.text(name))]
+
+    def _vocabulary(self, filename: str) -> str:
+        if filename not in self._vocabularies:
+            self._vocabularies[filename] = vocabulary(self.text(filename))
+        return self._vocabularies[filename]

@@ -1,7 +1,10 @@
 """The files in which a function's callers are looked for, and searches among them."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
+
+WORD = re.compile(r"\w+")
 
 
 class Area(NamedTuple):
@@ -21,6 +24,11 @@ class Search(NamedTuple):
         if text is None or self.word not in text:  # Most files end here, with no generator made.
             return False
         return next(occurrences(self.word, text), -1) >= 0
+
+
+def vocabulary(text: str | None) -> str:
+    """Its distinct words, each between spaces. That is many times quicker to search."""
+    return f" {' '.join(set(WORD.findall(text or '')))} "
 
 
 def occurrences(word: str, text: str) -> Iterator[int]:

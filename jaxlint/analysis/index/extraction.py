@@ -24,6 +24,7 @@ from jaxlint.analysis.index.facts import (
     Term,
 )
 from jaxlint.analysis.syntax.outline import imports_in
+from jaxlint.analysis.syntax.parsing import function_body
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _FLOAT_FORMATS = tuple("eEfFgG%")
@@ -37,6 +38,23 @@ def extract(filename: str, tree: ast.Module) -> Block:
     module = Block("module", "", filename, None, Extent(1, 0, 1, 0))
     module.known_body = _read(tree.body, module)
     return module
+
+
+def let_go_of_the_tree(block: Block, lines: Sequence[str]) -> None:
+    """From now on, a `def` whose body has not been read is parsed again if it is asked for."""
+    for child in block.body.children:
+        if child.known_body is None and child.name:
+            child.read_body = partial(_read_again, lines)
+        else:
+            let_go_of_the_tree(child, lines)
+
+
+def _read_again(lines: Sequence[str], function: Block) -> Body:
+    statements = function_body(lines, function.extent.row, function.extent.end_row)
+    body = function.known_body = _read(statements, function)
+    for _ in function.inward():  # Or the functions in it would hold on to the new tree.
+        pass
+    return body
 
 
 def _read(statements: Sequence[ast.stmt], block: Block) -> Body:

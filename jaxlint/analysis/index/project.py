@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import os
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property, partial, wraps
 from typing import TYPE_CHECKING, Protocol, TypeVar, TypeVarTuple, cast
 
-from jaxlint.analysis.index.extraction import extract
+from jaxlint.analysis.index.extraction import extract, let_go_of_the_tree
 from jaxlint.analysis.index.facts import Block, Body, CallSite, Extent, LoopFacts
 from jaxlint.analysis.index.memo import Memo
 from jaxlint.analysis.syntax.outline import Outline
-from jaxlint.analysis.syntax.parsing import Parsed, parse
+from jaxlint.analysis.syntax.parsing import parse
 from jaxlint.findings import Position, Span
 from jaxlint.knowledge.wrappers import WRAPPERS
 from jaxlint.source.areas import Area, Search
@@ -21,10 +22,10 @@ from jaxlint.source.areas import Area, Search
 if TYPE_CHECKING:
     from jaxlint.analysis.syntax.fragments import ModuleSyntax
 
-# In characters of source. Facts cost about 15 bytes for each, and either parser's tree up to 80.
-_MOST_FACTS_KEPT = 10_000_000
+# In characters of source. Facts cost up to 15 bytes for each, and either parser's tree up to 80.
+_MOST_FACTS_KEPT = 30_000_000
 _MOST_KEPT_OF_OTHER_PROJECTS = 500_000
-_MOST_UNREAD_KEPT = 1_000_000
+_MOST_TREES_KEPT = 500_000
 _MOST_PARSED_KEPT = 1_200_000
 
 T = TypeVar("T")
@@ -54,10 +55,11 @@ class SourceFile:
         self._made_classes: dict[Span, Block] = {}
 
     @cached_property
-    def _contents(self) -> tuple[Outline, Block]:
+    def _contents(self) -> tuple[Outline, Block, str]:
         self._on_parse(self)
-        parsed: Parsed = parse(self.text)
-        return Outline(self.filename, self.text, parsed), extract(self.filename, parsed.tree)
+        parsed = parse(self.text)
+        outline = Outline(self.filename, self.text, parsed)
+        return outline, extract(self.filename, parsed.tree), parsed.text
 
     @property
     def outline(self) -> Outline:
@@ -122,10 +124,9 @@ class SourceFile:
         again = (name for name, values in body.bindings.items() if values[1:] or name in in_loops)
         return self.declared_global.union(again)
 
-    def read_all_bodies(self) -> None:
-        """This frees CPython's tree."""
-        for _ in self.module.inward():
-            pass
+    def free_the_tree(self) -> None:
+        outline, module, parsed = self._contents
+        let_go_of_the_tree(module, outline.lines if parsed == self.text else parsed.split("\n"))
 
     def span(self, extent: Extent) -> Span:
         def position(row: int, offset: int) -> Position:
@@ -172,8 +173,10 @@ class Project:
         self._searches: dict[Search, list[str]] = {}
         self._with_syntax: dict[SourceFile, None] = {}  # Least recently used first.
         self._outdated: dict[str, ModuleSyntax] = {}
-        self._unread: list[SourceFile] = []
-        self._parsed_size = self._unread_size = 0
+        self._with_tree: deque[SourceFile] = deque()
+        self._size_of_trees = 0
+        self.size = 0
+        """How many characters of source it has facts of."""
         self._folders: set[str] = set()  # Where callers have been looked for.
 
     def stages(self, name: str) -> bool:
@@ -272,19 +275,20 @@ class Project:
         self.memo.invalidate([filename])
 
     def _note_parsed(self, file: SourceFile) -> None:
-        self._unread.append(file)
-        self._parsed_size += len(file.text)
-        self._unread_size += len(file.text)
+        """One check may consult hundreds of files, and reads few of their functions."""
+        while self._size_of_trees > _MOST_TREES_KEPT:
+            oldest = self._with_tree.popleft()
+            oldest.free_the_tree()
+            self._size_of_trees -= len(oldest.text)
+        self._with_tree.append(file)
+        self.size += len(file.text)
+        self._size_of_trees += len(file.text)
 
     def _trim(self, next_filename: str) -> None:
         """Bound the memory in use. No analysis may be running."""
         has_left = self._folders and not next_filename.startswith(tuple(self._folders))
-        if self._parsed_size > (_MOST_KEPT_OF_OTHER_PROJECTS if has_left else _MOST_FACTS_KEPT):
+        if self.size > (_MOST_KEPT_OF_OTHER_PROJECTS if has_left else _MOST_FACTS_KEPT):
             return self._reset()
-        if self._unread_size > _MOST_UNREAD_KEPT:
-            self._unread_size = 0
-            while self._unread:
-                self._unread.pop().read_all_bodies()
         size = 0
         for file in list(reversed(self._with_syntax)):
             size += file.syntax.size if file.syntax else 0

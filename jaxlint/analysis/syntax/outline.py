@@ -62,6 +62,7 @@ class Outline:
         self._functions: dict[str, ast.stmt] = {}
         for statement in parsed.tree.body:
             self._add(statement)
+        self._functions.clear()  # They would keep CPython's tree alive.
 
     @cached_property
     def lines(self) -> list[str]:
