@@ -63,8 +63,10 @@ STREAM_TYPES = within("collections.abc typing", "Generator Iterator") | {
 """A function that takes one of these feeds on data from the host."""
 
 WAITING_METHODS = words("block_until_ready item tolist")
-WAITING_FUNCTIONS = words("jax.block_until_ready jax.device_get jax.effects_barrier")
+WAITING_FUNCTIONS = words("jax.block_until_ready jax.device_get")
 """They return once the array has been computed."""
+EFFECTS_BARRIER = "jax.effects_barrier"
+"""It waits for calls to the host, and for no other work."""
 STAGED_PRINT = "jax.debug.print"
 """It fills in its first argument on every run, from the others."""
 

@@ -31,6 +31,7 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             notes=[
                 (start.place, "the timing starts here"),
                 (dispatch.place, "this returns at once"),
+                (dispatch.barrier, "this waits only for calls to the host"),
                 (end.place, "the clock is read here"),
                 (None if is_on_one_line else event.place, "the time is worked out here"),
             ],

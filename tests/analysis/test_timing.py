@@ -261,3 +261,15 @@ def test_a_new_jit_of_an_old_function_compiles_nothing():
             step(x)
     """
     assert_marks_are_met({"bench.py": source})
+
+
+@pytest.mark.parametrize("calls_back", [False, True])
+def test_the_effects_barrier_waits_only_for_a_call_to_the_host(calls_back):
+    start = START.replace("x @ x", "jax.debug.print('{}', x)") if calls_back else START
+    timing = (
+        "    t = time.time()\n    f(x)\n    jax.effects_barrier()\n    return time.time() - t\n"
+    )
+    files = files_of({"bench.py": start + timing})
+    found = findings_in(files, *files, certainty="suspect")
+    notes = [[each.span.start.row for each in finding.related] for finding in found]
+    assert notes == ([] if calls_back else [[4, 5, 6]])

@@ -204,7 +204,7 @@ def test_a_method_waits(name):
     assert result.is_ready()
 
 
-@each(contracts.WAITING_FUNCTIONS - {"jax.effects_barrier"})
+@each(contracts.WAITING_FUNCTIONS)
 def test_a_function_waits(name):
     result = long_work()()
     resolve(name)(result)
@@ -230,9 +230,19 @@ def test_a_jit_that_calls_the_host_returns_once_it_is_done(name):
 def test_the_barrier_waits_for_work_that_has_an_effect():
     heard = []
     jax.jit(lambda: jax.debug.callback(heard.append, long_work()()))()
-    assert "jax.effects_barrier" in contracts.WAITING_FUNCTIONS
-    jax.effects_barrier()
+    resolve(contracts.EFFECTS_BARRIER)()
     assert len(heard) == 1
+
+
+def test_the_barrier_waits_for_no_other_work():
+    def is_ready_after_it():
+        result = long_work()()
+        resolve(contracts.EFFECTS_BARRIER)()
+        is_ready = result.is_ready()
+        result.block_until_ready()
+        return is_ready
+
+    assert not all(is_ready_after_it() for _ in range(20))
 
 
 def test_pytest_collects_test_files_and_test_functions(tmp_path):

@@ -22,7 +22,9 @@ from jaxlint.analysis.index.symbols import Instance, Made, Resolver, Symbol, lib
 from jaxlint.knowledge import arrays, contracts, host, libraries, python
 from jaxlint.knowledge.classes import ARRAY_TYPES
 
-_READERS = host.HOST_READERS | contracts.WAITING_FUNCTIONS | {"builtins.float"}
+_READERS = (
+    host.HOST_READERS | contracts.WAITING_FUNCTIONS | {"builtins.float", contracts.EFFECTS_BARRIER}
+)
 _EXTREMES = frozenset({"builtins.max", "builtins.min"})
 _SHOW_PROGRESS = libraries.PROGRESS_BARS | libraries.PROGRESS_RANGES
 _OPERATIONS = arrays.ARRAY_FUNCTIONS | contracts.MODEL_PRIMITIVES

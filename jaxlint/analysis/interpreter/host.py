@@ -54,8 +54,12 @@ def call_host_function(frame: Frame, name: str, call: Call) -> Value | None:
         return LibraryObject(
             call.place, frame.region, Maker("generator"), name if is_seeded else ""
         )
-    if name in contracts.WAITING_FUNCTIONS:
-        frame.may_wait()
+    if name in contracts.WAITING_FUNCTIONS or name == contracts.EFFECTS_BARRIER:
+        pending = frame.session.pending
+        if name == contracts.EFFECTS_BARRIER and pending and not pending.wrapped.calls_back:
+            pending.barrier = call.place
+        else:
+            frame.may_wait()
         if not frame.region.traced:
             frame.record(Waited(call.place))
     elif name in host.HOST_SEEDS:

@@ -40,6 +40,8 @@ class WrapperCalled(Event):
     """How far it is taken. The first two are ahead of time."""
     is_an_operation: bool = False
     """Whether it is one of JAX's own, outside jit."""
+    barrier: Place | None = None
+    """A call that may be meant to wait for it, and does not."""
 
 
 @dataclass(eq=False, slots=True)
