@@ -15,6 +15,7 @@ from jaxlint.knowledge.makers import ObjectKind as ObjectKind
 from jaxlint.knowledge.names import within, words
 from jaxlint.knowledge.optimizers import (
     CALLABLE_FACTORIES,
+    OWN_TRANSFORMATIONS,
     RANDOM_INITIALIZERS,
     TRANSFORMATION_FACTORIES,
 )
@@ -73,6 +74,9 @@ MAKERS: dict[str, Maker] = {
         ),
     ),
     **dict.fromkeys(TRANSFORMATION_FACTORIES, Maker("transformation")),
+    **dict.fromkeys(
+        OWN_TRANSFORMATIONS, Maker("pytree", ("init", "update"), leaves=("init", "update"))
+    ),
     "optax.MultiSteps": Maker("other", ("opt",)),
     **dict.fromkeys(within("jax jax.ref", "new_ref"), Maker("ref")),
     **dict.fromkeys(("jax.P", "jax.sharding.PartitionSpec"), Maker("spec")),

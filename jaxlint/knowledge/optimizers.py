@@ -20,6 +20,9 @@ TRANSFORMATION_FACTORIES = within(
 )
 """Return a `GradientTransformation`: a named tuple of new functions."""
 
+OWN_TRANSFORMATIONS = within("optax", "GradientTransformation GradientTransformationExtraArgs")
+"""Named tuples of the user's own `init` and `update`. A step of what holds one calls the second."""
+
 SCHEDULED = {
     **dict.fromkeys(
         within(

@@ -79,6 +79,8 @@ BY_PARAMETER = {
     "rngs": lambda: resolve("flax.nnx.Rngs")(0),
     "step_size": lambda: 0.1,
     "tx": sgd,
+    "init": lambda: sgd().init,
+    "update": lambda: sgd().update,
     "value": lambda: jnp.zeros(2),
     "vector_field": lambda: decay,
     "wrt": lambda: resolve("flax.nnx.Param"),

@@ -198,6 +198,7 @@ def _of_library_object(frame: Frame, owner: LibraryObject, name: str, place: Pla
         effects.note_read(frame, owner, name, UNKNOWN, place)
     part = owner.parts.get(name, UNKNOWN)
     is_kept = owner.kind == "namespace" and isinstance(part, Array | Unknown | Wrapped | Function)
+    is_kept |= name in owner.maker.leaves and isinstance(part, Wrapped | Function)
     return part if is_kept or name in owner.maker.static or name in owner.data else UNKNOWN
 
 

@@ -255,13 +255,15 @@ def _received(frame: Frame, argument: Argument, parameter: Parameter) -> Value:
 
 
 def _pass_donations_back(caller: Frame, callee: Frame, call: Call) -> None:
-    """A helper that donates its parameter, and leaves it so, donates the caller's argument."""
+    """A helper that donates its parameter donates the caller's argument."""
     assert callee.function is not None
     if not _is_for_each_item(caller, call):
         donation.share_marks(callee, caller)
     for position, parameter in enumerate(callee.function.definition.signature.positional):
         donated = callee.scope.variables.get(parameter.name)
         argument = call.argument(position, parameter.name)
+        if argument and not isinstance(donated, Donated):
+            donated = variables.donation_of_argument(callee, argument.value)
         if isinstance(donated, Donated) and argument and argument.value is donated.value:
             variables.donate_argument(caller, call, argument, donated)
 

@@ -1,4 +1,4 @@
-"""A step of an Optax optimizer: it calls its schedules, and may use control flow."""
+"""A step of an Optax optimizer: it calls the user's functions, and may use control flow."""
 
 from __future__ import annotations
 
@@ -20,7 +20,12 @@ from jaxlint.analysis.model.values import (
     Value,
 )
 from jaxlint.knowledge.higher_order import HigherOrder
-from jaxlint.knowledge.optimizers import COMPILING_STEPS, SCHEDULED
+from jaxlint.knowledge.optimizers import (
+    COMPILING_STEPS,
+    OWN_TRANSFORMATIONS,
+    SCHEDULED,
+    UPDATING_METHOD,
+)
 
 _OWN_CLOSURES = HigherOrder((), {}, recompiles="always")
 
@@ -30,6 +35,8 @@ def step(frame: Frame, owner: LibraryObject, call: Call) -> None:
     if frame.region.staged:
         for part in parts:
             _run_schedule(frame, part, call)
+            if part.name in OWN_TRANSFORMATIONS and part is not owner:
+                _run_update(frame, part, call)
     elif not frame.is_jit_off:
         for part in [each for each in parts if each.name in COMPILING_STEPS][:1]:
             bodies: list[tuple[Argument, Value]] = [(Argument(part), part)]
@@ -49,6 +56,15 @@ def _run_schedule(frame: Frame, owner: LibraryObject, call: Call) -> None:
         origin = Step(call.place, "the optimizer calls its schedule with a traced count")
         if isinstance(schedule, Function | Partial | Bound):
             frame.call(schedule, call_with(call.place, tracers.tracer(origin)))
+
+
+def _run_update(frame: Frame, owner: LibraryObject, call: Call) -> None:
+    """It gets what the transformations before it have made of the gradients."""
+    given = (call.value(0, "updates"), call.value(None, "grads"))
+    update = owner.parts.get(UPDATING_METHOD)
+    if (source := traced_among(filter(is_all_traced, given))) and isinstance(update, Function):
+        updates = tracers.derived(frame, source, is_single=False)
+        frame.call(update, Call(call.place, [Argument(updates)], {}, True, True))
 
 
 def updates_and_state(frame: Frame, call: Call) -> Value:

@@ -139,6 +139,18 @@ def donate_argument(frame: Frame, call: Call, argument: Argument, donated: Donat
     for alias, held in (aliases | {name: value}).items():
         variables[alias] = donated if held is value else replace(donated, value=held)
     snapshots.note_donation(frame, name, donated)
+    given = frame.scope.born.call
+    if given and value is not UNKNOWN and any(each.value is value for each in given.arguments):
+        variables[_argument_mark(value)] = donated
+
+
+def donation_of_argument(frame: Frame, value: Value) -> Value | None:
+    """It stays donated, whatever the parameter that held it is given afterwards."""
+    return frame.scope.variables.get(_argument_mark(value))
+
+
+def _argument_mark(value: Value) -> str:
+    return f"<argument {id(value)}>"
 
 
 def _trees_in(value: Value) -> list[Value]:

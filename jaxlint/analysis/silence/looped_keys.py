@@ -47,9 +47,14 @@ def about_key_in_loop(analysis: Analysis, reuse: Reuse, loop: Loop) -> Reasons:
     purposes = purposes_of(analysis, second)
     weights = choice_weights(analysis, second) if second.is_direct else None
     is_weighted_anew = found is not None and dataflow.varying_with(*found).covers(weights)
-    if purposes == {"reorder"} and not (loop.counts_steps or is_weighted_anew):
-        yield Reason.PAIRED
     drawn = analysis.site_at(second.place) if second.is_direct else None
+    is_meant_to_advance = (
+        drawn and second.event.how == "split" and draws.unread_part(analysis.project, drawn)
+    )
+    if purposes == {"reorder"} and not (
+        loop.counts_steps or is_weighted_anew or is_meant_to_advance
+    ):
+        yield Reason.PAIRED
     if loop.is_timer or (drawn and dataflow.is_discarded(drawn)):
         yield Reason.DISCARDED
     part = draws.index_taken(analysis.project, drawn) if drawn else None
