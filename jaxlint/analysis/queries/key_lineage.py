@@ -70,6 +70,11 @@ class Lineage:
         uses = (each for _, part in self._parts_of(split) for each in self.uses.get(part, ()))
         return [each for each in uses if each.how != "split"]
 
+    def is_drawn_below(self, key: Value) -> bool:
+        """Whether anything but a split uses the key, or a part of it at any depth."""
+        drawn = (each for each, uses in self.uses.items() if any(u.how != "split" for u in uses))
+        return any(key in self.ancestry(each) for each in drawn)
+
     def collision(self, first: KeyConsumed, second: KeyConsumed) -> list[KeyConsumed]:
         """Two draws, one below each split, that get the same key. Empty if none are seen."""
         pending = deque(self._twins(first, second))

@@ -6,7 +6,7 @@ from jaxlint.analysis.index import dataflow, draws, uses
 from jaxlint.analysis.index.facts import Attribute, CallSite, Group, LoopFacts
 from jaxlint.analysis.index.symbols import argument_for
 from jaxlint.analysis.model.regions import Loop, Region
-from jaxlint.analysis.model.values import Object
+from jaxlint.analysis.model.values import NONE, Object
 from jaxlint.analysis.queries import sweeps
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.key_lineage import lineage
@@ -71,6 +71,10 @@ def about_key_in_loop(analysis: Analysis, reuse: Reuse, loop: Loop) -> Reasons:
     is_reseeded = not analysis.session.reseeded.isdisjoint(ancestry)
     if not analysis.session.seeded_by_helpers.isdisjoint(ancestry):
         yield Reason.SEEDED_BY_A_HELPER
+    is_seeded_by_a_jit = NONE in lineage(analysis).holders(ancestry[-1]) and not is_reseeded
+    is_only_split = purposes == {"split"} and is_seeded_by_a_jit
+    if is_only_split and not lineage(analysis).is_drawn_below(second.event.key):
+        yield Reason.MAY_BE_A_PLACEHOLDER
     is_renewed = is_reseeded or any(map(lineage(analysis).is_taken_by_a_pass, ancestry))
     if found and is_renewed and _is_in_an_inner_loop(second, loop):
         site = analysis.site_at(second.place)

@@ -81,6 +81,7 @@ class Reason(Enum):
         "each pass seeds the key itself, and carries nothing on, as evaluation does",
         "suspect",
     )
+    MAY_BE_A_PLACEHOLDER = "a jit seeds and splits it, but nothing is seen to be drawn", "suspect"
     SEEDED_BY_A_HELPER = (
         "a helper has a seed of its own, and may mean its draw to be fixed",
         "suspect",
