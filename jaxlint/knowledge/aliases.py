@@ -1,13 +1,17 @@
-"""Other names for what the tables know: those of older releases, and of JAX's private modules."""
+"""Other names for what the tables know: those of older releases, and of private modules."""
 
 from jaxlint.knowledge.libraries import KNOWN_NAMES
 from jaxlint.knowledge.names import within, words
 
 _MODULES = {
+    "flax.linen": within(
+        "flax.linen", "attention linear module normalization stochastic transforms"
+    ),
     "jax": words("jax.api jax._src.api"),
     "jax.lax": within("jax._src.lax", "control_flow control_flow.conditionals control_flow.loops"),
     "jax.random": words("jax._src.random"),
     "jax.tree_util": words("jax._src.tree_util"),
+    "optax": within("optax._src", "base combine"),
 }
 _ARRAY_CLASSES = within("jax.numpy jax.interpreters.xla", "DeviceArray") | within(
     "jax.random", "KeyArray PRNGKeyArray"

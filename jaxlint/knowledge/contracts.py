@@ -53,6 +53,15 @@ LAUNCHING_METHODS = words("set_defaults")
 POOLS = words("concurrent.futures.ThreadPoolExecutor multiprocessing.pool.ThreadPool")
 """Their `map` calls a function for each item, and `submit` once, outside any trace."""
 
+REPEATERS = {
+    "emcee.EnsembleSampler": (2, "log_prob_fn"),
+    "iminuit.Minuit": (0, "fcn"),
+    "matplotlib.animation.FuncAnimation": (1, "func"),
+    "numpy.apply_along_axis": (0, "func1d"),
+    "scipy.sparse.linalg.LinearOperator": (1, "matvec"),
+}
+"""They, or what they make, call this argument again and again with data from the host."""
+
 MODEL_PRIMITIVES = within("numpyro", "param sample")
 """A function that calls one is a model, which inference traces. Under a trace they give tracers."""
 

@@ -276,6 +276,35 @@ def test_a_pool_maps_in_this_process_and_outside_any_trace(name):
     assert seen[1:] and not any(seen)
 
 
+# The arguments before the function, further options, and what puts the result to work.
+REPEATING = {
+    "EnsembleSampler": lambda: ([2, 1], {}, lambda made: made.run_mcmc([[0.0], [1.0]], 2)),
+    "Minuit": lambda: ([], {"x": 1.0}, lambda made: made.migrad()),
+    "FuncAnimation": lambda: (
+        [resolve("matplotlib.figure.Figure")(figsize=(1, 1))],
+        {"frames": 3},
+        lambda made: made.to_jshtml(),
+    ),
+    "apply_along_axis": lambda: ([], {"axis": 0, "arr": np.eye(3)}, len),
+    "LinearOperator": lambda: ([(1, 1)], {}, lambda made: made @ np.ones((1, 3))),
+}
+
+
+@each(contracts.REPEATERS)
+@pytest.mark.parametrize("by_keyword", [False, True])
+def test_a_repeater_calls_its_function_again_and_again_with_host_data(name, by_keyword):
+    def function(x):
+        seen.append(x)
+        return float(np.sum(x)) ** 2
+
+    seen, (position, keyword) = [], contracts.REPEATERS[name]
+    args, options, run = REPEATING[name.rpartition(".")[2]]()
+    make = functools.partial(resolve(name), *args, **options)
+    run(make(**{keyword: function}) if by_keyword else make(function))
+    assert len(args) == position
+    assert len(seen) >= 3 and not any(isinstance(each, jax.Array) for each in seen)
+
+
 def test_only_so_many_jitted_calls_are_ever_under_way():
     slow, matrix = jax.jit(lambda x: x @ x @ x), jnp.eye(400)
     results = [slow(matrix) for _ in range(4 * contracts.MOST_IN_FLIGHT)]

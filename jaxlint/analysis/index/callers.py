@@ -39,11 +39,13 @@ from jaxlint.knowledge.contracts import (
     LAUNCHING_METHODS,
     MEMOISERS,
     POOLS,
+    REPEATERS,
     SPAWNERS,
 )
 from jaxlint.knowledge.higher_order import HIGHER_ORDER, TREE_MAPS, HigherOrder
 from jaxlint.knowledge.libraries import KNOWN_LIBRARIES
 from jaxlint.knowledge.objects import MAKERS
+from jaxlint.knowledge.optimizers import OWN_TRANSFORMATIONS
 
 How = Literal[
     "called",
@@ -358,12 +360,14 @@ def _library_treatment(project: Project, name: str, use: Use, site: CallSite) ->
         if flow.runs == "staged":
             return ["traced"]
         return ["hosted" if flow.runs == "host" else "looped" if flow.repeats else "called"]
-    if maker := MAKERS.get(name):
+    if (maker := MAKERS.get(name)) and name not in OWN_TRANSFORMATIONS:  # Those run eagerly too.
         return ["traced"] if maker.traces or maker.methods or maker.leaves else []
     if name in TREE_MAPS:
         return ["looped"] if wrapped_by(site) is use.term else []
     if name in LAUNCHERS or (name in ENTRY_POINTS and site.decorates):
         return ["launched"]
+    if name in REPEATERS and site.argument(*REPEATERS[name]) is use.term:
+        return ["hosted"]
     if name in SPAWNERS:
         return ["spawned"]
     if name in MEMOISERS and not site.decorates:
