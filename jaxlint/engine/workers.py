@@ -28,6 +28,7 @@ _FILES_IN_FLIGHT = 2  # A worker never waits for its next file.
 _BLOCKS_BEFORE_COLLECTING = 3_000_000  # About 250 MB.
 _BLOCKS_BEFORE_RETIRING = 5_000_000  # About 370 MB.
 _SIZE_OF_A_LARGE_INDEX = 10_000_000  # In characters of source.
+_CHARACTERS_PER_BLOCK = 2
 
 
 class Wanted(NamedTuple):
@@ -109,7 +110,7 @@ def _answer(pipe: Connection, checker: Checker, wanted: Wanted) -> None:
     for filename in iter(pipe.recv, None):
         outcome = _outcome(filename, checker, wanted)
         # A large index fills the limit by itself, and each successor would have to build it again.
-        allowance = max(0, checker.indexed_size - _SIZE_OF_A_LARGE_INDEX) // 2
+        allowance = max(0, checker.indexed_size - _SIZE_OF_A_LARGE_INDEX) // _CHARACTERS_PER_BLOCK
         pipe.send((outcome, sys.getallocatedblocks() > limit + allowance))
 
 

@@ -53,7 +53,8 @@ def _cause(finding: Finding) -> Hashable:
 
 
 def _trace(finding: Finding) -> Hashable:
-    site = finding.site
+    """One that stands at a call needs its own entry, to show where the error is."""
+    site = finding.site if finding.cause == finding.span else None
     return site.function if site and site.claim in _NEEDS_A_VALUE else None
 
 

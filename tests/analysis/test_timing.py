@@ -273,3 +273,13 @@ def test_the_effects_barrier_waits_only_for_a_call_to_the_host(calls_back):
     found = findings_in(files, *files, certainty="suspect")
     notes = [[each.span.start.row for each in finding.related] for finding in found]
     assert notes == ([] if calls_back else [[4, 5, 6]])
+
+
+def test_a_barrier_may_be_there_for_a_callback_that_is_out_of_sight():
+    timing = (
+        "    t = time.time()\n    f(x)\n    jax.effects_barrier()\n    return time.time() - t\n"
+    )
+    hook = "import jax\ndef hook(y):\n    jax.debug.callback(print, y)\n"
+    files = files_of({"bench.py": START + timing, "hooks.py": hook})
+    found = findings_in(files, next(iter(files)), certainty="suspect")
+    assert [each.certainty for each in found] == ["suspect"]

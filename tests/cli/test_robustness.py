@@ -154,6 +154,15 @@ def test_a_full_worker_is_replaced_and_no_file_is_lost_or_repeated(write):
     assert log.count("fork") == len(names)  # The last worker has no successor.
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="the limit reaches the workers by fork")
+def test_a_worker_with_a_large_index_is_kept(write):
+    folder = write(dict.fromkeys(["a.py", "b.py", "c.py"], BRANCH))
+    large = "jaxlint.engine.checker.Checker.indexed_size = 10**8\nsys.exit("
+    command = [sys.executable, "-c", RETIRING_EARLY.replace("sys.exit(", large)]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert done.stderr.split().count("fork") == 1
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="the fault reaches the workers by fork")
 def test_a_dead_worker_loses_one_file_of_two(write):
     folder = write({"a_death.py": BRANCH, "b.py": BRANCH})

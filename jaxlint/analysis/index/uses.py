@@ -10,7 +10,7 @@ from jaxlint.analysis.index import imports
 from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Statement, Term, parts_of
 from jaxlint.analysis.index.imports import ModuleName
 from jaxlint.analysis.index.project import Project, remembered
-from jaxlint.analysis.index.symbols import Made, Resolver, Symbol, Symbols, resolve
+from jaxlint.analysis.index.symbols import Made, Resolver, Symbol, Symbols, library_names, resolve
 from jaxlint.analysis.syntax.outline import Import
 from jaxlint.knowledge.contracts import is_test_file
 from jaxlint.source.areas import occurrences
@@ -122,6 +122,14 @@ def is_named(project: Project, name: str, filename: str) -> bool:
     """Whether any code in the project of `filename` has a variable or an attribute of that name."""
     files = imports.files_with(project, name, filename, _MOST_FILES)
     return any(_in_block(project, file.module, name) for file in files)
+
+
+def is_library_used(project: Project, dotted: str, filename: str) -> bool:
+    """Whether any code in the project of `filename` names a function of a library."""
+    name = dotted.rpartition(".")[2]
+    files = imports.files_with(project, name, filename, _MOST_FILES)
+    found = (use for file in files for use in _in_block(project, file.module, name))
+    return any(dotted in library_names(resolve(project, use.term, use.block)) for use in found)
 
 
 def assignments_to(project: Project, name: str, filename: str) -> Iterator[tuple[Block, Statement]]:

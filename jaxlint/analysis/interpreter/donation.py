@@ -47,7 +47,8 @@ def donate(frame: Frame, event: WrapperCalled) -> None:
             not row.arrays_only or holds_arrays(argument.value)
         )
         if argument.place and (isinstance(argument.value, Array) or is_whole):
-            gone = Donated(argument.value, argument.place, call, wrapped, frame.region)
+            stores = frame.session.stores.copy()
+            gone = Donated(argument.value, argument.place, call, wrapped, frame.region, stores)
             variables.donate_argument(frame, call, argument, gone)
             _mark_buffers(frame, gone)
             _donate_items(frame, gone)
@@ -100,7 +101,7 @@ def share_marks(source: Frame, target: Frame) -> None:
 
 def _may_be_replaced(frame: Frame, gone: Donated) -> bool:
     node = gone.argument.node
-    return type(node) is not cst.Attribute or variables.stores_along(frame, node) > gone.stores
+    return type(node) is not cst.Attribute or variables.is_assigned_since(frame, node, gone)
 
 
 def _donations(frame: Frame, value: Value) -> Iterator[Donated]:

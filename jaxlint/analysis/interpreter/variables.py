@@ -12,7 +12,7 @@ from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.classes import Class, Instance
 from jaxlint.analysis.model.events import DonatedUsed
-from jaxlint.analysis.model.lattice import join, named
+from jaxlint.analysis.model.lattice import holds_arrays, join, leaves, named
 from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import (
     FALSE,
@@ -99,16 +99,16 @@ def donated_at(frame: Frame, node: cst.CSTNode) -> Donated | None:
 
 
 def use_donated(frame: Frame, node: cst.CSTNode, donated: Donated) -> Value:
-    is_rebound = stores_along(frame, node) > donated.stores
-    if donated.region.root is frame.region.root and not is_rebound:
+    if donated.region.root is frame.region.root and not is_assigned_since(frame, node, donated):
         frame.record(DonatedUsed(frame.at(node), donated))
     return donated.value
 
 
-def stores_along(frame: Frame, node: cst.CSTNode | None) -> int:
-    """How often other functions have assigned the global, or any attribute, in a chain."""
+def is_assigned_since(frame: Frame, node: cst.CSTNode, donated: Donated) -> bool:
+    """Whether other functions have assigned the global, or any attribute, in a chain."""
     root, *attributes = (dotted(node) or "").split(".")
-    return sum(frame.session.stores[name] for name in (_outer(root), *attributes))
+    now, then = frame.session.stores, donated.stores
+    return any(now[name] > then[name] for name in (_outer(root), *attributes))
 
 
 def _outer(name: str) -> str:
@@ -130,7 +130,6 @@ def donate_argument(frame: Frame, call: Call, argument: Argument, donated: Donat
             traits.member(owner.cls, attribute), Descriptor
         ):
             return  # A property may give another value next time.
-    donated.stores = stores_along(frame, expression)
     frame.session.has_donated = True
     variables = frame.scope.variables
     gone = {value, *_trees_in(value)} - {UNKNOWN}
@@ -144,9 +143,13 @@ def donate_argument(frame: Frame, call: Call, argument: Argument, donated: Donat
         variables[_argument_mark(value)] = donated
 
 
-def donation_of_argument(frame: Frame, value: Value) -> Value | None:
+def donation_of_argument(frame: Frame, value: Value) -> Donated | None:
     """It stays donated, whatever the parameter that held it is given afterwards."""
-    return frame.scope.variables.get(_argument_mark(value))
+    donated = frame.scope.variables.get(_argument_mark(value))
+    if not isinstance(donated, Donated):
+        return None
+    is_unsure = donated.may_hold_no_buffer or not any(map(holds_arrays, leaves(value)))
+    return replace(donated, may_hold_no_buffer=is_unsure)
 
 
 def _argument_mark(value: Value) -> str:

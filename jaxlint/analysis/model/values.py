@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeGuard
 
@@ -212,8 +213,10 @@ class Donated(Value):
     call: Call
     jitted: Wrapped
     region: Region
-    stores: int = 0
-    """How often others had assigned a part of its chain of names by then."""
+    stores: Counter[str]
+    """How often each attribute or outer variable had been assigned by then."""
+    may_hold_no_buffer: bool = False
+    """Whether a helper has donated a value of unknown content, and then used the name again."""
     kept_in: Region | None = None
     """For a name that shares the buffer only on some paths: the branch that made it so."""
 

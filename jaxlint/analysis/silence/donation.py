@@ -23,6 +23,8 @@ def about_donation(analysis: Analysis, event: Event) -> Reasons:
     is_far = isinstance(event, DonatedUsed) and not analysis.owns(event.donated.jitted.place)
     if analysis.is_in_tests and is_far:
         yield Reason.IN_A_TEST  # Were it a fault, the test would fail by itself.
+    if isinstance(event, DonatedUsed) and event.donated.may_hold_no_buffer:
+        yield Reason.MAY_BE_ON_THE_HOST
     is_a_list = isinstance(event, DonatedUsed) and event.is_holder
     if kept_in := event.donated.kept_in if isinstance(event, DonatedUsed) else None:
         branches = (each for each in kept_in.outward(kept_in.activation) if each.kind == "branch")

@@ -49,7 +49,10 @@ def about_key_in_loop(analysis: Analysis, reuse: Reuse, loop: Loop) -> Reasons:
     is_weighted_anew = found is not None and dataflow.varying_with(*found).covers(weights)
     drawn = analysis.site_at(second.place) if second.is_direct else None
     is_meant_to_advance = (
-        drawn and second.event.how == "split" and draws.unread_part(analysis.project, drawn)
+        loop.is_in_library
+        and second.event.how == "split"
+        and drawn is not None
+        and draws.unread_part(analysis.project, drawn) is not None
     )
     if purposes == {"reorder"} and not (
         loop.counts_steps or is_weighted_anew or is_meant_to_advance

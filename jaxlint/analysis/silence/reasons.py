@@ -30,6 +30,7 @@ class Reason(Enum):
     WRITES_A_REF = "a caller gives it a `Ref`, which this changes in place", None
     CAPTURES = "the default only holds on to what a loop's variable is on this pass", None
     READS_NO_DATA = "only its shapes and structure are read, and none of its data", None
+    MAY_BE_ON_THE_HOST = "what the helper is given may hold no JAX array", "suspect"
     ON_THE_HOST = "it is NumPy's data, and only JAX's copy of that is donated", None
     UNDONE = "the same trace undoes the change", None
     SCRATCH = "only the traced code reads it, and fills it first each time", None
@@ -118,6 +119,7 @@ class Reason(Enum):
     MAY_BE_THE_LAST = "one pass keeps the array, and no other may come after it", "suspect"
     MAY_SETTLE = "a limit or the data may leave it only a few values", "suspect"
     PICKS_A_PART = "the number picks a part, each of which needs its own program", "suspect"
+    MAY_CALL_BACK = "the barrier may wait for one of the project's calls to the host", "suspect"
     CALLS_BACK = "the program calls back to the host, and the CPU backend waits for that", "suspect"
     QUEUE_FILLS = "so many calls fill the CPU's queue, and then each waits its turn", "suspect"
     ONE_STEP_OF_MANY = "the operation is only the last step of what is timed", "suspect"

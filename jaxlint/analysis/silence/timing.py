@@ -7,7 +7,7 @@ from math import prod
 
 import libcst as cst
 
-from jaxlint.analysis.index import waiting
+from jaxlint.analysis.index import uses, waiting
 from jaxlint.analysis.model.events import (
     Timed,
     WrapperCalled,
@@ -20,7 +20,7 @@ from jaxlint.analysis.queries.repetition import happens_once
 from jaxlint.analysis.silence.reasons import Reason, Reasons
 from jaxlint.analysis.silence.repeats import about_eager_cost
 from jaxlint.analysis.syntax.names import dotted
-from jaxlint.knowledge.contracts import MOST_IN_FLIGHT
+from jaxlint.knowledge.contracts import HOST_CALLBACKS, MOST_IN_FLIGHT
 from jaxlint.knowledge.higher_order import HIGHER_ORDER
 
 _MOST_STATEMENTS = 2
@@ -56,6 +56,10 @@ def about_timing(analysis: Analysis, event: Timed, dispatch: WrapperCalled) -> R
         yield Reason.QUEUE_FILLS
     if dispatch.wrapped.calls_back:
         yield Reason.CALLS_BACK if dispatch.wrapped.calls_back == "always" else Reason.UP_TO_CALLERS
+    project, filename = analysis.project, analysis.session.filename
+    callbacks = sorted(HOST_CALLBACKS) if dispatch.barrier else ()
+    if any(uses.is_library_used(project, each, filename) for each in callbacks):
+        yield Reason.MAY_CALL_BACK
     yield from about_eager_cost(analysis, event)
 
 
