@@ -49,9 +49,10 @@ KNOWN_LIBRARIES = sys.stdlib_module_names | {
 NUMERIC_CONSTANTS = within("jax.numpy math numpy", "e inf pi")
 NUMBER_RANGES = within("numpy", "arange geomspace linspace logspace")
 """Iterating over their result gives a new NumPy number each time."""
-PROGRESS_BARS = within("tqdm tqdm.auto tqdm.notebook", "tqdm") | {"rich.progress.track"}
+_TQDM = "tqdm tqdm.auto tqdm.autonotebook tqdm.notebook"
+PROGRESS_BARS = within(_TQDM, "tqdm") | {"rich.progress.track"}
 """Iterate over their first argument."""
-PROGRESS_RANGES = within("tqdm tqdm.auto tqdm.notebook", "trange")
+PROGRESS_RANGES = within(_TQDM, "trange")
 RANGES = PROGRESS_RANGES | {"builtins.range"}
 LOG_LEVELS = frozenset({"info", "warning", "error"})
 """The methods of a logger whose output is meant to be seen."""

@@ -113,6 +113,22 @@ def unread_part(project: Project, site: CallSite) -> str | None:
     return None
 
 
+def unread_item(project: Project, split: CallSite) -> str | None:
+    """The `keys[2]` of `keys = split(key, 3)`, where each read takes another item by its number."""
+    block, count = split.block, split.argument(1, "num")
+    bound = [use.statement for use in uses_in(project, block).get(split, ())]
+    whole = [each.target for each in bound if each.value in (split, Item(split, None))]
+    name = whole[0] if len(whole) == 1 else None
+    if not (type(count) is int and isinstance(name, str) and _is_set_once(project, block, name)):
+        return None
+    items = [use.parent and use.parent.term for use in of_variable(project, block, name)]
+    taken = {each.key if isinstance(each, Item) else None for each in items}
+    if block.kind != "function" or not all(map(_is_from_the_front, taken)):
+        return None
+    left = range(min(count - len(bound) + 1, _MOST_PARTS))
+    return next((f"{name}[{index}]" for index in left if index not in taken), None)
+
+
 def _is_read(project: Project, name: str, binding: Use) -> bool:
     block, bound = binding.block, binding.statement
     if block.binder(name) is not block or block.kind == "class":

@@ -28,6 +28,7 @@ from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import Consumer, ItemAssigned
 from jaxlint.analysis.model.lattice import (
+    MAX_ITEMS,
     element_of,
     hashable_key,
     is_one_item_list,
@@ -162,8 +163,11 @@ def _unpack(frame: Frame, target: cst.Tuple | cst.List, value: Value) -> list[Va
     stars = [i for i, element in enumerate(target.elements) if type(element) is cst.StarredElement]
     if isinstance(value, Wrapped) and len(value.wrapper.members) == count:
         return [frame.attribute(value, name, frame.at(target)) for name, _ in value.wrapper.members]
-    if isinstance(value, Sequence) and value.items is not None:
-        items = value.items
+    items = value.items if isinstance(value, Sequence) else None
+    length = value.shape[0] if isinstance(value, Array) and value.shape else None
+    if stars and length and length <= MAX_ITEMS:  # As in `key, *others = split(key, 4)`.
+        items = [_item_at(frame, value, index) for index in range(length)]
+    if items is not None:
         if not stars:
             return items if len(items) == count else [UNKNOWN] * count
         if len(items) >= count - 1:

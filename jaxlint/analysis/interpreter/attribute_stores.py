@@ -97,16 +97,21 @@ def _store_on_instance(
         elif traits.hashing(owner.cls) != "unknown":
             updates = effects.reads_own_target(statement, target)
             effects.note_mutation(frame, owner.born, statement, target, value, updates)
-        if owner is owner.cls.stand_in:
+        if owner is owner.cls.stand_in:  # Other methods share it, so it keeps its attributes.
+            owner.latest_callables.pop(name, None)
+            if isinstance(value, Wrapped) and value.wrapper.cache:
+                owner.latest_callables[name] = value, frame.region.around_store(target.node)
             return
     pytrees.note_new_fields(owner, {name: value})
     # The heap is not saved around branches, so an assignment that may be skipped only widens.
     overwrites = owner.last_stores.get(name) is frame.region
     overwrites |= effects.note_if_restored(frame, owner, name, value, statement)
     owner.last_stores[name] = frame.region
-    owner.latest_callables[name] = (
-        value if isinstance(value, Function | Partial | Wrapped) else None
-    )
+    owner.latest_callables.pop(name, None)
+    if isinstance(value, Function | Partial | Wrapped):
+        is_a_jit = isinstance(value, Wrapped) and value.wrapper.cache
+        stored_in = frame.region.around_store(target.node) if is_a_jit else frame.region
+        owner.latest_callables[name] = value, stored_in
     if (
         name in owner.attributes
         and not overwrites

@@ -256,10 +256,11 @@ def _of_instance(frame: Frame, instance: Instance, name: str, place: Place) -> V
         if isinstance(value, Scalar) and instance.is_stand_in:  # A subclass may override it.
             value = Scalar(value.kind) if value.constant is not None else UNKNOWN
     is_building = instance.state == "building"
-    value = value if is_building else _latest_callable(frame, instance, name) or value
+    latest = None if is_building else _latest_callable(frame, instance, name)
+    value = latest or value
     if frame.region.keepers and (name in later if instance.is_stand_in else not is_building):
         effects.note_read(frame, instance, name, value, place)
-    if is_building:
+    if is_building or (latest and instance is cls.stand_in):
         return value
     if name in later and (instance.is_stand_in or (isinstance(value, Scalar) and not value.clock)):
         value = _changeable(frame, instance, name, value)
@@ -317,8 +318,8 @@ def _falls_back_on_getattr(instance: Instance) -> bool:
 
 def _latest_callable(frame: Frame, instance: Instance, name: str) -> Value | None:
     """The one that was stored last, if no way here can have passed that store by."""
-    stored, stored_in = instance.latest_callables.get(name), instance.last_stores.get(name)
-    if stored is None or stored_in is None:
+    if name not in instance.latest_callables:
         return None
+    stored, stored_in = instance.latest_callables[name]
     common = next((each for each in stored_in.outward() if frame.region.is_within(each)), None)
     return stored if common and not stored_in.may_be_skipped(common) else None

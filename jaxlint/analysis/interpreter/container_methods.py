@@ -13,6 +13,7 @@ from jaxlint.analysis.interpreter import (
     escapes,
     growth,
     iteration,
+    pytrees,
     snapshots,
     subscripts,
 )
@@ -29,6 +30,7 @@ from jaxlint.analysis.model.lattice import (
     join,
     join_all,
     named,
+    part_of,
 )
 from jaxlint.analysis.model.values import (
     UNKNOWN,
@@ -261,6 +263,10 @@ def _forget_entry(dicts: Iterable[Dict], key: Any) -> None:
 
 def call_tree_method(frame: Frame, tree: Array, name: str, call: Call) -> Value | None:
     """Methods that show a traced pytree to be a dict."""
+    key = constant_of(call.value(0)) if name == "pop" and len(call.arguments) == 1 else None
+    if isinstance(key, str) and tree.origin and not tree.is_single:
+        is_plain = pytrees.is_untraced(frame, tree, key)
+        return UNKNOWN if is_plain else part_of(tree, is_single=False)
     if tree.is_single or name not in ("items", "values"):
         return None
     view = Sequence(call.place, frame.region, "generator", None, tree)

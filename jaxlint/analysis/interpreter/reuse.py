@@ -68,7 +68,7 @@ def _key(frame: Frame, function: Function, call: Call, values: list[Value]) -> H
     region = frame.region
     tracing = region.staged is None, region.traced is None, region.follows_a_derivative
     setting = tracing, region.kind == "trace", frame.session.timed is region.root
-    form = tuple(call.keywords), call.more_positional, call.more_keywords
+    form = tuple(call.keywords), call.more_positional, call.more_keywords, not call.traced_rest
     types = tuple(value.annotation or value.parameter for value in values if type(value) is Unknown)
     shapes = tuple(map(fingerprint, values))
     return function, setting, frame.guard, frame.is_muted, form, types, shapes

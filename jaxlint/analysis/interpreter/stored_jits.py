@@ -48,4 +48,4 @@ def _run(frame: Frame, setter: Function, owner: Instance) -> dict[str, Value]:
     with instances.apart(frame, place) as aside:
         aside.call(setter, Call(place, [Argument(trial)], {}, True, True, is_supposed=True))
     trial.state = "built"
-    return {name: held for name, held in trial.latest_callables.items() if held}
+    return {name: held for name, (held, _) in trial.latest_callables.items()}

@@ -228,7 +228,8 @@ def _trace_or_reuse(frame: Frame, event: WrapperCalled) -> Value:
             if row.passes_refs:
                 positional += _output_refs(frame, wrapped, len(positional))
             inner, key_uses = call.having(positional, keywords), tally.key_uses
-            inner.more_positional |= row.passes_refs
+            if row.passes_refs:
+                inner.more_positional, inner.unpacked = True, UNKNOWN
             result = frame.call(wrapped.function, inner)
             if cached is None:
                 captures = list(trace.captures.values())

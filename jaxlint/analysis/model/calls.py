@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import libcst as cst
 
-from jaxlint.analysis.model.values import UNKNOWN, Value
+from jaxlint.analysis.model.values import UNKNOWN, Array, Value, is_traced
 from jaxlint.analysis.syntax.fragments import Parameter, Place, Signature
 
 
@@ -77,7 +77,14 @@ class Call:
             self.more_positional,
             self.more_keywords,
             self.is_supposed,
+            unpacked=UNKNOWN if self.unplaced else self.unpacked,
         )
+
+    @property
+    def traced_rest(self) -> Array | None:
+        """The traced pytree whose children are all the arguments that are not placed."""
+        is_alone = not (self.unplaced or self.more_keywords)
+        return self.unpacked if is_alone and is_traced(self.unpacked) else None
 
     def after(self, *leading: Argument) -> Call:
         return self.having([*leading, *self.positional], self.keywords)

@@ -78,8 +78,8 @@ class Instance(Object):
     has_unseen_attributes: bool = False
     """Whether it has gone to code that may have given it any."""
     last_stores: dict[str, Region] = field(default_factory=dict)
-    latest_callables: dict[str, Value | None] = field(default_factory=dict, init=False)
-    """What each of those stores put there, if it was a function or a jit."""
+    latest_callables: dict[str, tuple[Value, Region]] = field(default_factory=dict, init=False)
+    """The function or the jit that the last store put there, and the region that surely ran it."""
     cached: dict[Value, Value] = field(default_factory=dict, init=False)
     """What each of its cached properties has given."""
     traced: Step | None = None

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import libcst as cst
 
-from jaxlint.analysis.syntax.names import assignments, dotted
+from jaxlint.analysis.syntax.names import always_assigns, assignments, dotted
 
 if TYPE_CHECKING:
     from jaxlint.analysis.model.calls import Call, Passed
@@ -218,6 +218,15 @@ class Region:
             r for r in self.outward(stop=since) if r.place and (r.loop is None or r.loop is not own)
         )
         return any(region.kind in ("branch", "loop", "once") for region in around)
+
+    def around_store(self, target: cst.CSTNode) -> Region:
+        """The region around those branches whose every arm assigns to `target`."""
+        region = self
+        while region.kind == "branch" and region.parent and region.place:
+            if not always_assigns(region.place.node, dotted(target)):
+                break
+            region = region.parent
+        return region
 
     def is_within(self, other: Region) -> bool:
         return self.root is other.root and any(region is other for region in self.outward())

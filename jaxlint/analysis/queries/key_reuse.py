@@ -101,7 +101,8 @@ def idle_sibling(analysis: Analysis, reuse: Reuse) -> tuple[str, Place] | None:
     """A key that was split off together with the reused one and is never read, and that split."""
     split = lineage(analysis).maker_of(reuse.second.event.key)
     site = analysis.site_at(split.place) if split else None
-    name = draws.unread_part(analysis.project, site) if site else None
+    project = analysis.project
+    name = site and (draws.unread_part(project, site) or draws.unread_item(project, site))
     return (name, split.place) if name and split else None
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from jaxlint.analysis.index import dataflow, draws, uses
 from jaxlint.analysis.index.facts import Attribute, CallSite, Group, LoopFacts
 from jaxlint.analysis.index.symbols import argument_for
+from jaxlint.analysis.model.lattice import leaves
 from jaxlint.analysis.model.regions import Loop, Region
-from jaxlint.analysis.model.values import NONE, Object
+from jaxlint.analysis.model.values import NONE, Object, identity_of
 from jaxlint.analysis.queries import sweeps
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.key_lineage import lineage
@@ -48,12 +49,7 @@ def about_key_in_loop(analysis: Analysis, reuse: Reuse, loop: Loop) -> Reasons:
     weights = choice_weights(analysis, second) if second.is_direct else None
     is_weighted_anew = found is not None and dataflow.varying_with(*found).covers(weights)
     drawn = analysis.site_at(second.place) if second.is_direct else None
-    is_meant_to_advance = (
-        loop.is_in_library
-        and second.event.how == "split"
-        and drawn is not None
-        and draws.unread_part(analysis.project, drawn) is not None
-    )
+    is_meant_to_advance = loop.is_in_library and _is_carried(second, loop)
     if purposes == {"reorder"} and not (
         loop.counts_steps or is_weighted_anew or is_meant_to_advance
     ):
@@ -92,6 +88,13 @@ def about_key_in_loop(analysis: Analysis, reuse: Reuse, loop: Loop) -> Reasons:
             or (dataflow.collects_one_result(site, found[1]) and not may_compare_items)
         ):
             yield Reason.NOT_FED_BACK
+
+
+def _is_carried(way: Way, loop: Loop) -> bool:
+    """Whether the body of a `scan` or the like gets the key as an argument, and not by capture."""
+    calls = [r.call for r in way.event.region.outward(way.event.region.pass_of(loop)) if r.call]
+    given = (leaf for each in calls[-1].arguments for leaf in leaves(each.value)) if calls else ()
+    return any(identity_of(each) is way.event.key for each in given)
 
 
 def _is_folded_later(analysis: Analysis, way: Way) -> bool:

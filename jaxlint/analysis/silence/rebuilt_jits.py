@@ -34,14 +34,17 @@ def about_rebuilt_jit(analysis: Analysis, jitted: Wrapped, repeat: Repeat) -> Re
                 yield Reason.KEPT
         elif escape.way != "handed" and is_lasting:
             # One attribute that is always overwritten keeps nothing for the next time.
-            is_lazy = any(each.may_be_skipped(owner) for each in (escape.region, jitted.born))
+            store = escape.place.node
+            target = store.targets[0].target if isinstance(store, cst.Assign) else store
+            sure = (each.around_store(target) for each in (escape.region, jitted.born))
+            is_lazy = any(each.may_be_skipped(owner) for each in sure)
             if escape.way == "item" or is_lazy or _fills_a_cache(analysis, escape):
                 yield Reason.KEPT
             is_stored = True
     if _is_given_a_size_of_its_own(analysis, repeat):
         yield Reason.SWEEP
     for reason in about_repetition(analysis, repeat):
-        yield Reason.KEPT if is_stored and reason.leaves else reason
+        yield Reason.KEPT if is_stored and reason.leaves and not repeat.loop else reason
 
 
 def _fills_a_cache(analysis: Analysis, store: Escaped) -> bool:

@@ -93,12 +93,13 @@ def about_traced_code(analysis: Analysis, event: Event, is_about_option: bool = 
     has_real_calls = is_supposed and is_called and not is_about_option
     is_guessed = trace is not None and (trace.is_supposed or has_real_calls)
     undecided = [region for region in inside if region.is_undecided]
+    optional = [region for region in undecided if not _follows_a_special_case(region)]
     making = trace.jitted.born if trace and trace.jitted else next(iter(traces), None)
     if any(region.is_speculative for region in regions) or (
         undecided
         and (
             is_guessed
-            or _is_in_helper(undecided[-1], inside)
+            or (optional and _is_in_helper(optional[-1], inside))
             or _is_for_eager_callers(analysis, undecided[-1])
             or (making and _may_exclude(_switches(making.outward()), _switches(undecided)))
         )
@@ -111,6 +112,21 @@ def about_traced_code(analysis: Analysis, event: Event, is_about_option: bool = 
         yield Reason.UNKNOWN_AXES
     if trace and trace.is_supposed:
         yield Reason.UP_TO_CALLERS
+
+
+def _follows_a_special_case(branch: Region) -> bool:
+    """Whether it is what comes after an early return such as `if len(x) == 0: return x`."""
+    node = branch.place.node if branch.place and branch.arm == 1 else None
+    return isinstance(node, cst.If) and not node.orelse and _picks_a_number(node.test)
+
+
+def _picks_a_number(test: cst.BaseExpression) -> bool:
+    match test:
+        case cst.BooleanOperation(left, _, right):
+            return _picks_a_number(left) and _picks_a_number(right)
+        case cst.Comparison(_, [cst.ComparisonTarget(operator, cst.Integer() | cst.Float())]):
+            return isinstance(operator, cst.Equal | cst.LessThan | cst.LessThanEqual)
+    return False
 
 
 def _is_in_closure(region: Region) -> bool:

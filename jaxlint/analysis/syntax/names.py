@@ -98,6 +98,20 @@ def always_raises(block: cst.BaseSuite) -> bool:
     return always_raises(last.body) if isinstance(last, cst.Else) else isinstance(last, cst.Raise)
 
 
+def always_assigns(node: cst.CSTNode | None, path: str | None) -> bool:
+    """Whether every way through a statement assigns to a name, or to a chain of attributes."""
+    match node:
+        case cst.Assign(targets):
+            return path is not None and any(dotted(each.target) == path for each in targets)
+        case cst.If(body=body, orelse=orelse):
+            return always_assigns(body, path) and always_assigns(orelse, path)
+        case cst.Else(body):
+            return always_assigns(body, path)
+        case cst.BaseSuite(body=body) | cst.SimpleStatementLine(body):
+            return any(always_assigns(each, path) for each in body)
+    return False
+
+
 def flatten_target(target: cst.CSTNode) -> Iterator[cst.CSTNode]:
     if isinstance(target, cst.Tuple | cst.List):
         for element in target.elements:
