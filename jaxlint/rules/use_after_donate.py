@@ -29,6 +29,7 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
                 "and its buffer is gone",
                 label="raises when it is read",
                 notes=[
+                    (donated.handed_at, "this call donates it"),
                     (donated.argument, "donated here"),
                     (donated.jitted.place, "donation is set up here"),
                 ],

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import libcst as cst
 
@@ -267,7 +268,8 @@ def _pass_donations_back(caller: Frame, callee: Frame, call: Call) -> None:
         if argument and not isinstance(donated, Donated):
             donated = variables.donation_of_argument(callee, argument.value)
         if isinstance(donated, Donated) and argument and argument.value is donated.value:
-            variables.donate_argument(caller, call, argument, donated)
+            handed = replace(donated, handed_at=argument.place)
+            variables.donate_argument(caller, call, argument, handed)
 
 
 def _is_for_each_item(frame: Frame, call: Call) -> bool:

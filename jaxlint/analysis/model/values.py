@@ -215,6 +215,8 @@ class Donated(Value):
     region: Region
     stores: Counter[str]
     """How often each attribute or outer variable had been assigned by then."""
+    handed_at: Place | None = None
+    """The argument by which it came to the helper that donated it."""
     may_hold_no_buffer: bool = False
     """Whether a helper has donated a value of unknown content, and then used the name again."""
     kept_in: Region | None = None
