@@ -126,7 +126,9 @@ def built_from_item(block: Block, loop: LoopFacts) -> Derived:
     statements = statements_in(block, loop)
     state = carried_by(statements)
     others = (each for each in statements if each.target not in state)
-    return Derived(others, lambda term: term in loop.targets)
+    is_numbered = isinstance(loop.iterable, CallSite) and loop.iterable.callee == "enumerate"
+    items = loop.targets[1:] if is_numbered and loop.targets[1:] else loop.targets
+    return Derived(others, lambda term: term in items)
 
 
 def is_fed_back(site: CallSite, loop: LoopFacts) -> bool:

@@ -11,7 +11,7 @@ from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Call
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import PropertyRead
-from jaxlint.analysis.model.lattice import traced_among
+from jaxlint.analysis.model.lattice import traced_among, tracer_in
 from jaxlint.analysis.model.layouts import function_in
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.values import (
@@ -64,8 +64,7 @@ def _may_hit_again(frame: Frame, call: Call) -> bool:
 
 
 def _note_caching(frame: Frame, cache: Descriptor, born: Region, result: Value, call: Call) -> None:
-    held = result.attributes.values() if isinstance(result, Instance) else [result]
-    if (function := function_in(cache)) and (tracer := traced_among(held)):
+    if (function := function_in(cache)) and (tracer := tracer_in(result)):
         frame.session.tally.tracers_cached += 1
         name, cached = function.definition.place, function if cache.kind == "cache" else None
         effects.note_mutation(frame, born, call.place, name, tracer, False, cached)

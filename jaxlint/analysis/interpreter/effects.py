@@ -15,7 +15,7 @@ from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Call
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import Captured, Mutated, Restored, StaleCall
-from jaxlint.analysis.model.lattice import is_number, traced_among
+from jaxlint.analysis.model.lattice import is_number, tracer_in
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import WEIGHTS, Capture, Scope
 from jaxlint.analysis.model.values import (
@@ -161,7 +161,7 @@ def note_mutation(
             frame.session.warm.add(statement.node)
     elif is_outside(region.staged, born) or is_outside(region.traced, born):
         accumulates &= is_outside(region.staged, born)  # With no tracer, it may still undo a leak.
-        event = Mutated(statement, target, traced_among([value]), accumulates)
+        event = Mutated(statement, target, tracer_in(value), accumulates)
         event.is_warm, event.cached = statement.node in frame.session.warm, cached
         event.born = born
         frame.record(event)

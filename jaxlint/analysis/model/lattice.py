@@ -260,6 +260,26 @@ def traced_among(values: Iterable[Value]) -> Array | None:
     return found
 
 
+def tracer_in(value: Value, depth: int = 3) -> Array | None:
+    """One that a value is or holds, be that in a record which a trace has made or was given."""
+    if found := traced_among([value]):
+        return found
+    records = (each for each in leaves(value) if isinstance(each, Instance | LibraryObject))
+    held = (_tracer_in_record(each, depth) for each in records if depth and each.born.traced)
+    return next(filter(None, held), None)
+
+
+def _tracer_in_record(record: Instance | LibraryObject, depth: int) -> Array | None:
+    if isinstance(record, LibraryObject):
+        has_leaves, parts = bool(record.maker.arrays), record.data
+    else:
+        has_leaves = bool(traits.leaf_fields(record.cls)) and not record.traces_arrays_only
+        parts = record.attributes
+    if record.traced and has_leaves:
+        return Array("jax", None, record.traced, is_single=False)
+    return next(filter(None, (tracer_in(each, depth - 1) for each in parts.values())), None)
+
+
 def is_all_traced(tree: Value) -> bool:
     return all(map(is_traced, leaves(tree)))
 
