@@ -44,11 +44,12 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
         reasons = about_donation(analysis, twice)
         if analysis.owns(twice.place) and (certainty := weigh(twice.place, reasons)):
             names = " and ".join(dict.fromkeys(f"`{p.name}`" for p in (twice.first, twice.second)))
+            how = "both donated and read" if twice.is_only_read else "donated twice"
             yield finding(
                 "JIT406",
                 twice.place,
-                f"{callee(twice.call)} raises: one buffer is donated twice, in {names}",
-                label="donates one buffer twice",
+                f"{callee(twice.call)} raises: one buffer is {how}, in {names}",
+                label="reads what it donates" if twice.is_only_read else "donates one buffer twice",
                 notes=[(twice.call.wrapped.place, "donation is set up here")],
                 help="give one of them a copy, made with `jnp.copy`",
                 certainty=certainty,

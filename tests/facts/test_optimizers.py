@@ -91,3 +91,4 @@ def test_a_steady_schedule_gives_a_new_value_for_each_step(name):
     parameters = inspect.signature(resolve(name)).parameters
     schedule = resolve(name)(**{key: value for key, value in given.items() if key in parameters})
     assert len({float(schedule(step)) for step in range(6)}) == 6
+    assert is_tracer(under_jit(schedule, 1))

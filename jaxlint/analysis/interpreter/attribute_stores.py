@@ -97,21 +97,14 @@ def _store_on_instance(
         elif traits.hashing(owner.cls) != "unknown":
             updates = effects.reads_own_target(statement, target)
             effects.note_mutation(frame, owner.born, statement, target, value, updates)
-        if owner is owner.cls.stand_in:  # Other methods share it, so it keeps its attributes.
-            owner.latest_callables.pop(name, None)
-            if isinstance(value, Wrapped) and value.wrapper.cache:
-                owner.latest_callables[name] = value, frame.region.around_store(target.node)
-            return
+    _note_callable(frame, owner, name, value, target)
+    if owner is owner.cls.stand_in and owner.state != "building":
+        return  # Other methods share it, so it keeps the constructor's attributes.
     pytrees.note_new_fields(owner, {name: value})
     # The heap is not saved around branches, so an assignment that may be skipped only widens.
     overwrites = owner.last_stores.get(name) is frame.region
     overwrites |= effects.note_if_restored(frame, owner, name, value, statement)
     owner.last_stores[name] = frame.region
-    owner.latest_callables.pop(name, None)
-    if isinstance(value, Function | Partial | Wrapped):
-        is_a_jit = isinstance(value, Wrapped) and value.wrapper.cache
-        stored_in = frame.region.around_store(target.node) if is_a_jit else frame.region
-        owner.latest_callables[name] = value, stored_in
     if (
         name in owner.attributes
         and not overwrites
@@ -119,6 +112,17 @@ def _store_on_instance(
     ):
         value = named(join(owner.attributes[name], value))
     owner.attributes[name] = value
+
+
+def _note_callable(frame: Frame, owner: Instance, name: str, value: Value, target: Place) -> None:
+    is_a_table = isinstance(value, Sequence | Dict) and owner is owner.cls.stand_in
+    may_hold_a_jit = is_a_table or isinstance(value, Wrapped | Partial)
+    if may_hold_a_jit and frame.session.has_local_jits and any(escapes.jits_in(value)):
+        owner.latest_callables[name] = value, frame.region.around_store(target.node)
+    elif isinstance(value, Function | Partial | Wrapped):
+        owner.latest_callables[name] = value, frame.region
+    else:
+        owner.latest_callables.pop(name, None)
 
 
 def _as_stored(cls: Class, name: str, value: Value) -> Value:

@@ -173,12 +173,12 @@ def _unpack_positional(call: Call, value: Value) -> None:
     if isinstance(value, Sequence) and value.items is not None and not call.more_positional:
         call.positional += value.arguments or [Argument(item) for item in value.items]
     else:
-        call.unpacked, call.more_positional = UNKNOWN if call.more_positional else value, True
+        call.unpacked, call.more_positional = UNKNOWN if call.is_open else value, True
 
 
 def _unpack_keywords(call: Call, value: Value) -> None:
     if not isinstance(value, Dict) or value.items is None:
-        call.more_keywords = True
+        call.unpacked, call.more_keywords = UNKNOWN if call.is_open else value, True
     elif value.arguments is not None:
         call.keywords |= {argument.keyword or "": argument for argument in value.arguments}
     else:
@@ -224,7 +224,9 @@ def call_value(frame: Frame, callee: Value, call: Call) -> Value:
         case LibraryObject() if "__call__" in callee.maker.mutators + callee.maker.samplers:
             return libraries.call_method(frame, callee, "__call__", call)
         case LibraryObject() if callee.name in STEADY_SCHEDULES:
-            return numbers.scheduled(call.value(0), callee.parts.values())
+            if is_traced(step := call.value(0)):
+                return tracers.derived(frame, step)
+            return numbers.scheduled(step, callee.parts.values())
         case Routine():
             return higher_order.call_routine(frame, callee, call)
         case Lowered(call=None):

@@ -166,3 +166,7 @@ def _find_shared_buffer(frame: Frame, event: WrapperCalled, donated: list[Passed
                 frame.record(DonatedTwice(event.place, event, first, item))
                 return
             holders[buffer] = item
+    for item in (p for p in event.passed if p.role == "traced" and p not in donated):
+        if first := next(filter(None, map(holders.get, _buffers(item.argument.value))), None):
+            frame.record(DonatedTwice(event.place, event, first, item, is_only_read=True))
+            return

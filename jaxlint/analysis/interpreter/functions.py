@@ -219,7 +219,7 @@ def _bind_parameters(frame: Frame, function: Function, call: Call) -> None:
             value = _default(frame, function, parameter.default)
         elif type(parameter.default) is cst.Name and not call.is_supposed:
             value = Unknown(default=_default(frame, function, parameter.default))
-        elif is_positional and not parameter.default and (rest := call.traced_rest):
+        elif not parameter.default and (rest := call.traced_rest):
             value = part_of(rest, rest.is_single)
         else:
             value = UNKNOWN

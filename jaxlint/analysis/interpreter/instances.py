@@ -13,7 +13,7 @@ from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call, call_with
 from jaxlint.analysis.model.classes import Class, Instance, Split
 from jaxlint.analysis.model.events import Reconverted
-from jaxlint.analysis.model.lattice import leaves
+from jaxlint.analysis.model.lattice import leaves, part_of
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.values import (
     UNKNOWN,
@@ -138,6 +138,8 @@ def _assign_fields(frame: Frame, instance: Instance, call: Call) -> None:
         is_certain = argument or not (call.is_open or has_hidden_fields)
         if field.factory and is_certain and not argument:
             value = frame.call(field.factory, call_with(field.place))
+        if (rest := call.traced_rest) and not (value or field.factory or has_hidden_fields):
+            value, is_certain = part_of(rest, rest.is_single), True
         if not (value and is_certain and field.is_plain) or value is UNKNOWN:
             value = Unknown((field.annotation, field.scope) if field.annotation else None)
         instance.attributes[name] = value

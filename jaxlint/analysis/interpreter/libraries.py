@@ -29,19 +29,21 @@ from jaxlint.analysis.model.values import (
     Bound,
     Function,
     LibraryObject,
+    Sequence,
     Unknown,
     Value,
     constant_of,
     is_traced,
     is_unknown,
 )
-from jaxlint.knowledge.keys import SAMPLER_DEPTHS, STEP_KEY, STREAMS_OPTION
+from jaxlint.knowledge.keys import APPLYING_METHODS, SAMPLER_DEPTHS, STEP_KEY, STREAMS_OPTION
 from jaxlint.knowledge.objects import CACHE_CLEARERS, MAKERS, Maker
 from jaxlint.knowledge.optimizers import STEPPING_METHODS, TRANSFORMATION_FACTORIES, UPDATING_METHOD
 from jaxlint.knowledge.state import MODE_SWITCHES
 
 _NAMESPACE = Maker("namespace")
-_APPLY_OPTIONS = frozenset({STREAMS_OPTION, "method", "mutable", "capture_intermediates"})
+_CHANGE_THE_RESULT = frozenset({"method", "capture_intermediates"})
+_APPLY_OPTIONS = _CHANGE_THE_RESULT | {STREAMS_OPTION, "mutable"}
 
 
 def make_object(frame: Frame, name: str, call: Call) -> Value | None:
@@ -125,7 +127,8 @@ def call_method(frame: Frame, owner: LibraryObject, name: str, call: Call) -> Va
             keys.consume_out_of_sight(frame, name, call)
         return frame.call(owner.parts[name], call)
     keys.consume_out_of_sight(frame, name, call)
-    return escapes.call_unknown(frame, call)
+    is_a_network = name in APPLYING_METHODS and name in owner.maker.static
+    return call_unseen_module(frame, call) if is_a_network else escapes.call_unknown(frame, call)
 
 
 def _call_parser(frame: Frame, parser: LibraryObject, name: str, call: Call) -> Value:
@@ -154,11 +157,15 @@ def apply_module(frame: Frame, hook: str, module: Value, call: Call) -> Value:
     inner, method = call.having(call.positional[1:], keywords), call.keywords.get("method")
     with networks.applying(frame, call, 1, is_init=hook == "init"):
         result = _run_method(frame, module, method, inner)
-    if hook != "apply" or call.is_open or call.keywords.keys() & _APPLY_OPTIONS - {STREAMS_OPTION}:
+    if hook != "apply" or call.is_open or call.keywords.keys() & _CHANGE_THE_RESULT:
         return UNKNOWN
     source = traced_among(argument.value for argument in call.positional)
     is_lost = result is UNKNOWN or (is_unknown(result) and result.comes_from)
-    return tracers.derived(frame, source, False) if source and is_lost else result
+    result = tracers.derived(frame, source, False) if source and is_lost else result
+    if "mutable" not in call.keywords:
+        return result
+    is_a_pair = isinstance(mutable := call.value(None, "mutable"), Sequence) and mutable.items
+    return Sequence(call.place, frame.region, "tuple", [result, UNKNOWN]) if is_a_pair else UNKNOWN
 
 
 def _run_method(frame: Frame, module: Value, method: Argument | None, call: Call) -> Value:
@@ -174,8 +181,8 @@ def _run_method(frame: Frame, module: Value, method: Argument | None, call: Call
 
 def call_unseen_module(frame: Frame, call: Call) -> Value:
     """A network whose code is out of sight gives tracers for tracers."""
-    escapes.call_unknown(frame, call)
     source = traced_among([call.value(0)])
+    escapes.call_unknown(frame, call)  # That forgets what a dict holds.
     return tracers.derived(frame, source, is_single=False) if source else UNKNOWN
 
 

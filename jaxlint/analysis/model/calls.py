@@ -36,7 +36,7 @@ class Call:
     unplaced: tuple[Argument, ...] = ()
     """Positional arguments that follow an unknown number of others."""
     unpacked: Value = UNKNOWN
-    """What those others come from, if a single `*` gives them."""
+    """What all the unknown arguments come from, if a single `*` or `**` gives them."""
 
     @property
     def arguments(self) -> list[Argument]:
@@ -83,8 +83,7 @@ class Call:
     @property
     def traced_rest(self) -> Array | None:
         """The traced pytree whose children are all the arguments that are not placed."""
-        is_alone = not (self.unplaced or self.more_keywords)
-        return self.unpacked if is_alone and is_traced(self.unpacked) else None
+        return self.unpacked if is_traced(self.unpacked) and not self.unplaced else None
 
     def after(self, *leading: Argument) -> Call:
         return self.having([*leading, *self.positional], self.keywords)

@@ -170,6 +170,8 @@ class DonatedTwice(Event):
     call: WrapperCalled
     first: Passed
     second: Passed
+    is_only_read: bool = False
+    """Whether the second argument is not donated."""
 
 
 @dataclass(eq=False, slots=True)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import libcst as cst
 
-from jaxlint.analysis.index import host_data, structure
+from jaxlint.analysis.index import host_data, structure, uses
 from jaxlint.analysis.model.events import (
+    DonatedTwice,
     DonatedUsed,
     Event,
 )
+from jaxlint.analysis.model.layouts import function_in
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.silence.reasons import Reason, Reasons
@@ -20,6 +22,8 @@ from jaxlint.knowledge.arrays import FLATTENERS
 
 def about_donation(analysis: Analysis, event: Event) -> Reasons:
     yield from about_error(event)
+    if isinstance(event, DonatedTwice) and event.is_only_read and not _is_read(analysis, event):
+        yield Reason.READS_NO_DATA
     is_far = isinstance(event, DonatedUsed) and not analysis.owns(event.donated.jitted.place)
     if analysis.is_in_tests and is_far:
         yield Reason.IN_A_TEST  # Were it a fault, the test would fail by itself.
@@ -42,6 +46,21 @@ def about_donation(analysis: Analysis, event: Event) -> Reasons:
         if structure.is_only_lent(*read):
             yield Reason.UNTAKEN_BRANCH
     yield from about_eager_cost(analysis, event)
+
+
+def _is_read(analysis: Analysis, event: DonatedTwice) -> bool:
+    """JAX drops an argument whose data the function does not use."""
+    block = analysis.block_of(function_in(event.call.wrapped))
+    if block is None or event.second.parameter is None:
+        return False
+    name = event.second.name
+    reads = uses.of_variable(analysis.project, block, name)
+    return any(
+        not structure.is_all_that_is_asked(
+            analysis.project, each.block, name, each.statement.extent, False
+        )
+        for each in reads
+    )
 
 
 def _is_taken_before_the_end(branch: Region, is_a_list: bool) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
+from jaxlint.analysis.index import mutability
 from jaxlint.analysis.index.facts import Attribute
 from jaxlint.analysis.interpreter.escapes import jits_in
 from jaxlint.analysis.model.events import (
@@ -11,6 +12,7 @@ from jaxlint.analysis.model.events import (
     PropertyRead,
     WrapperCalled,
 )
+from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.values import (
     Object,
     Wrapped,
@@ -34,10 +36,7 @@ def about_rebuilt_jit(analysis: Analysis, jitted: Wrapped, repeat: Repeat) -> Re
                 yield Reason.KEPT
         elif escape.way != "handed" and is_lasting:
             # One attribute that is always overwritten keeps nothing for the next time.
-            store = escape.place.node
-            target = store.targets[0].target if isinstance(store, cst.Assign) else store
-            sure = (each.around_store(target) for each in (escape.region, jitted.born))
-            is_lazy = any(each.may_be_skipped(owner) for each in sure)
+            is_lazy = _may_keep_the_last(analysis, escape, owner)
             if escape.way == "item" or is_lazy or _fills_a_cache(analysis, escape):
                 yield Reason.KEPT
             is_stored = True
@@ -45,6 +44,22 @@ def about_rebuilt_jit(analysis: Analysis, jitted: Wrapped, repeat: Repeat) -> Re
         yield Reason.SWEEP
     for reason in about_repetition(analysis, repeat):
         yield Reason.KEPT if is_stored and reason.leaves and not repeat.loop else reason
+
+
+def _may_keep_the_last(analysis: Analysis, store: Escaped, owner: Region) -> bool:
+    """Whether a call may pass the store by, or store something that an earlier call has made."""
+    node = store.place.node
+    target = node.targets[0].target if isinstance(node, cst.Assign) else node
+    making = store.jitted.born.around_store(target)
+    if making.place and isinstance(choice := making.place.node, cst.IfExp) and making.parent:
+        making = making.parent if _is_a_fixed_option(analysis, choice.test) else making
+    return any(each.may_be_skipped(owner) for each in (store.region.around_store(target), making))
+
+
+def _is_a_fixed_option(analysis: Analysis, test: cst.BaseExpression) -> bool:
+    project, filename = analysis.project, analysis.session.filename
+    name = test.attr.value if isinstance(test, cst.Attribute) else None
+    return name is not None and mutability.is_fixed_on_any_object(project, name, filename)
 
 
 def _fills_a_cache(analysis: Analysis, store: Escaped) -> bool:
