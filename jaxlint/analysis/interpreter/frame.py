@@ -18,7 +18,7 @@ from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.classes import Class
 from jaxlint.analysis.model.drift import Test
 from jaxlint.analysis.model.events import Escaped, Event, Guard, WrapperCalled
-from jaxlint.analysis.model.lattice import Variables
+from jaxlint.analysis.model.lattice import Variables, part_of
 from jaxlint.analysis.model.regions import Region, Slot, Trace
 from jaxlint.analysis.model.scopes import Capture, Scope
 from jaxlint.analysis.model.values import (
@@ -28,6 +28,7 @@ from jaxlint.analysis.model.values import (
     Value,
     Wrapped,
     identity_of,
+    is_traced,
     is_unknown,
 )
 from jaxlint.analysis.syntax.fragments import Definition, Fragment, ModuleSyntax, Place
@@ -172,6 +173,14 @@ class Session:
         is_fixed = type(owner) is Array and owner.is_single and owner.library == "jax"
         if not is_fixed and (identity := identity_of(owner)):
             self.parts.pop(identity, None)
+
+    def unpacked_tracer(self, call: Call) -> Array | None:
+        """Any one of the arguments that `*` or `**` gives, if they are all traced."""
+        tree = call.unpacked
+        if not is_traced(tree) or call.unplaced:
+            return None
+        is_mixed = any(owner is identity_of(tree) for owner, _ in self.untraced)
+        return None if is_mixed else part_of(tree, tree.is_single)
 
     def block_of_class(self, cls: Class) -> Block:
         file, span = self.modules[cls.place.filename].file, cls.place.span

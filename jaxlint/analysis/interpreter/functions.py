@@ -12,7 +12,7 @@ from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import Returned
-from jaxlint.analysis.model.lattice import element_of, is_number, join_all, merge, named, part_of
+from jaxlint.analysis.model.lattice import element_of, is_number, join_all, merge, named
 from jaxlint.analysis.model.layouts import hands_on_the_result
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import Scope
@@ -219,10 +219,8 @@ def _bind_parameters(frame: Frame, function: Function, call: Call) -> None:
             value = _default(frame, function, parameter.default)
         elif type(parameter.default) is cst.Name and not call.is_supposed:
             value = Unknown(default=_default(frame, function, parameter.default))
-        elif not parameter.default and (rest := call.traced_rest):
-            value = part_of(rest, rest.is_single)
         else:
-            value = UNKNOWN
+            value = (None if parameter.default else frame.session.unpacked_tracer(call)) or UNKNOWN
         if value is UNKNOWN:
             value = Unknown(
                 None, (function.definition, parameter.name) if call.is_supposed else None

@@ -13,7 +13,7 @@ from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call, call_with
 from jaxlint.analysis.model.classes import Class, Instance, Split
 from jaxlint.analysis.model.events import Reconverted
-from jaxlint.analysis.model.lattice import leaves, part_of
+from jaxlint.analysis.model.lattice import leaves
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.values import (
     UNKNOWN,
@@ -134,12 +134,13 @@ def _assign_fields(frame: Frame, instance: Instance, call: Call) -> None:
     parameters = [(name, f) for name, f in traits.fields(cls).items() if f.is_parameter]
     for position, (name, field) in enumerate(parameters):
         argument = call.argument(None if has_hidden_fields else position, name)
+        is_required = not (argument or field.default or field.factory or has_hidden_fields)
+        if is_required and (tracer := frame.session.unpacked_tracer(call)):
+            argument = Argument(tracer)
         value = argument.value if argument else field.default
         is_certain = argument or not (call.is_open or has_hidden_fields)
         if field.factory and is_certain and not argument:
             value = frame.call(field.factory, call_with(field.place))
-        if (rest := call.traced_rest) and not (value or field.factory or has_hidden_fields):
-            value, is_certain = part_of(rest, rest.is_single), True
         if not (value and is_certain and field.is_plain) or value is UNKNOWN:
             value = Unknown((field.annotation, field.scope) if field.annotation else None)
         instance.attributes[name] = value

@@ -36,14 +36,14 @@ from jaxlint.analysis.model.values import (
     is_traced,
     is_unknown,
 )
-from jaxlint.knowledge.keys import APPLYING_METHODS, SAMPLER_DEPTHS, STEP_KEY, STREAMS_OPTION
+from jaxlint.knowledge.keys import SAMPLER_DEPTHS, STEP_KEY, STREAMS_OPTION
 from jaxlint.knowledge.objects import CACHE_CLEARERS, MAKERS, Maker
 from jaxlint.knowledge.optimizers import STEPPING_METHODS, TRANSFORMATION_FACTORIES, UPDATING_METHOD
 from jaxlint.knowledge.state import MODE_SWITCHES
 
 _NAMESPACE = Maker("namespace")
-_CHANGE_THE_RESULT = frozenset({"method", "capture_intermediates"})
-_APPLY_OPTIONS = _CHANGE_THE_RESULT | {STREAMS_OPTION, "mutable"}
+_HIDE_THE_RESULT = frozenset({"method", "capture_intermediates"})
+_APPLY_OPTIONS = _HIDE_THE_RESULT | {STREAMS_OPTION, "mutable"}
 
 
 def make_object(frame: Frame, name: str, call: Call) -> Value | None:
@@ -127,8 +127,9 @@ def call_method(frame: Frame, owner: LibraryObject, name: str, call: Call) -> Va
             keys.consume_out_of_sight(frame, name, call)
         return frame.call(owner.parts[name], call)
     keys.consume_out_of_sight(frame, name, call)
-    is_a_network = name in APPLYING_METHODS and name in owner.maker.static
-    return call_unseen_module(frame, call) if is_a_network else escapes.call_unknown(frame, call)
+    if name in owner.maker.static:  # As `apply_fn` is.
+        return escapes.call_unseen_function(frame, call)
+    return escapes.call_unknown(frame, call)
 
 
 def _call_parser(frame: Frame, parser: LibraryObject, name: str, call: Call) -> Value:
@@ -157,7 +158,7 @@ def apply_module(frame: Frame, hook: str, module: Value, call: Call) -> Value:
     inner, method = call.having(call.positional[1:], keywords), call.keywords.get("method")
     with networks.applying(frame, call, 1, is_init=hook == "init"):
         result = _run_method(frame, module, method, inner)
-    if hook != "apply" or call.is_open or call.keywords.keys() & _CHANGE_THE_RESULT:
+    if hook != "apply" or call.is_open or call.keywords.keys() & _HIDE_THE_RESULT:
         return UNKNOWN
     source = traced_among(argument.value for argument in call.positional)
     is_lost = result is UNKNOWN or (is_unknown(result) and result.comes_from)

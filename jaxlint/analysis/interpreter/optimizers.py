@@ -64,10 +64,10 @@ def _run_update(frame: Frame, owner: LibraryObject, call: Call) -> None:
     update = owner.parts.get(UPDATING_METHOD)
     if (source := traced_among(filter(is_all_traced, given))) and isinstance(update, Function):
         updates = tracers.derived(frame, source, is_single=False)
-        others = call.positional[1:] or [Argument(UNKNOWN)] * 2  # The state, and the weights.
-        others = [Argument(UNKNOWN), *others[1:]]  # Each transformation has a state of its own.
+        own_state = Argument(UNKNOWN)
+        weights = call.positional[2:] if call.positional else [Argument(UNKNOWN)]
         keywords = {} if "grads" in call.keywords else call.keywords
-        frame.call(update, call.having([Argument(updates), *others], keywords))
+        frame.call(update, call.having([Argument(updates), own_state, *weights], keywords))
 
 
 def updates_and_state(frame: Frame, call: Call) -> Value:

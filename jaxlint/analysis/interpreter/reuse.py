@@ -68,7 +68,8 @@ def _key(frame: Frame, function: Function, call: Call, values: list[Value]) -> H
     region = frame.region
     tracing = region.staged is None, region.traced is None, region.follows_a_derivative
     setting = tracing, region.kind == "trace", frame.session.timed is region.root
-    form = tuple(call.keywords), call.more_positional, call.more_keywords, not call.traced_rest
+    is_unpacked = frame.session.unpacked_tracer(call) is not None
+    form = tuple(call.keywords), call.more_positional, call.more_keywords, is_unpacked
     types = tuple(value.annotation or value.parameter for value in values if type(value) is Unknown)
     shapes = tuple(map(fingerprint, values))
     return function, setting, frame.guard, frame.is_muted, form, types, shapes

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import libcst as cst
 
-from jaxlint.analysis.model.values import UNKNOWN, Array, Value, is_traced
+from jaxlint.analysis.model.values import UNKNOWN, Value
 from jaxlint.analysis.syntax.fragments import Parameter, Place, Signature
 
 
@@ -79,11 +79,6 @@ class Call:
             self.is_supposed,
             unpacked=UNKNOWN if self.unplaced else self.unpacked,
         )
-
-    @property
-    def traced_rest(self) -> Array | None:
-        """The traced pytree whose children are all the arguments that are not placed."""
-        return self.unpacked if is_traced(self.unpacked) and not self.unplaced else None
 
     def after(self, *leading: Argument) -> Call:
         return self.having([*leading, *self.positional], self.keywords)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import libcst as cst
 
-from jaxlint.analysis.syntax.names import always_assigns, assignments, dotted
+from jaxlint.analysis.syntax.names import always_renews, assignments, dotted
 
 if TYPE_CHECKING:
     from jaxlint.analysis.model.calls import Call, Passed
@@ -220,10 +220,10 @@ class Region:
         return any(region.kind in ("branch", "loop", "once") for region in around)
 
     def around_store(self, target: cst.CSTNode) -> Region:
-        """The region around those branches whose every arm assigns to `target`."""
+        """The region around those branches whose every arm gives `target` a new value."""
         region = self
         while region.kind == "branch" and region.parent and region.place:
-            if not always_assigns(region.place.node, dotted(target)):
+            if not always_renews(region.place.node, dotted(target)):
                 break
             region = region.parent
         return region

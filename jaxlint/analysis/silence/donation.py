@@ -49,17 +49,15 @@ def about_donation(analysis: Analysis, event: Event) -> Reasons:
 
 
 def _is_read(analysis: Analysis, event: DonatedTwice) -> bool:
-    """JAX drops an argument whose data the function does not use."""
-    block = analysis.block_of(function_in(event.call.wrapped))
-    if block is None or event.second.parameter is None:
+    """JAX drops each leaf whose data the function does not use."""
+    project, block = analysis.project, analysis.block_of(function_in(event.call.wrapped))
+    if block is None or event.first.argument.value is not event.second.argument.value:
         return False
-    name = event.second.name
-    reads = uses.of_variable(analysis.project, block, name)
+    reads = uses.of_variable(project, block, name := event.second.name)
     return any(
-        not structure.is_all_that_is_asked(
-            analysis.project, each.block, name, each.statement.extent, False
-        )
+        not structure.is_all_that_is_asked(project, each.block, name, each.statement.extent)
         for each in reads
+        if not each.statement.setting.is_conditional
     )
 
 

@@ -51,15 +51,18 @@ def _may_keep_the_last(analysis: Analysis, store: Escaped, owner: Region) -> boo
     node = store.place.node
     target = node.targets[0].target if isinstance(node, cst.Assign) else node
     making = store.jitted.born.around_store(target)
-    if making.place and isinstance(choice := making.place.node, cst.IfExp) and making.parent:
-        making = making.parent if _is_a_fixed_option(analysis, choice.test) else making
+    if making.parent and _is_under_a_fixed_option(analysis, making):
+        making = making.parent
     return any(each.may_be_skipped(owner) for each in (store.region.around_store(target), making))
 
 
-def _is_a_fixed_option(analysis: Analysis, test: cst.BaseExpression) -> bool:
-    project, filename = analysis.project, analysis.session.filename
-    name = test.attr.value if isinstance(test, cst.Attribute) else None
-    return name is not None and mutability.is_fixed_on_any_object(project, name, filename)
+def _is_under_a_fixed_option(analysis: Analysis, branch: Region) -> bool:
+    """The `a` of `a if self.option else b`, where only constructors set the option."""
+    match branch.place.node if branch.place else None:
+        case cst.IfExp(test=cst.Attribute(attr=cst.Name(option))):
+            filename = analysis.session.filename
+            return mutability.is_fixed_on_any_object(analysis.project, option, filename)
+    return False
 
 
 def _fills_a_cache(analysis: Analysis, store: Escaped) -> bool:

@@ -93,7 +93,7 @@ def about_traced_code(analysis: Analysis, event: Event, is_about_option: bool = 
     has_real_calls = is_supposed and is_called and not is_about_option
     is_guessed = trace is not None and (trace.is_supposed or has_real_calls)
     undecided = [region for region in inside if region.is_undecided]
-    optional = [region for region in undecided if not _follows_a_special_case(region)]
+    optional = [region for region in undecided if not _follows_the_empty_case(region)]
     making = trace.jitted.born if trace and trace.jitted else next(iter(traces), None)
     if any(region.is_speculative for region in regions) or (
         undecided
@@ -114,18 +114,23 @@ def about_traced_code(analysis: Analysis, event: Event, is_about_option: bool = 
         yield Reason.UP_TO_CALLERS
 
 
-def _follows_a_special_case(branch: Region) -> bool:
+def _follows_the_empty_case(branch: Region) -> bool:
     """Whether it is what comes after an early return such as `if len(x) == 0: return x`."""
     node = branch.place.node if branch.place and branch.arm == 1 else None
-    return isinstance(node, cst.If) and not node.orelse and _picks_a_number(node.test)
+    return isinstance(node, cst.If) and not node.orelse and _asks_if_empty(node.test)
 
 
-def _picks_a_number(test: cst.BaseExpression) -> bool:
+def _asks_if_empty(test: cst.BaseExpression) -> bool:
     match test:
         case cst.BooleanOperation(left, _, right):
-            return _picks_a_number(left) and _picks_a_number(right)
-        case cst.Comparison(_, [cst.ComparisonTarget(operator, cst.Integer() | cst.Float())]):
-            return isinstance(operator, cst.Equal | cst.LessThan | cst.LessThanEqual)
+            return _asks_if_empty(left) and _asks_if_empty(right)
+        case cst.Comparison(
+            cst.Call(cst.Name("len"))
+            | cst.Attribute(_, cst.Name("size"))
+            | cst.Subscript(cst.Attribute(_, cst.Name("shape"))),
+            [cst.ComparisonTarget(cst.Equal(), cst.Integer("0"))],
+        ):
+            return True
     return False
 
 

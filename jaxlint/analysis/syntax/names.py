@@ -98,17 +98,17 @@ def always_raises(block: cst.BaseSuite) -> bool:
     return always_raises(last.body) if isinstance(last, cst.Else) else isinstance(last, cst.Raise)
 
 
-def always_assigns(node: cst.CSTNode | None, path: str | None) -> bool:
-    """Whether every way through a statement assigns to a name, or to a chain of attributes."""
+def always_renews(node: cst.CSTNode | None, path: str | None) -> bool:
+    """Whether every way through a statement gives the result of a call to a name, or to `a.b`."""
     match node:
-        case cst.Assign(targets):
+        case cst.Assign(targets, cst.Call()):
             return path is not None and any(dotted(each.target) == path for each in targets)
         case cst.If(body=body, orelse=orelse):
-            return always_assigns(body, path) and always_assigns(orelse, path)
+            return always_renews(body, path) and always_renews(orelse, path)
         case cst.Else(body):
-            return always_assigns(body, path)
+            return always_renews(body, path)
         case cst.BaseSuite(body=body) | cst.SimpleStatementLine(body):
-            return any(always_assigns(each, path) for each in body)
+            return any(always_renews(each, path) for each in body)
     return False
 
 
