@@ -272,6 +272,8 @@ def tracer_in(value: Value, depth: int = 3) -> Array | None:
 def _tracer_in_record(record: Instance | LibraryObject, depth: int) -> Array | None:
     if isinstance(record, LibraryObject):
         has_leaves, parts = bool(record.maker.arrays), record.data
+    elif traits.member(record.cls, "__exit__"):
+        return None  # A context is put on a stack only until it ends.
     else:
         has_leaves = bool(traits.leaf_fields(record.cls)) and not record.traces_arrays_only
         parts = record.attributes
