@@ -49,10 +49,8 @@ def about_key_in_loop(analysis: Analysis, reuse: Reuse, loop: Loop) -> Reasons:
     weights = choice_weights(analysis, second) if second.is_direct else None
     is_weighted_anew = found is not None and dataflow.varying_with(*found).covers(weights)
     drawn = analysis.site_at(second.place) if second.is_direct else None
-    is_meant_to_advance = loop.is_in_library and _is_carried(second, loop)
-    if purposes == {"reorder"} and not (
-        loop.counts_steps or is_weighted_anew or is_meant_to_advance
-    ):
+    is_meant_to_differ = loop.counts_steps or is_weighted_anew or _is_carried(second, loop)
+    if purposes == {"reorder"} and not is_meant_to_differ:
         yield Reason.PAIRED
     if loop.is_timer or (drawn and dataflow.is_discarded(drawn)):
         yield Reason.DISCARDED
@@ -93,8 +91,10 @@ def about_key_in_loop(analysis: Analysis, reuse: Reuse, loop: Loop) -> Reasons:
 def _is_carried(way: Way, loop: Loop) -> bool:
     """Whether the body of a `scan` or the like gets the key as an argument, and not by capture."""
     calls = [r.call for r in way.event.region.outward(way.event.region.pass_of(loop)) if r.call]
-    given = (leaf for each in calls[-1].arguments for leaf in leaves(each.value)) if calls else ()
-    return any(identity_of(each) is way.event.key for each in given)
+    if not (calls and loop.is_in_library):
+        return False
+    operands = (each.value for each in calls[-1].arguments if not each.place)  # Not a partial's.
+    return any(identity_of(leaf) is way.event.key for each in operands for leaf in leaves(each))
 
 
 def _is_folded_later(analysis: Analysis, way: Way) -> bool:
