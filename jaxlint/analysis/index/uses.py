@@ -120,16 +120,18 @@ def of_attribute(project: Project, name: str, filename: str) -> Iterator[tuple[U
 
 def is_named(project: Project, name: str, filename: str) -> bool:
     """Whether any code in the project of `filename` has a variable or an attribute of that name."""
-    files = imports.files_with(project, name, filename, _MOST_FILES)
-    return any(_in_block(project, file.module, name) for file in files)
+    return any(_of_name(project, name, filename))
 
 
 def is_library_used(project: Project, dotted: str, filename: str) -> bool:
     """Whether any code in the project of `filename` names a function of a library."""
-    name = dotted.rpartition(".")[2]
-    files = imports.files_with(project, name, filename, _MOST_FILES)
-    found = (use for file in files for use in _in_block(project, file.module, name))
+    found = _of_name(project, dotted.rpartition(".")[2], filename)
     return any(dotted in library_names(resolve(project, use.term, use.block)) for use in found)
+
+
+def _of_name(project: Project, name: str, filename: str) -> Iterator[Use]:
+    for file in imports.files_with(project, name, filename, _MOST_FILES):
+        yield from _in_block(project, file.module, name)
 
 
 def assignments_to(project: Project, name: str, filename: str) -> Iterator[tuple[Block, Statement]]:

@@ -263,13 +263,12 @@ def _forget_entry(dicts: Iterable[Dict], key: Any) -> None:
 
 def call_tree_method(frame: Frame, tree: Array, name: str, call: Call) -> Value | None:
     """Methods that show a traced pytree to be a dict."""
-    key = (
-        constant_of(call.value(0)) if name in ("get", "pop") and len(call.arguments) == 1 else None
-    )
-    if isinstance(key, str) and tree.origin and not tree.is_single:
-        is_plain = pytrees.is_untraced(frame, tree, key)
-        return UNKNOWN if is_plain else part_of(tree, is_single=False)
-    if tree.is_single or name not in ("items", "values"):
+    if tree.is_single:
+        return None
+    key = constant_of(call.value(0)) if len(call.arguments) == 1 else None
+    if name in ("get", "pop") and isinstance(key, str) and tree.origin:
+        return UNKNOWN if pytrees.is_untraced(frame, tree, key) else part_of(tree, is_single=False)
+    if name not in ("items", "values"):
         return None
     view = Sequence(call.place, frame.region, "generator", None, tree)
     return Zipped([UNKNOWN, view]) if name == "items" else view

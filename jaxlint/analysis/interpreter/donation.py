@@ -41,13 +41,13 @@ def donate(frame: Frame, event: WrapperCalled) -> None:
         return
     donated = [p for p in event.passed if selection.covers(p.slot, len(call.positional))]
     _find_shared_buffer(frame, event, donated)
+    stores = frame.session.stores.copy()
     for item in donated:
         argument, row = item.argument, wrapped.wrapper
         is_whole = not row.updates_arguments and (
             not row.arrays_only or holds_arrays(argument.value)
         )
         if argument.place and (isinstance(argument.value, Array) or is_whole):
-            stores = frame.session.stores.copy()
             gone = Donated(argument.value, argument.place, call, wrapped, frame.region, stores)
             variables.donate_argument(frame, call, argument, gone)
             _mark_buffers(frame, gone)

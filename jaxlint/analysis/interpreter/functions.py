@@ -219,8 +219,10 @@ def _bind_parameters(frame: Frame, function: Function, call: Call) -> None:
             value = _default(frame, function, parameter.default)
         elif type(parameter.default) is cst.Name and not call.is_supposed:
             value = Unknown(default=_default(frame, function, parameter.default))
+        elif not parameter.default and (tracer := frame.session.unpacked_tracer(call)):
+            value = tracer
         else:
-            value = (None if parameter.default else frame.session.unpacked_tracer(call)) or UNKNOWN
+            value = UNKNOWN
         if value is UNKNOWN:
             value = Unknown(
                 None, (function.definition, parameter.name) if call.is_supposed else None

@@ -29,8 +29,8 @@ def about_key_in_loop(analysis: Analysis, reuse: Reuse, loop: Loop) -> Reasons:
     first, second, _, _ = reuse
     found = sweeps.facts_of(analysis, loop)
     builds_layers = found is not None and _builds_layers(analysis, second, found[1])
-    call = analysis.site_at(second.place)
-    is_a_chain = bool(found and call and dataflow.is_fed_back(call, found[1]))
+    site = analysis.site_at(second.place)
+    is_a_chain = bool(found and site and dataflow.is_fed_back(site, found[1]))
     if (loop.is_sweep and not (builds_layers or is_a_chain)) or not loop.repeats:
         yield Reason.COMPARED
     if any(_leaves(branch, loop) for branch in first.branches):
@@ -48,7 +48,7 @@ def about_key_in_loop(analysis: Analysis, reuse: Reuse, loop: Loop) -> Reasons:
     purposes = purposes_of(analysis, second)
     weights = choice_weights(analysis, second) if second.is_direct else None
     is_weighted_anew = found is not None and dataflow.varying_with(*found).covers(weights)
-    drawn = analysis.site_at(second.place) if second.is_direct else None
+    drawn = site if second.is_direct else None
     is_meant_to_differ = loop.counts_steps or is_weighted_anew or _is_carried(second, loop)
     if purposes == {"reorder"} and not is_meant_to_differ:
         yield Reason.PAIRED
@@ -74,11 +74,9 @@ def about_key_in_loop(analysis: Analysis, reuse: Reuse, loop: Loop) -> Reasons:
         yield Reason.MAY_BE_A_PLACEHOLDER
     is_renewed = is_reseeded or any(map(lineage(analysis).is_taken_by_a_pass, ancestry))
     if found and is_renewed and _is_in_an_inner_loop(second, loop):
-        site = analysis.site_at(second.place)
         if site is None or not dataflow.is_carried_through(site, found[1]):
             yield Reason.NOT_FED_BACK
     elif found and (is_reseeded or not is_plain) and not _trains_in_place(second, loop):
-        site = analysis.site_at(second.place)
         may_compare_items = is_reseeded and not loop.counts_steps
         if site is None or not (
             dataflow.is_fed_back(site, found[1])
