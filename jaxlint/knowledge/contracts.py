@@ -95,6 +95,10 @@ LONG_OPERATIONS = (
 ONLY_LABEL = within("jax", "named_scope profiler.StepTraceAnnotation profiler.TraceAnnotation")
 """Context managers that give a name to what runs inside them, and wait for none of it."""
 
+RUNS_AHEAD_OPTION = "jax_cpu_enable_async_dispatch"
+"""With it off, a jitted call on the CPU returns once its work is done."""
+SLEEPERS = words("asyncio.sleep time.sleep")
+
 MOST_IN_FLIGHT = 32
 """On the CPU backend, a jitted call waits until fewer than this many others are still to run."""
 

@@ -62,6 +62,8 @@ STREAM_SAMPLERS = ("bernoulli", "normal", "uniform")
 
 SELECTORS = within("jax.numpy", "select where") | within("jax.lax", "select select_n")
 """They keep one of their arms for each element, so two arms may share a key."""
+CONDITIONAL = "jax.lax.cond"
+"""It does the same with two functions."""
 
 DROPOUTS = within("haiku", "dropout")
 """With a `rate` of 0, their key has no effect."""

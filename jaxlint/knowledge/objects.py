@@ -134,6 +134,7 @@ READS_ONLY_STRUCTURE = (
     | within("jax.numpy numpy", "full_like ndim ones_like result_type shape size zeros_like")
     | within("optax.tree", "ones_like zeros_like")
     | within("optax.tree_utils", "tree_ones_like tree_zeros_like")
+    | within("flax.serialization", "from_bytes from_state_dict")
     | {"jax.tree.structure", "jax.tree_util.tree_structure"}
 )
 """Their result stays the same while only the values of their first argument change."""
@@ -151,3 +152,10 @@ SETS_STRUCTURE_APART = {
     "flax.nnx.split": 0,
 }
 """The position, in their result, of the one part that holds none of the tree's arrays."""
+
+KEEPS_THE_DATA = within("jax", "device_get device_put") | within("jax.numpy numpy", "array asarray")
+"""Given one array alone, they give the same numbers."""
+
+REPLACING_METHODS = words("_replace replace")
+REPLACING_FUNCTIONS = {"dataclasses.replace": 0, "equinox.combine": 1, "equinox.tree_at": 1}
+"""They copy their object, or this argument, with other values in the place of some."""

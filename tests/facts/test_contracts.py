@@ -360,3 +360,20 @@ def test_a_parser_keeps_a_subcommand_and_does_not_call_it(name):
     parser = argparse.ArgumentParser()
     getattr(parser, name)(func=pytest.fail)
     assert parser.parse_args([]).func is pytest.fail
+
+
+def test_without_running_ahead_a_call_returns_once_it_is_done():
+    script = (
+        "import jax\n"
+        f"jax.config.update('{contracts.RUNS_AHEAD_OPTION}', False)\n"
+        "slow = jax.jit(lambda x: jax.lax.fori_loop(0, 30, lambda _, y: y @ x, x))\n"
+        "print(all(slow(jax.numpy.eye(300)).is_ready() for _ in range(3)))"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout == "True\n", done.stderr
+
+
+@each(contracts.SLEEPERS)
+def test_a_sleeper_takes_a_time_and_gives_nothing(name):
+    result = resolve(name)(0.0)
+    assert (asyncio.run(result) if inspect.iscoroutine(result) else result) is None

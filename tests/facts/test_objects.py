@@ -1,5 +1,7 @@
 """`jaxlint.knowledge.objects`: every field of every row, measured."""
 
+import collections
+import dataclasses
 import functools
 import inspect
 import logging
@@ -494,10 +496,45 @@ def test_one_part_of_the_result_holds_no_arrays(name):
 def test_the_result_stays_while_values_change(name):
     second = {"builtins.hasattr": ("shape",), "builtins.isinstance": (np.ndarray,)}.get(name, ())
     second = (7,) if name.endswith("full_like") else second
+    if name.startswith("flax.serialization."):
+        second = (resolve(name.replace(".from_", ".to_"))(np.zeros(2)),)
     x = np.ones(2)
     before = resolve(name)(x, *second)
     x += 1
     assert np.all(resolve(name)(x, *second) == before)
+
+
+@each(objects.KEEPS_THE_DATA)
+def test_moving_an_array_keeps_its_numbers(name):
+    assert (
+        resolve(name)(jnp.arange(3)).tolist() == resolve(name)(np.arange(3)).tolist() == [0, 1, 2]
+    )
+
+
+@dataclasses.dataclass
+class Pair:
+    old: int
+    kept: int
+
+
+@each(objects.REPLACING_METHODS)
+def test_a_method_gives_a_copy_with_another_value(name):
+    base = resolve("flax.struct.PyTreeNode")
+    named = collections.namedtuple("Named", "old kept")
+    node = type("Node", (base,), {"__annotations__": Pair.__annotations__})
+    copy = getattr((named if name.startswith("_") else node)(1, 2), name)(old=3)
+    assert (copy.old, copy.kept) == (3, 2)
+
+
+@each(objects.REPLACING_FUNCTIONS)
+def test_a_function_gives_a_copy_with_another_value(name):
+    base, arguments, changes = {
+        "replace": (Pair(1, 2), [], {"old": 3}),
+        "combine": ([1, 2], [[3, None]], {}),
+        "tree_at": ([1, 2], [lambda pair: pair[0], 3], {}),
+    }[name.rpartition(".")[2]]
+    arguments.insert(objects.REPLACING_FUNCTIONS[name], base)
+    assert resolve(name)(*arguments, **changes) in (Pair(3, 2), [3, 2])
 
 
 def deleted():

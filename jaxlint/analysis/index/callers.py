@@ -27,6 +27,7 @@ from jaxlint.analysis.index.symbols import (
     argument_for,
     decorator_names,
     is_property,
+    library_names,
     lineage,
     resolve,
     wrapped_by,
@@ -362,8 +363,11 @@ def _library_treatment(project: Project, name: str, use: Use, site: CallSite) ->
         return ["hosted" if flow.runs == "host" else "looped" if flow.repeats else "called"]
     if (maker := MAKERS.get(name)) and name not in OWN_TRANSFORMATIONS:  # Those run eagerly too.
         return ["traced"] if maker.traces or maker.methods or maker.leaves else []
+    if name in TREE_MAPS and wrapped_by(site) is use.term:
+        return ["looped"]
     if name in TREE_MAPS:
-        return ["looped"] if wrapped_by(site) is use.term else []
+        mapped = library_names(resolve(project, wrapped_by(site), site.block))
+        return ["traced"] if any(map(project.stages, mapped)) else []
     if name in LAUNCHERS or (name in ENTRY_POINTS and site.decorates):
         return ["launched"]
     if name in REPEATERS and site.argument(*REPEATERS[name]) is use.term:

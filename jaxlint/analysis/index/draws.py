@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from jaxlint.analysis.index.dataflow import computed_from
 from jaxlint.analysis.index.facts import (
+    Attribute,
     Block,
     CallSite,
     Group,
@@ -13,12 +14,13 @@ from jaxlint.analysis.index.facts import (
     LoopFacts,
     Statement,
     Term,
+    subterms,
 )
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import library_callees, library_names, resolve
 from jaxlint.analysis.index.uses import Use, of_variable, uses_in
 from jaxlint.knowledge.arrays import CONCRETE_PARAMETERS
-from jaxlint.knowledge.keys import FOLDERS, KEY_CONSUMERS, SELECTORS
+from jaxlint.knowledge.keys import CONDITIONAL, FOLDERS, KEY_CONSUMERS, SELECTORS
 
 _MOST_SELECTIONS = 30
 _MOST_PARTS = 100
@@ -68,6 +70,56 @@ def meet_in_selection(project: Project, first: CallSite, second: CallSite) -> bo
             results = computed_from(project, call)
             found.update(at for at, arm in enumerate(site.arguments[1:]) if results.covers(arm))
     return any(one and other and one != other for one, other in reached.values())
+
+
+def is_dropped_by(project: Project, draw: CallSite, call: CallSite) -> bool:
+    """Whether the draw's function returns it only in parts of a tuple that `call` never reads."""
+    read, results = parts_read(project, call), computed_from(project, draw)
+    statements = draw.block.body.statements
+    is_stored = any(
+        isinstance(s.target, Attribute | Item) and results.covers(s.value) for s in statements
+    )
+    returned = [each.value for each in statements if each.kind == "return"]
+    return bool(read and returned and not is_stored) and all(
+        isinstance(each, Group)
+        and each.kind == "display"
+        and not any(
+            results.covers(part) for at, part in enumerate(each.parts) if at in (read or ())
+        )
+        for each in returned
+    )
+
+
+def may_be_picked_against(project: Project, draw: CallSite, flag: str, value: bool) -> bool:
+    """Whether a parameter with this value may put something else in the place of a draw."""
+    results, block = computed_from(project, draw), draw.block
+    choices = (each for each in block.body.calls if each.argument(0, "pred") == flag)
+    for site in (each for each in choices if _applies(project, each, SELECTORS | {CONDITIONAL})):
+        if site is draw or not results.covers(site.argument(1 if value else 2, "")):
+            return results.covers(site)
+    later = [each for each in block.body.statements if each.extent[2:] > draw.extent[2:]]
+    tests = [each.extent for each in later if each.kind == "test" and each.value == flag]
+    for each in later:
+        is_taken = any(f.name == flag and not f.bars(value) for f in each.setting.flags)
+        is_in_its_place = each.kind == "return" or each.target in results.variables
+        kept = each.value
+        if (
+            isinstance(kept, Group)
+            and kept.kind == "either"
+            and any(map(each.extent.covers, tests))
+        ):
+            is_taken, kept = results.covers(kept), kept.parts[not value]
+        if is_taken and is_in_its_place and not results.covers(kept):
+            return True
+    return False
+
+
+def is_scaled_by(project: Project, draw: CallSite, name: str) -> bool:
+    """Whether arithmetic, or a comparison, joins a variable with what a call gives."""
+    results = computed_from(project, draw)
+    terms = (term for each in draw.block.body.statements for term in subterms(each.value))
+    joins = (each for each in terms if isinstance(each, Group) and each.kind == "computed")
+    return any(name in each.parts and results.covers(each) for each in joins)
 
 
 def _is_set_once(project: Project, block: Block, term: Term) -> bool:

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
-from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Extent, Item, Term
+from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Extent, Item, Statement, Term
 from jaxlint.analysis.index.project import Project
 from jaxlint.analysis.index.symbols import (
     Made,
     Symbols,
     argument_for,
     calls_any,
+    library_callees,
     library_names,
     resolve,
 )
 from jaxlint.analysis.index.uses import Use, of_variable, uses_in
 from jaxlint.knowledge.arrays import ARRAY_METADATA, WORK_WHEN_DELETED
-from jaxlint.knowledge.higher_order import TREE_LEAVES, TREE_MAPS
+from jaxlint.knowledge.higher_order import TREE_LEAVES, TREE_MAPS, TREE_MAPS_WITH_PATH
 from jaxlint.knowledge.objects import (
     AHEAD_OF_TIME,
     ASK_ONLY_FOR_SHAPES,
+    KEEPS_THE_DATA,
     READS_ONLY_STRUCTURE,
+    REPLACING_FUNCTIONS,
+    REPLACING_METHODS,
     SETS_STRUCTURE_APART,
 )
 
@@ -33,8 +37,55 @@ def is_all_that_is_asked(
     """Of a name or an attribute, in the statement at `extent`."""
     here = _uses_at(project, block, name, extent)
     if is_a_list:
-        here = [u.parent if u.parent and isinstance(u.parent.term, Item) else u for u in here]
+        here = list(map(_whole_part, here))
     return bool(here) and all(_is_structural(project, use, _DEPTH) for use in here)
+
+
+def is_only_a_template(project: Project, site: CallSite) -> bool:
+    """Of a call's result, whose parts may also go to names that nothing reads."""
+    parts = (_whole_part(use) for use in uses_in(project, site.block).get(site, ()))
+    read = [each for each in parts if not _is_dropped(project, each)]
+    return bool(read) and all(_is_structural(project, use, _DEPTH) for use in read)
+
+
+def _whole_part(use: Use) -> Use:
+    return use.parent if use.parent and isinstance(use.parent.term, Item) else use
+
+
+def _is_dropped(project: Project, use: Use) -> bool:
+    name = use.statement.target
+    if use.parent or not isinstance(name, str) or use.block.binder(name) is not use.block:
+        return False
+    return not any(of_variable(project, use.block, name))
+
+
+def binds_only_structure(project: Project, statement: Statement) -> bool:
+    """`graphdef, state = nnx.split(model)`, for its first target."""
+    part = statement.value
+    site = part.owner if isinstance(part, Item) else None
+    names = library_callees(project, site) if isinstance(site, CallSite) else []
+    return bool(names) and all(part == Item(site, SETS_STRUCTURE_APART.get(n, -1)) for n in names)
+
+
+def moves_its_own_data(project: Project, statement: Statement) -> bool:
+    """`x = jax.device_put(x)`."""
+    site = statement.value
+    is_own = isinstance(site, CallSite) and site.arguments == (statement.target,)
+    return isinstance(site, CallSite) and is_own and calls_any(project, site, KEEPS_THE_DATA)
+
+
+def is_only_a_base(project: Project, block: Block, name: str, extent: Extent) -> bool:
+    """Of a copy in which other values take the place of some, as `state.replace(...)` makes."""
+
+    def is_copied(use: Use) -> bool:
+        outer = use.parent.term if use.parent else None
+        if isinstance(outer, Attribute):
+            return outer.name in REPLACING_METHODS
+        names = library_callees(project, outer) if isinstance(outer, CallSite) else []
+        return any(REPLACING_FUNCTIONS.get(each) == use.slot - 1 for each in names)
+
+    here = _uses_at(project, block, name, extent)
+    return bool(here) and all(map(is_copied, here))
 
 
 def is_only_lent(project: Project, block: Block, name: str, extent: Extent) -> bool:
@@ -122,14 +173,17 @@ def _is_structural(project: Project, use: Use, depth: int) -> bool:
     if len(names) == 1 and names[0] in SETS_STRUCTURE_APART and all(filters):
         return _takes_no_data(project, parent, SETS_STRUCTURE_APART[names[0]], depth)
     is_mapped = not TREE_MAPS.isdisjoint(names)
+    skipped = int(TREE_MAPS_WITH_PATH.isdisjoint(names))
     functions = resolve(project, site.argument(0, "f"), site.block) if is_mapped else callees
     if len(functions) != 1 or not isinstance(function := functions[0], Block):
         is_the_subject = use.slot == 1 + is_mapped
         return is_the_subject and not READS_ONLY_STRUCTURE.isdisjoint(library_names(functions))
+    leaves = dict(zip(function.parameters, site.positional[skipped:], strict=False))
     given = [
         each.name
         for each in function.parameters
-        if is_mapped or argument_for(function, each.name, site) == use.term
+        if use.term
+        == (leaves.get(each, use.term) if is_mapped else argument_for(function, each.name, site))
     ]
     is_named = bool(given) and len(given) >= site.arguments.count(use.term)
     return is_named and all(_variable_is_structural(project, function, n, depth) for n in given)
@@ -143,13 +197,11 @@ def _asks_only_for_shapes(project: Project, site: CallSite, callees: Symbols) ->
 
 def _takes_no_data(project: Project, call: Use, position: int, depth: int) -> bool:
     """Of a call that gives a tree's structure at `position`, and its arrays elsewhere."""
-    part, target = call.parent, call.statement.target
+    part = call.parent
     if part is None or not isinstance(part.term, Item) or not isinstance(part.term.key, int):
         return False
-    is_local = isinstance(target, str) and call.block.binder(target) is call.block
-    is_dropped = part.parent is None and is_local
-    is_dropped = is_dropped and not any(of_variable(project, call.block, str(target)))
-    return part.term.key == position or is_dropped or _is_structural(project, part, depth)
+    is_unread = part.term.key == position or _is_dropped(project, part)
+    return is_unread or _is_structural(project, part, depth)
 
 
 def _variable_is_structural(project: Project, block: Block, name: str, depth: int) -> bool:

@@ -71,6 +71,31 @@ def _is_a_switch(project: Project, site: CallSite) -> bool:
     return calls_any(project, site, JIT_SWITCHES)
 
 
+@remembered(frozenset())
+def flags_for_jit_off(project: Project, filename: str) -> frozenset[str]:
+    """The variables and attributes, by their last names, that switch jit off when they are set."""
+    found = set[str]()
+    for site in _calls_near(
+        project, (JIT_OFF_OPTION, JIT_OFF_OPTION.removeprefix("jax_")), filename
+    ):
+        is_a_switch = site.text == JIT_OFF_OPTION or _is_a_switch(project, site)
+        if is_a_switch and not contexts.is_in_tests(project, site.block):
+            given = (getattr(each, "name", each) for each in site.arguments)
+            found.update(each for each in given if isinstance(each, str))
+            found.update(f.attribute or f.name for f in site.setting.flags if f.bars(False))
+    return frozenset(found)
+
+
+@remembered(False)
+def is_dispatch_synchronous(project: Project, filename: str) -> bool:
+    """Whether the file switches off the CPU's running ahead."""
+    file = project.file(filename)
+    sites = (site for block in file.module.inward() for site in block.body.calls) if file else ()
+    return any(
+        s.text == contracts.RUNS_AHEAD_OPTION and s.argument(1, "val") is False for s in sites
+    )
+
+
 @remembered(False)
 def has_variables_in_place(project: Project, filename: str) -> bool:
     """Whether the project of a file makes any NNX Variable that a trace changes in place."""

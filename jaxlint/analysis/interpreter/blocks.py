@@ -42,7 +42,7 @@ def execute_with(frame: Frame, node: cst.With) -> bool:
 def _enter(frame: Frame, items: Sequence[cst.WithItem], body: cst.BaseSuite) -> bool:
     if not items:
         return frame.execute(body)
-    item, outcomes = items[0], list[bool]()
+    item, outcomes, region = items[0], list[bool](), frame.region
     manager, guard = frame.evaluate(item.item), _guard_of(frame, item.item)
     if isinstance(manager, Instance) and _may_swallow_errors(frame, manager):
         guard = "expects-error"
@@ -69,7 +69,14 @@ def _enter(frame: Frame, items: Sequence[cst.WithItem], body: cst.BaseSuite) -> 
         _call_hook(frame, manager, "__exit__", frame.at(item.item))
     if _library_name(frame, item.item) not in contracts.ONLY_LABEL:
         frame.may_wait()
+    if guard == "expects-error" and not outcomes[0]:
+        _go_on_after_a_failure(frame, item, region)
     return outcomes[0] or guard == "expects-error"
+
+
+def _go_on_after_a_failure(frame: Frame, node: cst.CSTNode, around: Region) -> None:
+    """As when a cache misses, which is not on every pass."""
+    frame.region = Region("once", around, frame.at(node))
 
 
 def _call_hook(frame: Frame, manager: Value, name: str, place: Place) -> Value:
@@ -130,6 +137,8 @@ def execute_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
     if is_a_probe and (len(frame.returns) > returns or any(map(_sets_a_name, caught))):
         host.check_for_tracers(frame)
     scope.variables = merge(ends) if ends else midway
+    if ends and not is_alive:
+        _go_on_after_a_failure(frame, node, region)
     return (node.finalbody is None or frame.execute(node.finalbody.body)) and bool(ends)
 
 
@@ -139,8 +148,7 @@ def _run_handlers(
     """Give the variables of those that reach their end."""
     ends, continues = [], len(frame.continues)
     for handler in handlers:
-        # It runs after a failure, as when a cache misses, and not on every pass.
-        frame.region = Region("once", around, frame.at(handler))
+        _go_on_after_a_failure(frame, handler, around)
         frame.scope.variables = dict(midway)
         if handler.name:
             assignments.assign(frame, handler.name.name, UNKNOWN, frame.at(handler))

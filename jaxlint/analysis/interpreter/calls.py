@@ -74,7 +74,7 @@ from jaxlint.analysis.model.values import (
 from jaxlint.knowledge.arrays import ARRAY_METHODS, BOOLEAN_METHODS, COMPUTING_METHODS
 from jaxlint.knowledge.contracts import HOST_CALLBACKS
 from jaxlint.knowledge.higher_order import DECORATING_FLOW, HIGHER_ORDER
-from jaxlint.knowledge.objects import READS_ONLY_STRUCTURE
+from jaxlint.knowledge.objects import READS_ONLY_STRUCTURE, REPLACING_METHODS
 from jaxlint.knowledge.optimizers import STEADY_SCHEDULES
 from jaxlint.knowledge.python import COMMON_METHODS, KEEPS_THE_TIME, MERGING_METHOD, TAKING_OUT
 from jaxlint.knowledge.state import VALUE_SETTER, VARIABLE_METHODS
@@ -127,10 +127,12 @@ def _call_member(frame: Frame, node: cst.Call, func: cst.Attribute, owner: Value
     if callee is UNKNOWN:
         if answer := networks.call_inherited(frame, owner, name, call):
             return answer
-        if name in ("replace", "_replace"):
+        if name in REPLACING_METHODS:
             return copies.replaced(frame, owner, call)
         if name == "create" and isinstance(owner, Class):
             return libraries.create_record(frame, owner, call)
+        if name == "setdefault":
+            escapes.escape(frame, call.value(1), call.place, "item")
         if is_unknown(owner):
             loose_parts.note_method(frame, name, call)
         host.note_waiting_method(frame, owner, name, call)

@@ -16,6 +16,7 @@ from jaxlint.analysis.model.calls import Call
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import Captured, Mutated, Restored, StaleCall
 from jaxlint.analysis.model.lattice import is_number, tracer_in
+from jaxlint.analysis.model.likeness import is_made_alike
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import WEIGHTS, Capture, Scope
 from jaxlint.analysis.model.values import (
@@ -121,6 +122,7 @@ def note_write(frame: Frame, holder: Scope | Value, key: Any, value: Value, plac
     is_put_back = any(each.changed_in for each in captures) and _restores(frame, place)
     for read in (each for each in captures if each.region.root is region.root):
         is_same = new is not UNSET and new == constant_of(read.value)
+        is_same |= value is not read.value and is_made_alike(read.value, value)
         if read.changed_in and (is_same or is_put_back) and _follows(region, read.changed_in):
             read.changed_at = read.changed_to = read.changed_in = None
         elif not is_same:

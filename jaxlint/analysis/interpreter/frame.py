@@ -235,7 +235,7 @@ class Frame:
         self.on_yield: Callable[[Frame, Value], None] | None = None
         """For a generator that is a context manager: the body of the `with`."""
         self.yields: list[Value] = []
-        self.returns: list[tuple[Value, Place]] = []
+        self.returns: list[tuple[Value, Place, Region]] = []
         self.methods: list[Function] = []
         self.exits: list[Variables] = []
         self.breaks: list[Variables] = []

@@ -153,12 +153,13 @@ def _run(
     if inner.yields:
         return Sequence(call.place, frame.region, "generator", None, join_all(inner.yields))
     trace, inner.region = frame.region.trace, region
-    for value, place in inner.returns:
+    for value, place, branch in inner.returns:
         escapes.escape(inner, value, place, "returned")
         if trace and trace.jitted and hands_on_the_result(trace.function):
             is_explicit = value is not UNKNOWN or place != definition.place
-            frame.record(Returned(place, value, trace.jitted, is_explicit), is_routine=True)
-    result = join_all(value for value, _ in inner.returns)
+            with frame.inside(branch):
+                frame.record(Returned(place, value, trace.jitted, is_explicit), is_routine=True)
+    result = join_all(value for value, _, _ in inner.returns)
     if session.tally.tracer_checks > checks and is_number(result):
         frame.guard = frame.guard or "checks-for-tracers"  # A helper that does the checking.
     return result
@@ -167,11 +168,11 @@ def _run(
 def _run_body(frame: Frame, definition: Definition) -> None:
     node, scope = definition.node, frame.scope
     if isinstance(node, cst.Lambda):
-        frame.returns.append((frame.evaluate(node.body), frame.at(node.body)))
+        frame.returns.append((frame.evaluate(node.body), frame.at(node.body), frame.region))
         return
     if frame.execute(node.body):
         # A body with no `return` at all is often a stub that a subclass fills in.
-        frame.returns.append((NONE if frame.returns else UNKNOWN, definition.place))
+        frame.returns.append((NONE if frame.returns else UNKNOWN, definition.place, frame.region))
         frame.exits.append(scope.variables)
     if node.asynchronous:
         frame.returns = []
@@ -181,7 +182,7 @@ def _run_body(frame: Frame, definition: Definition) -> None:
 
 def execute_return(frame: Frame, node: cst.Return) -> bool:
     value = frame.evaluate(node.value) if node.value else NONE
-    frame.returns.append((value, frame.at(node.value or node)))
+    frame.returns.append((value, frame.at(node.value or node), frame.region))
     if frame.scope.is_captured or frame.session.has_donated:  # Someone may look at them later.
         frame.exits.append(dict(frame.scope.variables))
     return False

@@ -5,7 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from jaxlint.analysis.index import contexts, dataflow, mutability, sizing, structure, switches
-from jaxlint.analysis.index.facts import Block, CallSite
+from jaxlint.analysis.index.facts import Block, CallSite, Statement
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import (
@@ -148,7 +148,9 @@ def _only_forwards(analysis: Analysis, call: Region) -> bool:
 
 
 def _may_return_state(analysis: Analysis, event: Mutated) -> bool:
-    returns = (each for each in analysis.events(Returned) if each.region is event.region.compiled)
+    returns = (
+        each for each in analysis.events(Returned) if each.region.traced is event.region.compiled
+    )
     parts = (leaf for each in returns if each.is_explicit for leaf in leaves(each.value))
     return any(not (isinstance(p, Scalar) or (isinstance(p, Array) and p.is_single)) for p in parts)
 
@@ -213,6 +215,13 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
         structure.is_only_taken_apart(analysis.project, *each) for each in reads
     ):
         yield Reason.OTHER_ITEMS
+    if all(structure.is_only_a_base(analysis.project, *each) for each in reads):
+        yield Reason.OTHER_ITEMS
+    for statement in _stores_at(analysis, stale):
+        if structure.moves_its_own_data(analysis.project, statement):
+            yield Reason.SET_ONCE
+        if structure.binds_only_structure(analysis.project, statement):
+            yield Reason.SAME_STRUCTURE
     if any(_is_the_change(each, stale) for each in analysis.events(Mutated)):
         yield Reason.CHANGED_BY_THE_TRACE
     if function_in(stale.capture.value) and isinstance(stale.capture.changed_to, Array | Unknown):
@@ -238,6 +247,17 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
     )
     is_once = not is_a_step and _only_sets_up(analysis, rebinding.function)
     yield Reason.SET_ONCE if is_once else Reason.UP_TO_CALLERS
+
+
+def _stores_at(analysis: Analysis, stale: Stale) -> list[Statement]:
+    """The assignments to the captured name, in the statement that changes it."""
+    if stale.rebinding:
+        return [stale.rebinding.statement]
+    place = stale.capture.changed_at
+    assert place is not None
+    extent, name = analysis.extent_of(place), _last_name(place)
+    here = (s for s in analysis.block_at(place).body.statements if s.extent.covers(extent))
+    return [each for each in here if getattr(each.target, "name", each.target) == name]
 
 
 def _keeps_the_parts_that_are_read(stale: Stale) -> bool:

@@ -20,6 +20,7 @@ from jaxlint.analysis.queries.key_reuse import (
 )
 from jaxlint.analysis.queries.repetition import any_happens_once
 from jaxlint.analysis.queries.stored_keys import StoredKey
+from jaxlint.analysis.silence.idle_draws import about_idle_draw
 from jaxlint.analysis.silence.looped_keys import about_key_in_loop
 from jaxlint.analysis.silence.reasons import Reason, Reasons
 from jaxlint.knowledge.keys import (
@@ -44,6 +45,7 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
         yield Reason.DISCARDED
     if loop:
         yield from about_key_in_loop(analysis, reuse, loop)
+        yield from about_idle_draw(analysis, second)
         return
     if _is_a_warm_up(analysis, first):
         yield Reason.DISCARDED
@@ -93,6 +95,8 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
         yield Reason.COMPARED if one is other else Reason.SHARED_HELPER
     if sites[0] and sites[1] and draws.meet_in_selection(analysis.project, sites[0], sites[1]):
         yield Reason.SELECTED
+    for way in (first, second):
+        yield from about_idle_draw(analysis, way)
     if first.branches or second.branches:
         is_in_sight = "split" not in kinds or (first.is_direct and second.is_direct)
         yield Reason.UP_TO_CALLERS if is_in_sight else Reason.OPTIONAL_SPLIT

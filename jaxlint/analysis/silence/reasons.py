@@ -55,6 +55,9 @@ class Reason(Enum):
     TIMED_AGAIN = "the same start is timed again after a wait", None
     LAPS = "each time runs from one pass to the next, and so takes in the wait", None
     ONLY_A_DEADLINE = "the time only decides a branch, as when a checkpoint is due", None
+    WAIT_IS_TIMED = "the wait is timed next, and apart", None
+    SETS_THE_PACE = "the time only sets how long to sleep", None
+    NOT_ASYNCHRONOUS = "the project makes each call wait for its work", None
     WARM_UP = "it times the first call, and so the compile", None
 
     UNTAKEN_BRANCH = "it lies in a branch that no caller is seen to take", "suspect"
@@ -87,9 +90,12 @@ class Reason(Enum):
         "a helper has a seed of its own, and may mean its draw to be fixed",
         "suspect",
     )
+    ONLY_A_TEMPLATE = "nothing but the shapes of one call's result are read", "suspect"
+    MAY_BE_GREEDY = "a flag, a zero or the caller may throw the draw away", "suspect"
     MAY_BE_FIXED_NOISE = "the object's key never changes, which may be meant", "suspect"
     MAY_HAVE_CHANGED = "the key is an attribute, which may be another one by now", "suspect"
     OTHER_ITEMS = "only some items are read, and only some are assigned", "suspect"
+    SAME_STRUCTURE = "it is a tree's structure, which a new split leaves as it was", "suspect"
     NEW_SHAPES = "it changes along with an argument's shape, which is traced anew", "suspect"
     LOOSE_ANNOTATION = "it is called, so its annotation may be all that is wrong", "suspect"
     MAY_BE_DATA = "the name of a function gets an unknown value, which may be data", "suspect"

@@ -7,9 +7,13 @@ from math import prod
 
 import libcst as cst
 
-from jaxlint.analysis.index import uses, waiting
+from jaxlint.analysis.index import dataflow, switches, uses, waiting
+from jaxlint.analysis.index.facts import Block, Extent
+from jaxlint.analysis.index.symbols import calls_any
 from jaxlint.analysis.model.events import (
+    Event,
     Timed,
+    Waited,
     WrapperCalled,
 )
 from jaxlint.analysis.model.identity import is_rebuilt_by
@@ -20,7 +24,7 @@ from jaxlint.analysis.queries.repetition import happens_once
 from jaxlint.analysis.silence.reasons import Reason, Reasons
 from jaxlint.analysis.silence.repeats import about_eager_cost
 from jaxlint.analysis.syntax.names import dotted
-from jaxlint.knowledge.contracts import HOST_CALLBACKS, MOST_IN_FLIGHT
+from jaxlint.knowledge.contracts import HOST_CALLBACKS, MOST_IN_FLIGHT, SLEEPERS
 from jaxlint.knowledge.higher_order import HIGHER_ORDER
 
 _MOST_STATEMENTS = 2
@@ -39,6 +43,12 @@ def about_timing(analysis: Analysis, event: Timed, dispatch: WrapperCalled) -> R
     extent = analysis.extent_of(event.place)
     if any(each.kind == "test" and each.extent.covers(extent) for each in block.body.statements):
         yield Reason.ONLY_A_DEADLINE
+    if _only_sets_the_pace(analysis, block, extent):
+        yield Reason.SETS_THE_PACE
+    if any(_times_only_the_wait(analysis, each, dispatch) for each in analysis.events(Timed)):
+        yield Reason.WAIT_IS_TIMED
+    if switches.is_dispatch_synchronous(analysis.project, analysis.session.filename):
+        yield Reason.NOT_ASYNCHRONOUS
     if event.end.dispatches == event.start.dispatches + 1 and _is_the_first(analysis, dispatch):
         yield Reason.WARM_UP
     branches = (r for r in dispatch.region.outward() if r.kind == "branch")
@@ -63,6 +73,35 @@ def about_timing(analysis: Analysis, event: Timed, dispatch: WrapperCalled) -> R
     yield from about_eager_cost(analysis, event)
 
 
+def _only_sets_the_pace(analysis: Analysis, block: Block, extent: Extent) -> bool:
+    """Whether what a statement works out goes to `sleep`, and to no other call but `max`."""
+    here = [each for each in block.body.statements if each.extent.covers(extent)]
+    names = {each.target for each in here if isinstance(each.target, str)}
+    times = dataflow.Derived(
+        block.body.statements, lambda term: type(term) is str and term in names
+    )
+    takers = [
+        site
+        for site in block.body.calls
+        if site.callee != "max"
+        and (site.extent.covers(extent) or any(map(times.covers, site.arguments)))
+    ]
+    return bool(takers) and all(calls_any(analysis.project, each, SLEEPERS) for each in takers)
+
+
+def _times_only_the_wait(analysis: Analysis, timing: Timed, dispatch: WrapperCalled) -> bool:
+    start, end = timing.start, timing.end
+    if start.pending is not dispatch or end.pending or end.dispatches > start.dispatches:
+        return False
+    return any(isinstance(each, Waited) for each in _between(analysis, timing))
+
+
+def _between(analysis: Analysis, timing: Timed) -> list[Event]:
+    start, end, events = timing.start, timing.end, analysis.session.events
+    is_recorded = start in events and end in events
+    return events[events.index(start) : events.index(end)] if is_recorded else []
+
+
 def _is_one_operation(dispatch: WrapperCalled) -> bool:
     """A `scan` or the like runs the user's own code, as a jit does."""
     function = dispatch.wrapped.function
@@ -72,10 +111,10 @@ def _is_one_operation(dispatch: WrapperCalled) -> bool:
 
 def _waits_as_it_goes(analysis: Analysis, event: Timed) -> bool:
     """Whether a loop between the readings calls a jit, and several calls are waited for."""
-    start, end, events = event.start, event.end, analysis.session.events
-    if end.waits <= start.waits + 1 or start not in events or end not in events:
+    start = event.start
+    if event.end.waits <= start.waits + 1:
         return False
-    calls = (e for e in events[events.index(start) : events.index(end)] if type(e) is WrapperCalled)
+    calls = (each for each in _between(analysis, event) if type(each) is WrapperCalled)
     return any(r.loop and not start.region.is_within(r) for e in calls for r in e.region.outward())
 
 

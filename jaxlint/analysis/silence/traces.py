@@ -7,7 +7,7 @@ from itertools import islice
 
 import libcst as cst
 
-from jaxlint.analysis.index import contexts, hierarchy
+from jaxlint.analysis.index import contexts, hierarchy, switches
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import (
     Event,
@@ -105,6 +105,8 @@ def about_traced_code(analysis: Analysis, event: Event, is_about_option: bool = 
         )
     ):
         yield Reason.UNTAKEN_BRANCH
+    if _is_only_for_jit_off(analysis, undecided):
+        yield Reason.JIT_OFF
     if any(_may_be_overridden(analysis, region) for region in regions):
         yield Reason.OVERRIDDEN
     tracer = getattr(event, "value", None)
@@ -112,6 +114,23 @@ def about_traced_code(analysis: Analysis, event: Event, is_about_option: bool = 
         yield Reason.UNKNOWN_AXES
     if trace and trace.is_supposed:
         yield Reason.UP_TO_CALLERS
+
+
+def _is_only_for_jit_off(analysis: Analysis, branches: list[Region]) -> bool:
+    """`if DEBUG:`, where that flag switches jit off too."""
+    nodes = (each.place.node for each in branches if each.place and each.arm == 0)
+    names = {name.rpartition(".")[2] for node in nodes for name in _needed_flags(node)}
+    project, filename = analysis.project, analysis.session.filename
+    return bool(names and names & switches.flags_for_jit_off(project, filename))
+
+
+def _needed_flags(node: cst.CSTNode) -> list[str]:
+    match node:
+        case cst.If(test) | cst.IfExp(test):
+            return _needed_flags(test)
+        case cst.BooleanOperation(left, cst.And(), right):
+            return _needed_flags(left) + _needed_flags(right)
+    return [name] if (name := dotted(node)) else []
 
 
 def _follows_the_empty_case(branch: Region) -> bool:
