@@ -58,9 +58,14 @@ REPEATERS = {
     "iminuit.Minuit": (0, "fcn"),
     "matplotlib.animation.FuncAnimation": (1, "func"),
     "numpy.apply_along_axis": (0, "func1d"),
+    "numpy.vectorize": (0, "pyfunc"),
     "scipy.sparse.linalg.LinearOperator": (1, "matvec"),
 }
 """They, or what they make, call this argument again and again with data from the host."""
+
+WEB_APPLICATIONS = within("fastapi", "APIRouter FastAPI") | within("flask", "Blueprint Flask")
+ROUTING_METHODS = words("get post put route")
+"""Each gives a decorator, whose function is then called for every request, outside any trace."""
 
 MODEL_PRIMITIVES = within("numpyro", "param sample")
 """A function that calls one is a model, which inference traces. Under a trace they give tracers."""

@@ -59,6 +59,8 @@ class Maker(NamedTuple):
     """The parameters that take a callable which it only ever runs under a trace."""
     flags: Mapping[str, int | None] = {}
     """The parameters of a layer's call that must be concrete, each with its position if any."""
+    scans: bool = False
+    """Whether each call of it hands a new closure to `scan`."""
     holds_function: bool = False
     """Whether one of its leaves is a function even by default, so that plain jit refuses it."""
     is_leaf: bool = False

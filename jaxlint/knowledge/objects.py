@@ -77,6 +77,7 @@ MAKERS: dict[str, Maker] = {
     **dict.fromkeys(
         OWN_TRANSFORMATIONS, Maker("pytree", ("init", "update"), leaves=("init", "update"))
     ),
+    **dict.fromkeys(within("flax.linen flax.nnx", "RNN"), Maker("module", scans=True)),
     "optax.MultiSteps": Maker("other", ("opt",)),
     **dict.fromkeys(within("jax jax.ref", "new_ref"), Maker("ref")),
     **dict.fromkeys(("jax.P", "jax.sharding.PartitionSpec"), Maker("spec")),

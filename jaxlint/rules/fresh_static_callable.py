@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.classes import Instance
+from jaxlint.analysis.model.classes import Class, Instance
 from jaxlint.analysis.model.identity import new_identity
 from jaxlint.analysis.model.values import Bound, Wrapped
 from jaxlint.analysis.queries import cache_keys
@@ -20,7 +20,7 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
     for event, passed, part in cache_keys.key_parts(analysis):
         # A static `Partial` is compared as an object, not as a pytree.
         fresh = new_identity(part.value, by_equality=isinstance(part.value, Bound | Wrapped))
-        if fresh is None or isinstance(fresh, Instance):
+        if fresh is None or isinstance(fresh, Instance | Class):
             continue
         repeat = repetition(analysis, fresh, event)
         written = cache_keys.origin_of(analysis, event, passed)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.model.classes import Instance
+from jaxlint.analysis.model.classes import Class, Instance
 from jaxlint.analysis.model.identity import new_identity
 from jaxlint.analysis.model.values import Sequence
 from jaxlint.analysis.queries import cache_keys
@@ -15,11 +15,17 @@ from jaxlint.rules.evidence import build_once, call_site, finding, key_notes, re
 from jaxlint.rules.judging import Weigh
 from jaxlint.rules.wording import callee, how_often, kind_of
 
+_CURES: dict[type, str] = {
+    Instance: "make one and reuse it, or make the class a frozen dataclass",
+    Sequence: "pass a tuple",
+    Class: "define the class once, at the top of the module",
+}
+
 
 def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
     for event, passed, part in cache_keys.key_parts(analysis):
         fresh = new_identity(part.value, by_equality=True)
-        if not isinstance(fresh, Instance | Sequence):
+        if not isinstance(fresh, Instance | Sequence | Class):
             continue
         repeat = repetition(analysis, fresh, event)
         written = cache_keys.origin_of(analysis, event, passed)
@@ -35,9 +41,7 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             f"`{passed.name}` {holds} a new {kind_of(fresh)}, which compares by identity",
             label="a new cache key each time",
             notes=[*key_notes(event, passed), *repeat_notes(repeat)],
-            help="pass a tuple"
-            if isinstance(fresh, Sequence)
-            else "make one and reuse it, or make the class a frozen dataclass",
+            help=_CURES[type(fresh)],
             certainty=certainty,
             claim=Recompiles("object"),
             site=call_site(event, passed),

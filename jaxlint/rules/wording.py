@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jaxlint.analysis.model.classes import Instance
+from jaxlint.analysis.model.classes import Class, Instance
 from jaxlint.analysis.model.drift import Drift
 from jaxlint.analysis.model.events import Consumer, WrapperCalled
 from jaxlint.analysis.model.layouts import function_in, layers
@@ -91,6 +91,8 @@ def kind_of(value: Object) -> str:
         return "`Partial`" if value.is_pytree else "`partial`"
     if isinstance(value, Wrapped):
         return f"`{short(value.name)}` wrapper"
+    if isinstance(value, Class):
+        return f"`{value.name}` class"
     if isinstance(value, Instance):
         return f"`{value.cls.name}`"
     return f"`{value.name}`" if isinstance(value, LibraryObject) else "generator"

@@ -346,10 +346,10 @@ def test_a_jit_may_take_the_name_of_the_function_that_it_wraps():
 
 def test_users_cannot_get_round_a_jit_that_a_decorator_may_apply():
     task = """
-        import os, jax
+        import os, typing, jax
         def maybe_jit():
             return (lambda f: f) if os.environ.get("NO_JIT") else jax.jit
-        class Task:
+        class Task(typing.NamedTuple):
             @maybe_jit()
             def update(self, x):
                 return jax.jit(jax.grad(self.loss))(x)

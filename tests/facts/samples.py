@@ -20,7 +20,7 @@ EXTRA_LIBRARIES = (
     *("beartype", "blackjax", "brax", "cachetools", "click", "diffrax", "distrax", "einops"),
     *("fire", "gin", "gymnax", "haiku", "hydra", "jaxopt", "jsonargparse", "lineax", "loguru"),
     *("jax_tqdm", "numpyro", "optimistix", "tqdm", "typeguard", "typer", "tyro"),
-    *("emcee", "iminuit", "matplotlib"),
+    *("emcee", "fastapi", "flask", "iminuit", "matplotlib"),
 )
 """Those of the extra `libraries`."""
 

@@ -286,6 +286,7 @@ REPEATING = {
         lambda made: made.to_jshtml(),
     ),
     "apply_along_axis": lambda: ([], {"axis": 0, "arr": np.eye(3)}, len),
+    "vectorize": lambda: ([], {}, lambda made: made(np.ones(3))),
     "LinearOperator": lambda: ([(1, 1)], {}, lambda made: made @ np.ones((1, 3))),
 }
 
@@ -377,3 +378,25 @@ def test_without_running_ahead_a_call_returns_once_it_is_done():
 def test_a_sleeper_takes_a_time_and_gives_nothing(name):
     result = resolve(name)(0.0)
     assert (asyncio.run(result) if inspect.iscoroutine(result) else result) is None
+
+
+@each(contracts.WEB_APPLICATIONS)
+def test_a_route_calls_its_function_for_each_request_outside_any_trace(name):
+    seen, is_flask = [], name.startswith("flask.")
+    app = resolve("flask.Flask")(__name__) if is_flask else resolve("fastapi.FastAPI")()
+    arguments = {"flask.Blueprint": ("part", __name__), "fastapi.APIRouter": ()}
+    part = resolve(name)(*arguments[name]) if name in arguments else app
+
+    def handle():
+        seen.append(is_tracer(jnp.sin(1.0)))
+        return "done"
+
+    methods = sorted(contracts.ROUTING_METHODS - (set() if is_flask else {"route"}))
+    for method in methods:
+        getattr(part, method)(f"/{method}")(handle)
+    if part is not app:
+        (app.register_blueprint if is_flask else app.include_router)(part)
+    client = app.test_client() if is_flask else resolve("fastapi.testclient.TestClient")(app)
+    for method in methods * 2:
+        getattr(client, method.replace("route", "get"))(f"/{method}")
+    assert seen == [False] * 2 * len(methods)

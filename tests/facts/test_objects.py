@@ -148,6 +148,26 @@ def test_another_object_is_made(name):
     assert not (inspect.isfunction(made) or isinstance(made, jax.Array))
 
 
+def recurrent_layer(name):
+    if name.startswith("flax.nnx."):
+        return resolve(name)(resolve("flax.nnx.GRUCell")(2, 2, rngs=making.value_for("rngs")))
+    layer = resolve(name)(resolve("flax.linen.GRUCell")(2))
+    return functools.partial(
+        layer.apply, jax.jit(layer.init)(jax.random.key(0), np.ones((1, 3, 2)))
+    )
+
+
+@of_kind("module")
+def test_a_module_gives_tracers_for_a_tracer(name):
+    assert holds_tracer(under_jit(lambda x: recurrent_layer(name)(x), np.ones((1, 3, 2))))
+
+
+@measures("scans")
+def test_a_recurrent_layer_compiles_on_every_call_outside_jit(name):
+    layer, inputs = recurrent_layer(name), jnp.ones((1, 3, 2))
+    assert compiles_again(lambda: layer(inputs))
+
+
 @of_kind("ref")
 def test_a_ref_may_be_changed_under_any_trace(name):
     ref = make(name)

@@ -41,7 +41,9 @@ from jaxlint.knowledge.contracts import (
     MEMOISERS,
     POOLS,
     REPEATERS,
+    ROUTING_METHODS,
     SPAWNERS,
+    WEB_APPLICATIONS,
 )
 from jaxlint.knowledge.higher_order import HIGHER_ORDER, TREE_MAPS, HigherOrder
 from jaxlint.knowledge.libraries import KNOWN_LIBRARIES
@@ -131,10 +133,11 @@ def has_unknown_decorator(project: Project, function: Block) -> bool:
 
 
 def _is_in_sight(project: Project, decorator: Term, block: Block) -> bool:
-    """It resolves, or belongs to a function of the project, as `size.setter` does."""
+    """It resolves, is a route, or belongs to a function of the project, as `size.setter` does."""
     owners = resolve(project, decorator.owner, block) if isinstance(decorator, Attribute) else ()
     is_a_member = any(isinstance(each, Block) and each.kind == "function" for each in owners)
-    return is_a_member or bool(resolve(project, decorator, block))
+    is_known = is_a_member or _is_a_route(project, decorator, block)
+    return is_known or bool(resolve(project, decorator, block))
 
 
 def _is_jitted_override(project: Project, caller: Caller, method: Block) -> bool:
@@ -311,8 +314,10 @@ class _Flow:
 
 
 def _method_treatment(project: Project, use: Use, site: CallSite) -> How | None:
-    """What a pool, or a parser, does with a function."""
+    """What a pool, a parser or a web application does with a function."""
     method = site.callee
+    if _is_a_route(project, method, site.block):
+        return "hosted"
     if not isinstance(method, Attribute):
         return None
     if method.name in LAUNCHING_METHODS and use.term in site.keywords.values():
@@ -323,6 +328,13 @@ def _method_treatment(project: Project, use: Use, site: CallSite) -> How | None:
     if not any(isinstance(each, Made) and each.maker in POOLS for each in pools):
         return None
     return "hosted" if method.name == "map" else "launched"
+
+
+def _is_a_route(project: Project, decorator: Term, block: Block) -> bool:
+    match decorator:
+        case CallSite(callee=Attribute(owner, method)) if method in ROUTING_METHODS:
+            return any(Made(each) in resolve(project, owner, block) for each in WEB_APPLICATIONS)
+    return False
 
 
 def _order(how: How | Caller) -> tuple[object, ...]:

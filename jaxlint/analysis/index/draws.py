@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from jaxlint.analysis.index.dataflow import computed_from
+from jaxlint.analysis.index.dataflow import computed_from, replaces_its_argument
 from jaxlint.analysis.index.facts import (
     Attribute,
     Block,
@@ -163,6 +163,13 @@ def unread_part(project: Project, site: CallSite) -> str | None:
         if is_a_part and isinstance(name, str) and not (is_spare or _is_read(project, name, use)):
             return name
     return None
+
+
+def dropped_part(project: Project, site: CallSite) -> str | None:
+    """The same, or the `_` of `_, b = f(x)`."""
+    names = (use.statement.target for use in uses_in(project, site.block).get(site, ()))
+    is_skipped = "_" in names and not replaces_its_argument(site)
+    return "_" if is_skipped else unread_part(project, site)
 
 
 def unread_item(project: Project, split: CallSite) -> str | None:

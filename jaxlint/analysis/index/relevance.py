@@ -341,6 +341,7 @@ _EFFECTS: dict[str, int] = {
     **{name: Effect.COMPILES for name, row in MAKERS.items() if row.methods},
     **{name: Effect.CONSUMES_KEY for name, row in MAKERS.items() if row.uses_keys},
     **dict.fromkeys(KEY_CONSUMERS, Effect.CONSUMES_KEY | Effect.MAKES_ARRAYS),
+    **{name: Effect.TRANSFORMS | Effect.FLOWS for name, row in MAKERS.items() if row.scans},
     **dict.fromkeys(COMPILING_STEPS, Effect.TRANSFORMS | Effect.FLOWS),
     **dict.fromkeys(NEXT_KEYS, Effect.CONSUMES_KEY),
     **dict.fromkeys(REGISTRATIONS, Effect.REGISTERS),

@@ -159,8 +159,9 @@ def _numpy_array(name: str, call: Call) -> Array:
 def _by_default(frame: Frame, name: str, source: Array | None, call: Call) -> Value | None:
     if name in MAY_GIVE_A_NUMBER:
         return UNKNOWN
-    if name in arrays.TREE_FUNCTIONS and (held := traced_among([call.value(1)])):
-        return tracers.derived(frame, held, False) if is_all_traced(call.value(1)) else UNKNOWN
+    if name in arrays.TREE_FUNCTIONS:
+        held = traced_among([call.value(1)]) if is_all_traced(call.value(1)) else None
+        return tracers.derived(frame, held, False) if held else UNKNOWN
     if name in MODEL_PRIMITIVES or name in NEED_A_TRACE:
         is_observed = "obs" in call.keywords or name.startswith("jax.lax.p")
         if frame.region.staged and not is_observed:

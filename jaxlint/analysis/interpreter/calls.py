@@ -47,7 +47,7 @@ from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.classes import Class, Instance
 from jaxlint.analysis.model.events import WrapperCalled
-from jaxlint.analysis.model.lattice import join_all
+from jaxlint.analysis.model.lattice import join_all, something_from
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     Array,
@@ -81,6 +81,7 @@ from jaxlint.knowledge.state import VALUE_SETTER, VARIABLE_METHODS
 
 # Callable objects can call one another in a ring without any function in between.
 _MAX_INDIRECTIONS = 200
+_MAY_CHANGE_A_CONTAINER = (COMMON_METHODS | TAKING_OUT) - REPLACING_METHODS
 _OF_BUILT_IN_TYPES = COMMON_METHODS | ARRAY_METHODS
 # `any`, `all` and `tolist` are as often asked of a mask or a table that follows from shapes.
 _ONLY_OF_ARRAYS = (COMPUTING_METHODS - BOOLEAN_METHODS) | {"item"}
@@ -106,12 +107,14 @@ def evaluate_call(frame: Frame, node: cst.Call) -> Value:
 
 def _call_member(frame: Frame, node: cst.Call, func: cst.Attribute, owner: Value) -> Value:
     name = func.attr.value
-    if name in COMMON_METHODS or name in TAKING_OUT:
+    if name in _MAY_CHANGE_A_CONTAINER:
         frame.session.forget_parts(owner, has_grown=name == "append")
     if name == VALUE_SETTER:
         frame.session.stores["value"] += 1
     if name == "append" and is_unknown(owner):
         growth.note_on_unknown(frame, func.value, owner, declared.is_a_list(frame, owner))
+    if name == "block_until_ready" and host.waits_for_an_input(frame, owner):
+        return owner
     if name in _ONLY_OF_ARRAYS:
         owner = tracers.as_an_array(frame, owner)
     if is_unknown(owner) and (owner.annotation or name not in _OF_BUILT_IN_TYPES):
@@ -127,12 +130,14 @@ def _call_member(frame: Frame, node: cst.Call, func: cst.Attribute, owner: Value
     if callee is UNKNOWN:
         if answer := networks.call_inherited(frame, owner, name, call):
             return answer
-        if name in REPLACING_METHODS:
-            return copies.replaced(frame, owner, call)
+        if copy := copies.call_method(frame, owner, name, call):
+            return copy
         if name == "create" and isinstance(owner, Class):
             return libraries.create_record(frame, owner, call)
         if name == "setdefault":
             escapes.escape(frame, call.value(1), call.place, "item")
+        if is_unknown(owner) and name in COMPUTING_METHODS and not frame.region.traced:
+            return UNKNOWN  # It waits for nothing.
         if is_unknown(owner):
             loose_parts.note_method(frame, name, call)
         host.note_waiting_method(frame, owner, name, call)
@@ -222,7 +227,7 @@ def call_value(frame: Frame, callee: Value, call: Call) -> Value:
             networks.note_run(frame, callee, call)
             return libraries.call_layer(frame, callee, call)
         case LibraryObject(kind="module") | Array(origin=Step(), is_single=False):
-            return libraries.call_unseen_module(frame, call)
+            return libraries.call_unseen_module(frame, callee, call)
         case LibraryObject() if "__call__" in callee.maker.mutators + callee.maker.samplers:
             return libraries.call_method(frame, callee, "__call__", call)
         case LibraryObject() if callee.name in STEADY_SCHEDULES:
@@ -268,10 +273,9 @@ def _call_method(frame: Frame, owner: Value, name: str, call: Call) -> Value:
             pytrees.note_new_parts(frame, owner, entries | named)
         if view := container_methods.call_tree_method(frame, owner, name, call):
             return view
+        if not owner.is_single and (copy := copies.call_method(frame, owner, name, call)):
+            return something_from(owner) if copy is UNKNOWN else copy
         keys.consume_out_of_sight(frame, name, call)
-        if host.is_input_of_pending(frame, owner) and name == "block_until_ready":
-            frame.session.tally.waits += 1  # For the call that made it.
-            return owner
         host.note_waiting_method(frame, owner, name, call)
         return arrays.call_array_method(frame, owner, name, call)
     if isinstance(owner, Indexer):

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from jaxlint.analysis.index import hierarchy
 from jaxlint.analysis.interpreter import (
     arrays,
     containers,
     escapes,
+    instances,
     protocols,
     pytrees,
     tracers,
@@ -15,20 +17,24 @@ from jaxlint.analysis.interpreter import (
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.interpreter.handlers import handles, short_name
 from jaxlint.analysis.model import traits
-from jaxlint.analysis.model.calls import Call, call_with
+from jaxlint.analysis.model.calls import Argument, Call, call_with
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.lattice import MAX_NESTING, anew, named
 from jaxlint.analysis.model.values import (
     UNKNOWN,
+    Array,
     Dict,
     Imported,
+    LibraryObject,
     Marker,
     Sequence,
+    Unknown,
     Value,
     is_traced,
 )
 from jaxlint.knowledge.arrays import MODULE_UPDATERS
 from jaxlint.knowledge.classes import FIELD_SETTERS
+from jaxlint.knowledge.objects import REPLACING_METHODS, TRAIN_STATE
 
 
 @handles("copy.copy", "copy.deepcopy")
@@ -89,11 +95,36 @@ def _with_new_arrays(frame: Frame, value: Value, depth: int = MAX_NESTING) -> Va
     return replace(value, born=frame.region, attributes=attributes)
 
 
+def call_method(frame: Frame, record: Value, name: str, call: Call) -> Value | None:
+    """One that is not in sight, and that copies a record. None for any other."""
+    if name in REPLACING_METHODS:
+        return replaced(frame, record, call)
+    if name not in TRAIN_STATE.copies:
+        return None
+    if isinstance(record, Instance):
+        return _stepped(frame, record, call) if traits.library_record(record.cls) else None
+    copy = replaced(frame, record, call)
+    own = hierarchy.with_member(frame.session.project, name, frame.session.filename)
+    return UNKNOWN if copy is UNKNOWN or any(own) else copy  # It may advance a key.
+
+
+def _stepped(frame: Frame, state: Instance, call: Call) -> Value:
+    """A step of a subclass of `TrainState` leaves the subclass's own fields."""
+    renewed = {name: Argument(Unknown()) for name in TRAIN_STATE.arrays}
+    own = {name: each for name, each in call.keywords.items() if name in traits.fields(state.cls)}
+    frame.may_wait()
+    return replaced(frame, state, call.having([], renewed | own))
+
+
 def replaced(frame: Frame, record: Value, call: Call) -> Value:
     """A copy of a dataclass or named tuple, with the fields that `call` names changed."""
+    if isinstance(record, Array | Unknown) and not call.is_open:
+        return _of_unknown_class(frame, record, call)
     if not isinstance(record, Instance) or not traits.fields(record.cls) or call.more_keywords:
         return escapes.call_unknown(frame, call)
     changes = {name: argument.value for name, argument in call.keywords.items()}
+    if record.state == "unbuilt":  # So that the copy shares the fields that it leaves.
+        instances.build(frame, record)
     copy = replace(record, place=call.place, born=frame.region)
     copy.attributes, copy.last_stores = record.attributes | changes, {}
     pytrees.note_new_fields(copy, changes)
@@ -102,3 +133,12 @@ def replaced(frame: Frame, record: Value, call: Call) -> Value:
         protocols.call(frame, copy, "__post_init__", call.place)
         copy.state = "built"
     return copy
+
+
+def _of_unknown_class(frame: Frame, record: Value, call: Call) -> Value:
+    """All that is kept is an optimizer which it is given, or the used keys which it still has."""
+    escapes.call_unknown(frame, call.having([], call.keywords))
+    static = {name: call.value(None, name) for name in TRAIN_STATE.static if name in call.keywords}
+    if any(getattr(each, "kind", None) == "transformation" for each in static.values()):
+        return LibraryObject(call.place, frame.region, TRAIN_STATE, "TrainState", static)
+    return pytrees.with_keys_of(frame, record, call.keywords, Unknown()) or UNKNOWN

@@ -185,7 +185,9 @@ class _Supposing:
             return joined
         if is_resized(self.frame, new):
             return self._size(path, old, new, joined)
-        if _may_count(new) and (is_number(old) or is_unknown(old) or drift_of(old)):
+        is_a_setting = isinstance(path[0], tuple) and type(constant_of(old)) is float
+        may_count = _may_count(new) or (is_a_setting and is_unknown(new))
+        if may_count and (is_number(old) or is_unknown(old) or drift_of(old)):
             kind = joined.kind if isinstance(joined, Scalar) else None
             return Scalar(kind, drift=self._source(path, old, new))
         if isinstance(new, Sequence | Dict | Instance) and self._holds_resized(

@@ -69,6 +69,7 @@ class Tally:
     tracers_cached: int = 0
     cache_clearings: int = 0
     key_uses: int = 0
+    donations: int = 0
     dispatches: int = 0
     waits: int = 0
     callbacks: int = 0
@@ -123,6 +124,8 @@ class Session:
     untraced: set[tuple[Value | None, object]] = field(default_factory=set)
     """The parts of traced trees of unknown structure that were given a Python value."""
     used_keys: set[Value | None] = field(default_factory=set)
+    key_holders: set[Value | None] = field(default_factory=set)
+    """The copies of trees of unknown structure that still hold one of those."""
     split_keys: dict[Value | None, Scope] = field(default_factory=dict)
     """Each with the variables of the call that has split it."""
     reseeded: set[Value] = field(default_factory=set)

@@ -29,6 +29,7 @@ from jaxlint.knowledge.higher_order import ANYTHING, ARRAY, OPERANDS, TIMER_COUN
 from jaxlint.knowledge.objects import TAKES_A_POINT, Maker
 from jaxlint.knowledge.wrappers import WRAPPERS
 
+_OWN_CLOSURES = HigherOrder((), {}, recompiles="always")
 _OWN_JIT = WRAPPERS["jax.jit"]._replace(cache="none", keys_on_call_style=False, waits=True)
 """What a library does after its jit is out of sight, and may wait for the result."""
 
@@ -54,6 +55,13 @@ def call_library(
         jitted = Wrapped(call.place, born, name, _OWN_JIT, routine, {})
         return wrappers.call_wrapper(frame, jitted, Call(call.place, [], {}))
     return call_routine(frame, routine, call)
+
+
+def note_own_closures(frame: Frame, owner: LibraryObject, call: Call) -> None:
+    """A library's object hands JAX's control flow new closures, and none of the user's."""
+    if not (frame.region.staged or frame.is_jit_off):
+        bodies: list[tuple[Argument, Value]] = [(Argument(owner), owner)]
+        frame.record(FlowCalled(call.place, owner.name, _OWN_CLOSURES, bodies))
 
 
 def _solution(frame: Frame, name: str, row: HigherOrder, call: Call) -> Value:

@@ -117,6 +117,9 @@ def call_method(frame: Frame, owner: LibraryObject, name: str, call: Call) -> Va
     if owner.maker.keeps:  # Any other method may take out again what one of those has stored.
         item = call.value(0) if name in owner.maker.keeps else UNKNOWN
         effects.note_mutation(frame, owner.born, call.place, call.receiver, item, False)
+    if name in owner.maker.keeps:
+        escapes.hand_over(frame, call.value(0), call.place)
+        return UNKNOWN
     if owner.kind == "parser":
         return _call_parser(frame, owner, name, call)
     if owner.kind in ("logger", "generator"):
@@ -180,8 +183,10 @@ def _run_method(frame: Frame, module: Value, method: Argument | None, call: Call
     return UNKNOWN
 
 
-def call_unseen_module(frame: Frame, call: Call) -> Value:
+def call_unseen_module(frame: Frame, module: Value, call: Call) -> Value:
     """A network whose code is out of sight gives tracers for tracers."""
+    if isinstance(module, LibraryObject) and module.maker.scans:
+        higher_order.note_own_closures(frame, module, call)
     source = traced_among([call.value(0)])
     escapes.call_unknown(frame, call)  # That forgets what a dict holds.
     return tracers.derived(frame, source, is_single=False) if source else UNKNOWN

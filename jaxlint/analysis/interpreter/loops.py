@@ -39,6 +39,7 @@ from jaxlint.analysis.model.lattice import (
     children,
     element_of,
     merge,
+    renewed_parts,
 )
 from jaxlint.analysis.model.regions import Loop, Turn
 from jaxlint.analysis.model.scopes import Scope
@@ -49,6 +50,7 @@ from jaxlint.analysis.model.values import (
     Choice,
     Counting,
     Dict,
+    Object,
     Scalar,
     Sequence,
     SequenceKind,
@@ -201,6 +203,8 @@ def _repeat(frame: Frame, loop: Loop, one_pass: Callable[[], bool]) -> None:
             break
         after = merge(ends)
         counters.confirm(frame, supposed, after)
+        if not is_rehearsal:
+            _note_renewals(loop, after)
         scope.variables = carry_over(before, after, loop)
         is_idle = progress == (len(session.events), tally.traced_operations, tally.decided_tests)
         if is_idle and len(frame.yields) == yielded:
@@ -218,6 +222,11 @@ def _repeat(frame: Frame, loop: Loop, one_pass: Callable[[], bool]) -> None:
         _note_unrolling(frame, loop, operations)
     scope.variables = merge([scope.variables, *frame.breaks])
     frame.breaks, frame.continues = saved
+
+
+def _note_renewals(loop: Loop, left: Variables) -> None:
+    parts = (part for record in left.values() for part in renewed_parts(record, loop))
+    loop.renews = {p.place for p in parts if isinstance(p, Object) and not p.born.is_rehearsal}
 
 
 def _note_unrolling(frame: Frame, loop: Loop, operations_before: int) -> None:

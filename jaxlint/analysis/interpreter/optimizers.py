@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.interpreter import escapes, tracers
+from jaxlint.analysis.interpreter import escapes, higher_order, tracers
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Argument, Call, call_with
-from jaxlint.analysis.model.events import FlowCalled
 from jaxlint.analysis.model.lattice import MAX_NESTING, is_all_traced, traced_among
 from jaxlint.analysis.model.values import (
     UNKNOWN,
@@ -19,15 +18,12 @@ from jaxlint.analysis.model.values import (
     Step,
     Value,
 )
-from jaxlint.knowledge.higher_order import HigherOrder
 from jaxlint.knowledge.optimizers import (
     COMPILING_STEPS,
     OWN_TRANSFORMATIONS,
     SCHEDULED,
     UPDATING_METHOD,
 )
-
-_OWN_CLOSURES = HigherOrder((), {}, recompiles="always")
 
 
 def step(frame: Frame, owner: LibraryObject, call: Call) -> None:
@@ -37,10 +33,8 @@ def step(frame: Frame, owner: LibraryObject, call: Call) -> None:
             _run_schedule(frame, part, call)
             if part.name in OWN_TRANSFORMATIONS and part is not owner:
                 _run_update(frame, part, call)
-    elif not frame.is_jit_off:
-        for part in [each for each in parts if each.name in COMPILING_STEPS][:1]:
-            bodies: list[tuple[Argument, Value]] = [(Argument(part), part)]
-            frame.record(FlowCalled(call.place, part.name, _OWN_CLOSURES, bodies))
+    elif compiling := next((each for each in parts if each.name in COMPILING_STEPS), None):
+        higher_order.note_own_closures(frame, compiling, call)
 
 
 def _nested(owner: Value, depth: int = MAX_NESTING) -> Iterator[LibraryObject]:

@@ -16,7 +16,7 @@ def note_operation(frame: Frame, name: str, call: Call) -> None:
     session = frame.session
     if name not in LONG_OPERATIONS or session.timed is not frame.region.root:
         return
-    if not (frame.region.traced or frame.is_muted or session.pending):
+    if not (frame.region.staged or frame.is_muted or session.pending):
         function, module = Imported(ModuleName(name)), frame.module.scope.born
         jitted = Wrapped(call.place, module, "jax.jit", WRAPPERS["jax.jit"], function, {})
         dispatch(frame, WrapperCalled(call.place, jitted, call, [], {}, is_an_operation=True))

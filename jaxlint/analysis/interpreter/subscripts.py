@@ -135,6 +135,8 @@ def evaluate_subscript(frame: Frame, node: cst.Subscript) -> Value:
         snapshots.note_items_read(frame, node.value)
     if isinstance(owner, Counting) and key.reverses:
         return owner.backwards()
+    if isinstance(owner, Counting) and owner.kind is float and key.single:
+        return numbers.scheduled(key.single)
     if frame.region.keepers and loose_parts.is_a_loose_entry(owner, index):
         loose_parts.note_read(frame, owner, index, node)
     item = item_of(frame, named_tuples.as_plain(frame, owner, place), key, place)

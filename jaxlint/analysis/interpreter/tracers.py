@@ -23,6 +23,7 @@ from jaxlint.analysis.model.values import (
     Scalar,
     Sequence,
     Step,
+    Unknown,
     Value,
     constant_of,
     identity_of,
@@ -228,6 +229,8 @@ def as_result(
             and identity_of(leaf) in frame.session.used_keys
         ):
             return leaf.view(leaf.origin if outer.staged else None, None)  # It is still used up.
+        if identity_of(leaf) in frame.session.key_holders:
+            return Unknown(same_as=identity_of(leaf))
         if isinstance(leaf, Array) and leaf.library:
             if outer.staged and leaf.origin:
                 return Array("jax", None, leaf.origin, leaf.is_single, leaf.dtype)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TypeGuard
 
 from jaxlint.analysis.model import traits
-from jaxlint.analysis.model.classes import Instance
+from jaxlint.analysis.model.classes import Class, Instance
 from jaxlint.analysis.model.regions import Loop
 from jaxlint.analysis.model.values import (
     Bound,
@@ -40,7 +40,7 @@ def new_identity(value: Value, by_equality: bool = False) -> Object | None:
         return value if value.kind in ("callable", "transformation") else None
     if isinstance(value, Partial) and value.is_pytree and by_equality:
         return new_identity(value.function, by_equality)
-    return value if isinstance(value, Function | Bound | Partial | Wrapped) else None
+    return value if isinstance(value, Function | Bound | Partial | Wrapped | Class) else None
 
 
 def _is_value_like_leaf(value: Value) -> TypeGuard[Instance]:

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from operator import attrgetter
+from typing import TypeGuard
 
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.drift import either
 from jaxlint.analysis.model.events import ClockRead
+from jaxlint.analysis.model.identity import new_identity
 from jaxlint.analysis.model.regions import Loop
 from jaxlint.analysis.model.values import (
     UNKNOWN,
@@ -38,6 +40,7 @@ from jaxlint.analysis.model.values import (
     is_unknown,
 )
 from jaxlint.knowledge.libraries import INSTALLED
+from jaxlint.knowledge.wrappers import WRAPPERS
 
 NUMBERS = (int, float, bool, complex)
 # Containers can hold themselves, and nothing of interest lies deeper than this.
@@ -76,6 +79,8 @@ def join(a: Value, b: Value, depth: int = MAX_NESTING) -> Value:
             return one  # It is optional, and the code that uses it runs where it is installed.
     if isinstance(a, (*_CALLABLES, Choice)) or isinstance(b, (*_CALLABLES, Choice)):
         return _either(a, b)
+    if _is_a_jit(a) and _is_a_jit(b):
+        return a if a.name == b.name else _either(a, b)
     if type(a) is not type(b):
         return UNKNOWN
     if isinstance(a, Array) and isinstance(b, Array):
@@ -105,7 +110,7 @@ def join(a: Value, b: Value, depth: int = MAX_NESTING) -> Value:
     if isinstance(a, Instance) and isinstance(b, Instance) and depth:
         return _join_instances(a, b, depth)
     if isinstance(a, Counting) and isinstance(b, Counting):  # With a progress bar, and without.
-        return a if a.is_like(b) else UNKNOWN
+        return a if a.is_like(b) or b.count == 0 else b if a.count == 0 else UNKNOWN
     if isinstance(a, Imported) and isinstance(b, Imported) and a.name == b.name:
         return a
     if isinstance(a, Deferred) and isinstance(b, Deferred) and a.name == b.name:
@@ -122,6 +127,12 @@ def _restarted(a: ClockRead | None, b: ClockRead | None) -> ClockRead | None:
 
 def _is_a_library(value: Value) -> bool:
     return isinstance(value, Imported) and value.name.dotted.removesuffix(".numpy") in INSTALLED
+
+
+def _is_a_jit(value: Value) -> TypeGuard[Imported]:
+    """`jax.jit` itself, or one of its kin."""
+    row = WRAPPERS.get(value.name.dotted) if isinstance(value, Imported) else None
+    return row is not None and row.cache is not None
 
 
 def _is_initial_value(value: Value) -> bool:
@@ -168,7 +179,8 @@ def _join_records(a: LibraryObject, b: LibraryObject) -> Value:
 
 def _either(a: Value, b: Value) -> Value:
     options = [o for side in (a, b) for o in (side.options if isinstance(side, Choice) else [side])]
-    found = dict.fromkeys(o if isinstance(o, _CALLABLES) else UNKNOWN for o in options)
+    kept = (o if isinstance(o, _CALLABLES) or _is_a_jit(o) else UNKNOWN for o in options)
+    found = dict.fromkeys(kept)
     if len(found) <= _MAX_CHOICES:
         return Choice(tuple(found))
     # Of many, a few that are made on the way still show that the result may be new.
@@ -213,6 +225,7 @@ def carry_over(before: Variables, after: Variables, loop: Loop) -> Variables:
         persists = isinstance(value, Donated) or (drift is not None and drift.loop is loop)
         persists |= isinstance(value, Scalar) and value.clock is not None
         persists |= _is_next_state(earlier, value)
+        persists |= constant_of(earlier) is not None and any(renewed_parts(value, loop))
         if earlier is not value and not persists:
             joined = carried[name] = named(join(earlier, value))
             if isinstance(joined, Array | Unknown):  # It is the very data that the last pass left.
@@ -220,12 +233,30 @@ def carry_over(before: Variables, after: Variables, loop: Loop) -> Variables:
     return carried
 
 
+def renewed_parts(record: Value, loop: Loop) -> Iterator[Value]:
+    """The static parts of a pytree that a pass of `loop` has made, or worked out."""
+    static: Iterable[Value] = ()
+    if isinstance(record, Instance):
+        static = (v for k, v in record.attributes.items() if traits.is_static_field(record.cls, k))
+    elif isinstance(record, LibraryObject):
+        static = (v for k, v in record.parts.items() if k in record.maker.static)
+    for part in static:
+        drift, fresh = drift_of(part), new_identity(part, by_equality=True)
+        current = fresh.born.pass_of(loop) if fresh else None
+        if fresh and current and not fresh.born.may_be_skipped(current):
+            yield fresh
+        elif drift and drift.loop is loop and drift.source.values:
+            yield part
+
+
 def _is_next_state(earlier: Value, value: Value) -> bool:
-    """Whether a pass has made a record of the class that an unknown one was declared to have."""
-    declared = earlier.typed if is_unknown(earlier) else earlier
-    if not (isinstance(declared, Instance) and isinstance(value, Instance)):
+    """Whether a pass has made a record in the place of an unknown one, which may have its class."""
+    if not (isinstance(value, Instance) and traits.is_frozen_pytree(value.cls)):
         return False
-    return declared.is_stand_in and declared.cls is value.cls and traits.is_frozen_pytree(value.cls)
+    declared = earlier.typed if is_unknown(earlier) else earlier
+    if isinstance(declared, Instance):
+        return declared.is_stand_in and declared.cls is value.cls
+    return is_unknown(earlier)
 
 
 def children(value: Value) -> Iterable[Value]:

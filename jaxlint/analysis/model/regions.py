@@ -58,6 +58,8 @@ class Loop:
     repeats: bool = True
     passes: int = 0
     """How many the analysis has begun."""
+    renews: set[Place | None] = field(default_factory=set)
+    """Where every later pass makes a static part of a pytree, which it leaves for the next."""
     stores: dict[Slot, tuple[Value, Value]] = field(default_factory=dict)
     """The slots that its first pass has stored to, with what each held before and holds now."""
 

@@ -117,6 +117,8 @@ def _is_module_like(analysis: Analysis, value: Value) -> bool:
 def _flatten_instance(analysis: Analysis, instance: Instance, depth: int) -> Iterator[Part]:
     if traits.flattening(instance.cls) == "static":
         yield Part(instance, "structure")
+    elif traits.flattening(instance.cls) in ("fields", "custom") and not instance.is_stand_in:
+        yield Part(instance.cls, "structure")
     dynamic, static = analysis.split(instance.cls)
     for name, value in instance.attributes.items():
         if traits.flattening(instance.cls) == "attributes":

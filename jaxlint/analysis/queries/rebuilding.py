@@ -158,6 +158,8 @@ def fresh_properties(analysis: Analysis) -> Iterator[tuple[PropertyRead, Object]
     for event in analysis.events(PropertyRead):
         jitted = event.value
         fresh = compiled_identity(jitted) if jitted.wrapper.cache else None
+        if fresh is None and (obtained := _obtained(analysis, jitted)) and obtained.is_sure:
+            fresh = obtained
         if fresh and fresh.born.is_within(event.activation) and analysis.owns(jitted.place):
             yield event, fresh
 

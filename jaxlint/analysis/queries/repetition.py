@@ -142,6 +142,7 @@ def repetition(analysis: Analysis, value: Object, use: Event) -> Repeat | None:
         return None  # The index tells of all the callers, and not only of those that were run.
     around_use = list(region.outward())
     common = next(each for each in value.born.outward() if each in around_use)
+    common = _heir(value, around_use) or common
     is_reused = any(r.loop and r.loop.repeats for r in around_use[: around_use.index(common)])
     owner, passes_a_sweep = None, False
     picks = {r: picked for r in common.outward() if (picked := _picked_pass(analysis, r))}
@@ -156,6 +157,13 @@ def repetition(analysis: Analysis, value: Object, use: Event) -> Repeat | None:
     if owner is None and not passes_a_sweep:
         return None
     return Repeat(analysis, value, use, owner or region.root, is_reused, None, passes_a_sweep)
+
+
+def _heir(value: Object, around_use: list[Region]) -> Region | None:
+    """The pass that uses what the one before it has left, as each pass does."""
+    passes = (each for each in around_use if each.loop and value.born.pass_of(each.loop))
+    later = (each for each in passes if not value.born.is_within(each))
+    return next((each for each in later if each.loop and value.place in each.loop.renews), None)
 
 
 def changing_at(drift: Drift | None, use: Region) -> Drift | None:

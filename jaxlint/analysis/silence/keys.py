@@ -167,12 +167,17 @@ def _may_be_new_on_each_read(analysis: Analysis, key: Value) -> bool:
 
 
 def _differ_in_weights(analysis: Analysis, *ways: Way) -> bool:
-    """Whether both are weighted in one function, and from variables that they do not share."""
+    """Whether one function weights both from other variables, or the second by the first."""
     one, other = (
         dataflow.sources(choice_weights(analysis, way), analysis.block_at(way.place))
         for way in ways
     )
-    return all(way.is_direct for way in ways) and bool(one and other) and one.isdisjoint(other)
+    first, weights = analysis.site_at(ways[0].place), choice_weights(analysis, ways[1])
+    is_chained = first is not None and dataflow.computed_from(analysis.project, first).covers(
+        weights
+    )
+    are_apart = bool(one and other) and one.isdisjoint(other)
+    return all(way.is_direct for way in ways) and (is_chained or are_apart)
 
 
 def _is_set_up(analysis: Analysis, first: Way, second: Way) -> bool:

@@ -101,6 +101,7 @@ def about_traced_code(analysis: Analysis, event: Event, is_about_option: bool = 
             is_guessed
             or (optional and _is_in_helper(optional[-1], inside))
             or _is_for_eager_callers(analysis, undecided[-1])
+            or (making and making.is_speculative)  # Its own switch is out of sight.
             or (making and _may_exclude(_switches(making.outward()), _switches(undecided)))
         )
     ):
