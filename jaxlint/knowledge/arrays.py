@@ -18,6 +18,9 @@ BOOLEAN_TYPES = within("builtins jax.numpy numpy", "bool") | within("jax.numpy n
 
 BOOLEAN_METHODS = words("all any")
 
+KEEPS_A_MASK = within("jax.numpy", "flip ravel roll squeeze transpose tril triu")
+"""Given a boolean array, they give one."""
+
 COMPUTING_METHODS = BOOLEAN_METHODS | words(
     """argmax argmin argsort cumprod cumsum dot max mean min prod ptp searchsorted std sum take
     trace var"""

@@ -78,7 +78,7 @@ STREAM_TYPES = within("collections.abc typing", "Generator Iterator") | {
 
 WAITING_METHODS = words("block_until_ready item tolist")
 WAITING_FUNCTIONS = words("jax.block_until_ready jax.device_get")
-"""They return once the array has been computed."""
+"""They return once the array has been computed. The functions give a tracer back as it is."""
 EFFECTS_BARRIER = "jax.effects_barrier"
 """It waits for calls to the host, and for no other work."""
 STAGED_PRINT = "jax.debug.print"

@@ -60,5 +60,6 @@ PRINTING_FUNCTIONS = (
     within("builtins", "print")
     | within("pprint", "pp pprint")
     | within("sys", "stderr.write stdout.write")
+    | within("tqdm tqdm.auto", "tqdm.write")
 )
 LOGGING_FUNCTIONS = within("absl.logging logging", " ".join(LOG_LEVELS))

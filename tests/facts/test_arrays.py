@@ -263,6 +263,12 @@ def test_a_cast_to_a_boolean_type_makes_a_mask(name):
         under_jit(lambda x: x[x.astype(resolve(name)).reshape(-1)], VECTOR)
 
 
+@each(arrays.KEEPS_A_MASK)
+def test_a_rearranged_mask_is_still_one(name):
+    shift = [1] if name.endswith("roll") else []
+    assert under_jit(lambda x: resolve(name)(x > 0, *shift), MATRIX).dtype == bool
+
+
 @each(name for name in JOINING_INDEXERS if name.startswith("jax."))
 def test_indexing_a_maker_with_a_tracer_gives_one(name):
     assert is_tracer(under_jit(lambda x: resolve(name)[VECTOR, x], VECTOR))

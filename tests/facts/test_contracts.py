@@ -209,6 +209,7 @@ def test_a_function_waits(name):
     result = long_work()()
     resolve(name)(result)
     assert result.is_ready()
+    assert is_tracer(under_jit(resolve(name), np.ones(2)))
 
 
 @each(contracts.HOST_CALLBACKS)

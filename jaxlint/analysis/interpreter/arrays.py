@@ -69,6 +69,8 @@ def call_array_function(frame: Frame, name: str, call: Call) -> Value | None:
         return None
     if isinstance(result, Array) and name in KEY_MAKERS:
         result.dtype = "key"
+    if isinstance(result, Array) and name in arrays.KEEPS_A_MASK:
+        result.dtype = "bool" if getattr(call.value(0), "dtype", None) == "bool" else None
     queueing.note_operation(frame, name, call)
     return tracers.if_differentiable(
         frame, result, name in DIFFERENTIABLE_FUNCTIONS and not _may_drop_the_derivative(name, call)
@@ -124,7 +126,9 @@ def _result_of(frame: Frame, name: str, call: Call) -> Value | None:
         result = tracers.computed(frame, None, call.place)
     else:
         result = Array("jax", call.place)
-    if name in arrays.CONVERSION_FUNCTIONS and _is_boolean_type(call.value(None, "dtype")):
+    if name in arrays.CONVERSION_FUNCTIONS and any(
+        _is_boolean_type(a.value) for a in call.arguments
+    ):
         result.dtype = "bool"
     result.shape = shapes.of_result(name, call)
     return result

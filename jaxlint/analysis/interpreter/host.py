@@ -63,6 +63,8 @@ def call_host_function(frame: Frame, name: str, call: Call) -> Value | None:
             frame.may_wait()
         if not frame.region.traced:
             frame.record(Waited(call.place))
+        elif is_traced(call.value(0)) and frame.region.staged:
+            return call.value(0)
     elif name in host.HOST_SEEDS:
         frame.session.seeded_in = frame.region
         if staged and staged.trace:
