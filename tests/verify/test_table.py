@@ -19,6 +19,7 @@ CAUSES = {
     "shape": "`batch`: f32[4] -> f32[2]",
     "weak_type": "`world.clock`: weak f32 -> f32",
     "static_lambda": "`fn`: a new lambda from causes.py:N",
+    "new_class": "`pair`: a new `Pair` class",
     "new_key": "`metrics`: gained key 'epoch3'",
     "nested_dtype": "`state['layers'][0]`: f32[2] -> i32[2]",
     "longer_list": "`history`: list of 1 -> list of 2",

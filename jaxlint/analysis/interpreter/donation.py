@@ -42,7 +42,6 @@ def donate(frame: Frame, event: WrapperCalled) -> None:
     donated = [p for p in event.passed if selection.covers(p.slot, len(call.positional))]
     _find_shared_buffer(frame, event, donated)
     stores = frame.session.stores.copy()
-    frame.session.tally.donations += 1
     for item in donated:
         argument, row = item.argument, wrapped.wrapper
         is_whole = not row.updates_arguments and (

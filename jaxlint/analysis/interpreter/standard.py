@@ -66,8 +66,6 @@ def _import(frame: Frame, callee: Imported, call: Call) -> Value:
 def _dict(frame: Frame, callee: Imported, call: Call) -> Value:
     entries = {name: argument.value for name, argument in call.keywords.items()}
     given = [UNKNOWN] if call.is_open else [each.value for each in call.positional]
-    if given and is_traced(tree := given[0]):
-        return containers.extended(frame, call.place, tree, entries)
     return containers.merged(frame, call.place, *given, Dict(None, frame.region, entries))
 
 

@@ -13,7 +13,6 @@ from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.classes import Class, Instance
 from jaxlint.analysis.model.events import DonatedUsed
 from jaxlint.analysis.model.lattice import holds_arrays, join, leaves, named
-from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import Scope
 from jaxlint.analysis.model.values import (
     FALSE,
@@ -132,26 +131,16 @@ def donate_argument(frame: Frame, call: Call, argument: Argument, donated: Donat
         ):
             return  # A property may give another value next time.
     frame.session.has_donated = True
-    variables, outer = frame.scope.variables, frame.scope.holder(name)
+    variables = frame.scope.variables
     gone = {value, *_trees_in(value)} - {UNKNOWN}
     aliases = {other: held for other, held in variables.items() if held in gone}
     frame.scope.has_paths |= "." in name
     for alias, held in (aliases | {name: value}).items():
         variables[alias] = donated if held is value else replace(donated, value=held)
     snapshots.note_donation(frame, name, donated)
-    if outer is not frame.scope and name in outer.variables and _runs_within(frame.region, outer):
-        outer.variables[name] = donated
     given = frame.scope.born.call
     if given and value is not UNKNOWN and any(each.value is value for each in given.arguments):
         variables[_argument_mark(value)] = donated
-
-
-def _runs_within(region: Region, scope: Scope) -> bool:
-    """Whether a closure surely runs here, during the call whose variables it reads."""
-    if not region.is_within(scope.born) or scope.born.root is not region.root:
-        return False
-    inner = (each for each in region.outward(scope.born) if each.activation is not scope.born)
-    return not any(each.is_undecided for each in inner)
 
 
 def donation_of_argument(frame: Frame, value: Value) -> Donated | None:

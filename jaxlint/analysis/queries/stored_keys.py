@@ -103,7 +103,7 @@ def _left_as_it_was(analysis: Analysis, event: KeyConsumed) -> StoredKey | None:
 
 def _unread_part(analysis: Analysis, event: KeyConsumed) -> str | None:
     site = analysis.site_at(event.place) if event.how == "split" else None
-    return draws.dropped_part(analysis.project, site) if site else None
+    return draws.unread_part(analysis.project, site) if site else None
 
 
 def _attribute(event: KeyConsumed) -> str | None:

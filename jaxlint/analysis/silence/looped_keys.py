@@ -140,7 +140,11 @@ def _drops_the_next_key(analysis: Analysis, way: Way) -> bool:
     site = analysis.site_at(way.event.place) if way.event.how == "split" else None
     if site is None or not isinstance(site.argument(0, "key"), Attribute):
         return False
-    return bool(draws.dropped_part(analysis.project, site))
+    names = (
+        use.statement.target for use in uses.uses_in(analysis.project, site.block).get(site, ())
+    )
+    is_skipped = "_" in names and not dataflow.replaces_its_argument(site)
+    return is_skipped or bool(draws.unread_part(analysis.project, site))
 
 
 def _is_in_an_inner_loop(way: Way, loop: Loop) -> bool:

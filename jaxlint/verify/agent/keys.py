@@ -141,6 +141,7 @@ def add_tree(key: Key, path: str, value: Any, leaves_are_static: bool = False) -
     else:
         layout = node[0].__name__, len(children)
         key[path, ""] = Part("structure", _container(value, len(children)), layout)
+        key[path, "class"] = Part("new-object", f"`{layout[0]}` class", values.identity(node[0]))
         if not isinstance(value, (tuple, list)):
             _add_static_fields(key, path, value, node[1])
     for step, child in children.items():

@@ -38,6 +38,16 @@ def static_lambda():
         apply(lambda v: v, X)
 
 
+def new_class():
+    first = jax.jit(lambda pair: pair.left)
+    for _ in range(2):
+
+        class Pair(NamedTuple):
+            left: jax.Array
+
+        first(Pair(X))
+
+
 def new_key():
     total = jax.jit(lambda metrics: sum(metrics.values()))
     metrics = {}
