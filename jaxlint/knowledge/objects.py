@@ -158,5 +158,5 @@ KEEPS_THE_DATA = within("jax", "device_get device_put") | within("jax.numpy nump
 """Given one array alone, they give the same numbers."""
 
 REPLACING_METHODS = words("_replace replace")
-REPLACING_FUNCTIONS = {"dataclasses.replace": 0, "equinox.combine": 1, "equinox.tree_at": 1}
-"""They copy their object, or this argument, with other values in the place of some."""
+REPLACING_FUNCTION = "dataclasses.replace"
+"""They copy a record, with other values in the fields that their keywords name."""

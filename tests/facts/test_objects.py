@@ -1,7 +1,6 @@
 """`jaxlint.knowledge.objects`: every field of every row, measured."""
 
 import collections
-import dataclasses
 import functools
 import inspect
 import logging
@@ -531,30 +530,13 @@ def test_moving_an_array_keeps_its_numbers(name):
     )
 
 
-@dataclasses.dataclass
-class Pair:
-    old: int
-    kept: int
-
-
 @each(objects.REPLACING_METHODS)
 def test_a_method_gives_a_copy_with_another_value(name):
     base = resolve("flax.struct.PyTreeNode")
     named = collections.namedtuple("Named", "old kept")
-    node = type("Node", (base,), {"__annotations__": Pair.__annotations__})
+    node = type("Node", (base,), {"__annotations__": {"old": int, "kept": int}})
     copy = getattr((named if name.startswith("_") else node)(1, 2), name)(old=3)
     assert (copy.old, copy.kept) == (3, 2)
-
-
-@each(objects.REPLACING_FUNCTIONS)
-def test_a_function_gives_a_copy_with_another_value(name):
-    base, arguments, changes = {
-        "replace": (Pair(1, 2), [], {"old": 3}),
-        "combine": ([1, 2], [[3, None]], {}),
-        "tree_at": ([1, 2], [lambda pair: pair[0], 3], {}),
-    }[name.rpartition(".")[2]]
-    arguments.insert(objects.REPLACING_FUNCTIONS[name], base)
-    assert resolve(name)(*arguments, **changes) in (Pair(3, 2), [3, 2])
 
 
 def deleted():

@@ -330,8 +330,9 @@ def _method_treatment(project: Project, use: Use, site: CallSite) -> How | None:
     return "hosted" if method.name == "map" else "launched"
 
 
-def _is_a_route(project: Project, decorator: Term, block: Block) -> bool:
-    match decorator:
+def _is_a_route(project: Project, term: Term, block: Block) -> bool:
+    """`app.route("/")`, which gives a decorator."""
+    match term:
         case CallSite(callee=Attribute(owner, method)) if method in ROUTING_METHODS:
             return any(Made(each) in resolve(project, owner, block) for each in WEB_APPLICATIONS)
     return False

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from jaxlint.analysis.index.dataflow import computed_from, replaces_its_argument
+from jaxlint.analysis.index.dataflow import computed_from
 from jaxlint.analysis.index.facts import (
-    Attribute,
     Block,
     CallSite,
     Group,
@@ -14,7 +13,6 @@ from jaxlint.analysis.index.facts import (
     LoopFacts,
     Statement,
     Term,
-    subterms,
 )
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import library_callees, library_names, resolve
@@ -73,53 +71,47 @@ def meet_in_selection(project: Project, first: CallSite, second: CallSite) -> bo
 
 
 def is_dropped_by(project: Project, draw: CallSite, call: CallSite) -> bool:
-    """Whether the draw's function returns it only in parts of a tuple that `call` never reads."""
-    read, results = parts_read(project, call), computed_from(project, draw)
-    statements = draw.block.body.statements
-    is_stored = any(
-        isinstance(s.target, Attribute | Item) and results.covers(s.value) for s in statements
-    )
-    returned = [each.value for each in statements if each.kind == "return"]
-    return bool(read and returned and not is_stored) and all(
-        isinstance(each, Group)
-        and each.kind == "display"
-        and not any(
-            results.covers(part) for at, part in enumerate(each.parts) if at in (read or ())
-        )
-        for each in returned
-    )
+    """Whether the draw's function only returns it, in parts of a tuple that `call` never reads."""
+    read, results = parts_read(project, call) or (), computed_from(project, draw)
+
+    def loses_it(statement: Statement) -> bool:
+        match statement.kind, statement.value:
+            case "return", Group("display", parts):
+                return not any(results.covers(part) for at, part in enumerate(parts) if at in read)
+        return statement.kind == "assign" and isinstance(statement.target, str)
+
+    users = (each for each in draw.block.body.statements if results.covers(each.value))
+    return bool(read) and all(map(loses_it, users))
 
 
-def may_be_picked_against(project: Project, draw: CallSite, flag: str, value: bool) -> bool:
-    """Whether a parameter with this value may put something else in the place of a draw."""
-    results, block = computed_from(project, draw), draw.block
-    choices = (each for each in block.body.calls if each.argument(0, "pred") == flag)
-    for site in (each for each in choices if _applies(project, each, SELECTORS | {CONDITIONAL})):
-        if site is draw or not results.covers(site.argument(1 if value else 2, "")):
-            return results.covers(site)
-    later = [each for each in block.body.statements if each.extent[2:] > draw.extent[2:]]
-    tests = [each.extent for each in later if each.kind == "test" and each.value == flag]
-    for each in later:
-        is_taken = any(f.name == flag and not f.bars(value) for f in each.setting.flags)
-        is_in_its_place = each.kind == "return" or each.target in results.variables
-        kept = each.value
-        if (
-            isinstance(kept, Group)
-            and kept.kind == "either"
-            and any(map(each.extent.covers, tests))
-        ):
-            is_taken, kept = results.covers(kept), kept.parts[not value]
-        if is_taken and is_in_its_place and not results.covers(kept):
-            return True
-    return False
-
-
-def is_scaled_by(project: Project, draw: CallSite, name: str) -> bool:
-    """Whether arithmetic, or a comparison, joins a variable with what a call gives."""
+def is_selected_against(project: Project, draw: CallSite, flag: str, value: bool) -> bool:
+    """Whether a `where`, or a `cond`, takes the arm without the draw if the flag has this value."""
     results = computed_from(project, draw)
-    terms = (term for each in draw.block.body.statements for term in subterms(each.value))
-    joins = (each for each in terms if isinstance(each, Group) and each.kind == "computed")
-    return any(name in each.parts and results.covers(each) for each in joins)
+    return any(
+        site.argument(0, "pred") == flag
+        and _applies(project, site, SELECTORS | {CONDITIONAL})
+        and results.covers(site)
+        and (site is draw or not results.covers(site.argument(1 if value else 2, "")))
+        for site in draw.block.body.calls
+    )
+
+
+def is_overruled(project: Project, draw: CallSite, flag: str, value: bool) -> bool:
+    """Whether a later `if` of the flag returns, or assigns, something else in the draw's place."""
+    results = computed_from(project, draw)
+    later = [each for each in draw.block.body.statements if each.extent[2:] > draw.extent[2:]]
+    tests = [each.extent for each in later if each.kind == "test" and each.value == flag]
+
+    def overrules(statement: Statement) -> bool:
+        match statement.value:
+            case Group("either", (yes, no)) if any(map(statement.extent.covers, tests)):
+                return results.covers(statement.value) and not results.covers(yes if value else no)
+        is_taken = any(
+            each.name == flag and not each.bars(value) for each in statement.setting.flags
+        )
+        return is_taken and not results.covers(statement.value)
+
+    return any(overrules(s) for s in later if s.kind == "return" or s.target in results.variables)
 
 
 def _is_set_once(project: Project, block: Block, term: Term) -> bool:
@@ -163,13 +155,6 @@ def unread_part(project: Project, site: CallSite) -> str | None:
         if is_a_part and isinstance(name, str) and not (is_spare or _is_read(project, name, use)):
             return name
     return None
-
-
-def dropped_part(project: Project, site: CallSite) -> str | None:
-    """The same, or the `_` of `_, b = f(x)`."""
-    names = (use.statement.target for use in uses_in(project, site.block).get(site, ()))
-    is_skipped = "_" in names and not replaces_its_argument(site)
-    return "_" if is_skipped else unread_part(project, site)
 
 
 def unread_item(project: Project, split: CallSite) -> str | None:

@@ -267,6 +267,12 @@ def subterms(term: Term) -> Iterator[Term]:
         pending += parts_of(term)
 
 
+def as_term(path: str) -> Term:
+    """For a name or an attribute chain, such as `a.b`."""
+    owner, _, name = path.rpartition(".")
+    return Attribute(as_term(owner), name) if owner else name
+
+
 def is_super(term: Term) -> bool:
     return isinstance(term, CallSite) and term.callee == "super"
 

@@ -12,6 +12,7 @@ from jaxlint.analysis.index.dataflow import Derived
 from jaxlint.analysis.index.facts import (
     Attribute,
     Block,
+    CallSite,
     Extent,
     Group,
     Item,
@@ -23,13 +24,14 @@ from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import (
     Instance,
     Made,
+    calls_any,
     library_callees,
     lineage,
     member,
     resolve,
     stores,
 )
-from jaxlint.knowledge.objects import CACHE_CLEARERS, CLEARING_METHODS
+from jaxlint.knowledge.objects import CACHE_CLEARERS, CLEARING_METHODS, KEEPS_THE_DATA
 from jaxlint.knowledge.python import CONSTRUCTORS
 
 _DEPTH = 3
@@ -87,6 +89,14 @@ def restores(block: Block, extent: Extent) -> bool:
     here = (each for each in block.body.statements if each.extent.covers(extent))
     stores = (each for each in here if each.target and isinstance(each.value, str))
     return any(block.body.bindings.get(str(each.value)) == [each.target] for each in stores)
+
+
+def moves_its_own_data(project: Project, statement: Statement) -> bool:
+    """`x = jax.device_put(x)`."""
+    match statement.value:
+        case CallSite() as site if site.arguments == (statement.target,):
+            return calls_any(project, site, KEEPS_THE_DATA)
+    return False
 
 
 def _is_constructor(function: Block) -> bool:

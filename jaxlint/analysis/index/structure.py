@@ -19,9 +19,8 @@ from jaxlint.knowledge.higher_order import TREE_LEAVES, TREE_MAPS, TREE_MAPS_WIT
 from jaxlint.knowledge.objects import (
     AHEAD_OF_TIME,
     ASK_ONLY_FOR_SHAPES,
-    KEEPS_THE_DATA,
     READS_ONLY_STRUCTURE,
-    REPLACING_FUNCTIONS,
+    REPLACING_FUNCTION,
     REPLACING_METHODS,
     SETS_STRUCTURE_APART,
 )
@@ -67,25 +66,20 @@ def binds_only_structure(project: Project, statement: Statement) -> bool:
     return bool(names) and all(part == Item(site, SETS_STRUCTURE_APART.get(n, -1)) for n in names)
 
 
-def moves_its_own_data(project: Project, statement: Statement) -> bool:
-    """`x = jax.device_put(x)`."""
-    site = statement.value
-    is_own = isinstance(site, CallSite) and site.arguments == (statement.target,)
-    return isinstance(site, CallSite) and is_own and calls_any(project, site, KEEPS_THE_DATA)
+def fields_replaced(project: Project, block: Block, name: str, extent: Extent) -> set[str]:
+    """Those that get other values in each copy, if the statement does nothing but copy it."""
 
+    def replaced(use: Use) -> set[str]:
+        outer = use.parent
+        if outer and isinstance(outer.term, Attribute) and outer.term.name in REPLACING_METHODS:
+            return set(outer.call.keywords if outer.call else ())
+        if outer and isinstance(outer.term, CallSite) and use.slot == 1:
+            is_a_copy = REPLACING_FUNCTION in library_callees(project, outer.term)
+            return set(outer.term.keywords if is_a_copy else ())
+        return set()
 
-def is_only_a_base(project: Project, block: Block, name: str, extent: Extent) -> bool:
-    """Of a copy in which other values take the place of some, as `state.replace(...)` makes."""
-
-    def is_copied(use: Use) -> bool:
-        outer = use.parent.term if use.parent else None
-        if isinstance(outer, Attribute):
-            return outer.name in REPLACING_METHODS
-        names = library_callees(project, outer) if isinstance(outer, CallSite) else []
-        return any(REPLACING_FUNCTIONS.get(each) == use.slot - 1 for each in names)
-
-    here = _uses_at(project, block, name, extent)
-    return bool(here) and all(map(is_copied, here))
+    found = list(map(replaced, _uses_at(project, block, name, extent)))
+    return set.intersection(*found) if found else set()
 
 
 def is_only_lent(project: Project, block: Block, name: str, extent: Extent) -> bool:
@@ -173,20 +167,23 @@ def _is_structural(project: Project, use: Use, depth: int) -> bool:
     if len(names) == 1 and names[0] in SETS_STRUCTURE_APART and all(filters):
         return _takes_no_data(project, parent, SETS_STRUCTURE_APART[names[0]], depth)
     is_mapped = not TREE_MAPS.isdisjoint(names)
-    skipped = int(TREE_MAPS_WITH_PATH.isdisjoint(names))
     functions = resolve(project, site.argument(0, "f"), site.block) if is_mapped else callees
     if len(functions) != 1 or not isinstance(function := functions[0], Block):
         is_the_subject = use.slot == 1 + is_mapped
         return is_the_subject and not READS_ONLY_STRUCTURE.isdisjoint(library_names(functions))
-    leaves = dict(zip(function.parameters, site.positional[skipped:], strict=False))
-    given = [
-        each.name
-        for each in function.parameters
-        if use.term
-        == (leaves.get(each, use.term) if is_mapped else argument_for(function, each.name, site))
-    ]
+    given = _parameters_for(use, site, function, names)
     is_named = bool(given) and len(given) >= site.arguments.count(use.term)
     return is_named and all(_variable_is_structural(project, function, n, depth) for n in given)
+
+
+def _parameters_for(use: Use, site: CallSite, function: Block, callees: list[str]) -> list[str]:
+    """Those that get an argument, or in a tree map its leaves."""
+    names = [each.name for each in function.parameters]
+    if TREE_MAPS.isdisjoint(callees):
+        return [name for name in names if argument_for(function, name, site) == use.term]
+    trees = site.positional[1:] if TREE_MAPS_WITH_PATH.isdisjoint(callees) else site.positional
+    given = dict(zip(names, trees, strict=False))
+    return [name for name in names if given.get(name, use.term) == use.term]
 
 
 def _asks_only_for_shapes(project: Project, site: CallSite, callees: Symbols) -> bool:

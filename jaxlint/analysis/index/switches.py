@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from jaxlint.analysis.index import contexts, hierarchy, imports
-from jaxlint.analysis.index.facts import Block, CallSite
+from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Term
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import Made, calls_any, library_callees, library_names, resolve
 from jaxlint.knowledge import contracts, state
@@ -72,17 +72,18 @@ def _is_a_switch(project: Project, site: CallSite) -> bool:
 
 
 @remembered(frozenset())
-def flags_for_jit_off(project: Project, filename: str) -> frozenset[str]:
-    """The variables and attributes, by their last names, that switch jit off when they are set."""
-    found = set[str]()
-    for site in _calls_near(
-        project, (JIT_OFF_OPTION, JIT_OFF_OPTION.removeprefix("jax_")), filename
-    ):
-        is_a_switch = site.text == JIT_OFF_OPTION or _is_a_switch(project, site)
-        if is_a_switch and not contexts.is_in_tests(project, site.block):
-            given = (getattr(each, "name", each) for each in site.arguments)
-            found.update(each for each in given if isinstance(each, str))
-            found.update(f.attribute or f.name for f in site.setting.flags if f.bars(False))
+def flags_for_jit_off(project: Project, filename: str) -> frozenset[Term]:
+    """The names, as `DEBUG` or `args.debug`, that switch jit off when they are set."""
+    found, words = set[Term](), (JIT_OFF_OPTION, JIT_OFF_OPTION.removeprefix("jax_"))
+    for site in _calls_near(project, words, filename):
+        is_an_option = site.text == JIT_OFF_OPTION
+        if (is_an_option or _is_a_switch(project, site)) and not contexts.is_in_tests(
+            project, site.block
+        ):
+            found.update(each for each in site.arguments if isinstance(each, str | Attribute))
+        if is_an_option and site.argument(1, "val") is True:
+            tested = (each for each in site.setting.flags if each.bars(False))
+            found.update(Attribute(f.name, f.attribute) if f.attribute else f.name for f in tested)
     return frozenset(found)
 
 
@@ -92,7 +93,9 @@ def is_dispatch_synchronous(project: Project, filename: str) -> bool:
     file = project.file(filename)
     sites = (site for block in file.module.inward() for site in block.body.calls) if file else ()
     return any(
-        s.text == contracts.RUNS_AHEAD_OPTION and s.argument(1, "val") is False for s in sites
+        s.argument(1, "val") is False and not s.setting.is_conditional
+        for s in sites
+        if s.text == contracts.RUNS_AHEAD_OPTION
     )
 
 

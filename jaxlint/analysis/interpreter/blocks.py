@@ -137,7 +137,7 @@ def execute_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
     if is_a_probe and (len(frame.returns) > returns or any(map(_sets_a_name, caught))):
         host.check_for_tracers(frame)
     scope.variables = merge(ends) if ends else midway
-    if ends and not is_alive:
+    if ends and not is_alive and all(map(contracts.IMPORT_ERRORS.isdisjoint, caught.values())):
         _go_on_after_a_failure(frame, node, region)
     return (node.finalbody is None or frame.execute(node.finalbody.body)) and bool(ends)
 

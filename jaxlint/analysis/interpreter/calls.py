@@ -47,7 +47,7 @@ from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.classes import Class, Instance
 from jaxlint.analysis.model.events import WrapperCalled
-from jaxlint.analysis.model.lattice import join_all, something_from
+from jaxlint.analysis.model.lattice import join_all
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     Array,
@@ -113,8 +113,6 @@ def _call_member(frame: Frame, node: cst.Call, func: cst.Attribute, owner: Value
         frame.session.stores["value"] += 1
     if name == "append" and is_unknown(owner):
         growth.note_on_unknown(frame, func.value, owner, declared.is_a_list(frame, owner))
-    if name == "block_until_ready" and host.waits_for_an_input(frame, owner):
-        return owner
     if name in _ONLY_OF_ARRAYS:
         owner = tracers.as_an_array(frame, owner)
     if is_unknown(owner) and (owner.annotation or name not in _OF_BUILT_IN_TYPES):
@@ -136,8 +134,8 @@ def _call_member(frame: Frame, node: cst.Call, func: cst.Attribute, owner: Value
             return libraries.create_record(frame, owner, call)
         if name == "setdefault":
             escapes.escape(frame, call.value(1), call.place, "item")
-        if is_unknown(owner) and name in COMPUTING_METHODS and not frame.region.traced:
-            return UNKNOWN  # It waits for nothing.
+        if is_unknown(owner) and name in COMPUTING_METHODS and not node.args:
+            return UNKNOWN  # As `loss.mean()`, it waits for nothing.
         if is_unknown(owner):
             loose_parts.note_method(frame, name, call)
         host.note_waiting_method(frame, owner, name, call)
@@ -274,8 +272,11 @@ def _call_method(frame: Frame, owner: Value, name: str, call: Call) -> Value:
         if view := container_methods.call_tree_method(frame, owner, name, call):
             return view
         if not owner.is_single and (copy := copies.call_method(frame, owner, name, call)):
-            return something_from(owner) if copy is UNKNOWN else copy
+            return copy
         keys.consume_out_of_sight(frame, name, call)
+        if host.is_input_of_pending(frame, owner) and name == "block_until_ready":
+            frame.session.tally.waits += 1  # For the call that made it.
+            return owner
         host.note_waiting_method(frame, owner, name, call)
         return arrays.call_array_method(frame, owner, name, call)
     if isinstance(owner, Indexer):

@@ -7,7 +7,7 @@ from typing import Any
 
 import libcst as cst
 
-from jaxlint.analysis.interpreter import counters, effects, numbers, pytrees, sizes
+from jaxlint.analysis.interpreter import counters, effects, keys, numbers, sizes
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.identity import new_identity
 from jaxlint.analysis.model.lattice import (
@@ -18,14 +18,12 @@ from jaxlint.analysis.model.lattice import (
     join_all,
     leaves,
     named,
-    part_of,
     traced_among,
 )
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     UNSET,
-    Array,
     Dict,
     Sequence,
     SequenceKind,
@@ -33,7 +31,6 @@ from jaxlint.analysis.model.values import (
     Zipped,
     constant_of,
     drift_of,
-    identity_of,
     is_traced,
 )
 from jaxlint.analysis.syntax.fragments import Place
@@ -95,7 +92,7 @@ def sequence(frame: Frame, place: Place, kind: SequenceKind, items: list[Value] 
 
 def evaluate_dict(frame: Frame, node: cst.Dict) -> Value:
     entries: dict[Any, Value] = {}
-    base: Array | None = None
+    base: Value = UNKNOWN
     for element in node.elements:
         key = frame.evaluate(element.key) if isinstance(element, cst.DictElement) else None
         value = frame.evaluate(element.value)
@@ -105,19 +102,10 @@ def evaluate_dict(frame: Frame, node: cst.Dict) -> Value:
             base = value
         else:
             entries[hashable_key(key)] = named(value)
-    if base:
-        return extended(frame, frame.at(node), base, entries)
-    return Dict(frame.at(node), frame.region, None if UNSET in entries else entries)
-
-
-def extended(frame: Frame, place: Place, tree: Array, entries: dict[Any, Value]) -> Value:
-    """A copy of a traced dict whose keys are not known, with further entries."""
-    if UNSET in entries:
-        return Dict(place, frame.region, None)
-    copy, untraced = part_of(tree, is_single=False), frame.session.untraced
-    kept = {key for owner, key in untraced if owner is identity_of(tree)}
-    untraced |= {(copy, key) for key in (*kept, *entries) if not is_traced(entries.get(key))}
-    return pytrees.with_keys_of(frame, tree, entries, copy) or copy
+    if UNSET not in entries and (holder := keys.held_by_a_copy(frame, base, entries)):
+        return holder
+    is_known = UNSET not in entries and base is UNKNOWN
+    return Dict(frame.at(node), frame.region, entries if is_known else None)
 
 
 def merged(frame: Frame, place: Place, *sources: Value) -> Dict:

@@ -10,6 +10,7 @@ from jaxlint.analysis.interpreter import (
     containers,
     escapes,
     instances,
+    keys,
     protocols,
     pytrees,
     tracers,
@@ -19,7 +20,7 @@ from jaxlint.analysis.interpreter.handlers import handles, short_name
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call, call_with
 from jaxlint.analysis.model.classes import Instance
-from jaxlint.analysis.model.lattice import MAX_NESTING, anew, named
+from jaxlint.analysis.model.lattice import MAX_NESTING, anew, named, something_from
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     Array,
@@ -34,7 +35,7 @@ from jaxlint.analysis.model.values import (
 )
 from jaxlint.knowledge.arrays import MODULE_UPDATERS
 from jaxlint.knowledge.classes import FIELD_SETTERS
-from jaxlint.knowledge.objects import REPLACING_METHODS, TRAIN_STATE
+from jaxlint.knowledge.objects import REPLACING_FUNCTION, REPLACING_METHODS, TRAIN_STATE
 
 
 @handles("copy.copy", "copy.deepcopy")
@@ -52,7 +53,7 @@ def _copy(frame: Frame, callee: Imported, call: Call) -> Value:
     return replace(value, place=call.place, born=frame.region, attributes=attributes)
 
 
-@handles("dataclasses.replace")
+@handles(REPLACING_FUNCTION)
 def _replace(frame: Frame, callee: Imported, call: Call) -> Value:
     return replaced(frame, call.value(0), call)
 
@@ -96,16 +97,15 @@ def _with_new_arrays(frame: Frame, value: Value, depth: int = MAX_NESTING) -> Va
 
 
 def call_method(frame: Frame, record: Value, name: str, call: Call) -> Value | None:
-    """One that is not in sight, and that copies a record. None for any other."""
+    """`replace`, or the step of a `TrainState`, with no code in sight. None for other methods."""
     if name in REPLACING_METHODS:
         return replaced(frame, record, call)
     if name not in TRAIN_STATE.copies:
         return None
     if isinstance(record, Instance):
         return _stepped(frame, record, call) if traits.library_record(record.cls) else None
-    copy = replaced(frame, record, call)
-    own = hierarchy.with_member(frame.session.project, name, frame.session.filename)
-    return UNKNOWN if copy is UNKNOWN or any(own) else copy  # It may advance a key.
+    overrides = hierarchy.with_member(frame.session.project, name, frame.session.filename)
+    return replaced(frame, record, call) if is_traced(record) and not any(overrides) else None
 
 
 def _stepped(frame: Frame, state: Instance, call: Call) -> Value:
@@ -141,4 +141,4 @@ def _of_unknown_class(frame: Frame, record: Value, call: Call) -> Value:
     static = {name: call.value(None, name) for name in TRAIN_STATE.static if name in call.keywords}
     if any(getattr(each, "kind", None) == "transformation" for each in static.values()):
         return LibraryObject(call.place, frame.region, TRAIN_STATE, "TrainState", static)
-    return pytrees.with_keys_of(frame, record, call.keywords, Unknown()) or UNKNOWN
+    return keys.held_by_a_copy(frame, record, call.keywords) or something_from(record)

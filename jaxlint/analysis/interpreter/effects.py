@@ -116,7 +116,7 @@ def _is_set_alike_on_each_pass(frame: Frame, read: Capture, call: Call) -> bool:
 
 def note_write(frame: Frame, holder: Scope | Value, key: Any, value: Value, place: Place) -> None:
     captures, region = frame.session.watchers.get((holder, key)), frame.region
-    if not captures or region.traced:
+    if not captures or region.traced or _only_moves(frame, place):
         return
     new = constant_of(value)
     is_put_back = any(each.changed_in for each in captures) and _restores(frame, place)
@@ -127,6 +127,13 @@ def note_write(frame: Frame, holder: Scope | Value, key: Any, value: Value, plac
             read.changed_at = read.changed_to = read.changed_in = None
         elif not is_same:
             read.changed_at, read.changed_to, read.changed_in = place, value, region
+
+
+def _only_moves(frame: Frame, place: Place) -> bool:
+    file = frame.session.modules[place.filename].file
+    statements, extent = file.block_at(place.span).body.statements, file.extent(place.span)
+    here = [each for each in statements if each.extent.covers(extent)]
+    return len(here) == 1 and mutability.moves_its_own_data(frame.session.project, here[0])
 
 
 def _restores(frame: Frame, place: Place) -> bool:

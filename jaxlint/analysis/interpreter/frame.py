@@ -69,7 +69,6 @@ class Tally:
     tracers_cached: int = 0
     cache_clearings: int = 0
     key_uses: int = 0
-    donations: int = 0
     dispatches: int = 0
     waits: int = 0
     callbacks: int = 0

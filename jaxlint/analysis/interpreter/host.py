@@ -24,7 +24,6 @@ from jaxlint.analysis.model.values import (
     LibraryObject,
     Scalar,
     Value,
-    identity_of,
     is_concrete_array,
     is_traced,
 )
@@ -59,7 +58,7 @@ def call_host_function(frame: Frame, name: str, call: Call) -> Value | None:
         pending = frame.session.pending
         if name == contracts.EFFECTS_BARRIER and pending and not pending.wrapped.calls_back:
             pending.barrier = call.place
-        elif not waits_for_an_input(frame, call.value(0)):
+        else:
             frame.may_wait()
         if not frame.region.traced:
             frame.record(Waited(call.place))
@@ -118,14 +117,10 @@ def _is_the_only_arm(region: Region) -> bool:
     return isinstance(node, cst.If) and not (node.orelse or region.arm)
 
 
-def waits_for_an_input(frame: Frame, value: Value) -> bool:
-    """Waiting for what a jitted call was given does not wait for the call. Say if that is so."""
+def is_input_of_pending(frame: Frame, array: Array) -> bool:
+    """Waiting for what a jitted call was given does not wait for the call."""
     pending = frame.session.pending
-    if pending is None or identity_of(value) is None or pending.wrapped.wrapper.updates_arguments:
-        return False
-    is_an_input = any(each.value is value for each in pending.call.arguments)
-    frame.session.tally.waits += is_an_input  # For the call that made it.
-    return is_an_input
+    return pending is not None and any(each.value is array for each in pending.call.arguments)
 
 
 def read_clock(frame: Frame, place: Place) -> ClockRead:

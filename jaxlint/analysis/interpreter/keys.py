@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 
 from jaxlint.analysis.index import mutability
 from jaxlint.analysis.interpreter import tracers
@@ -16,9 +16,11 @@ from jaxlint.analysis.model.values import (
     Array,
     Dict,
     LibraryObject,
+    Unknown,
     Value,
     constant_of,
     identity_of,
+    is_traced,
     is_unknown,
 )
 from jaxlint.knowledge.keys import (
@@ -118,6 +120,18 @@ def _next_key(frame: Frame, streams: LibraryObject, name: str, call: Call) -> Ar
     with frame.inside(born):
         _seed(frame, start, way, key)
     return key
+
+
+def held_by_a_copy(frame: Frame, tree: Value, changed: Container[object]) -> Unknown | None:
+    """A copy of a traced tree of unknown structure, if its unchanged parts include used keys."""
+    session, identity = frame.session, identity_of(tree) if is_traced(tree) else None
+    parts = session.parts.get(identity, {}).items() if identity else ()
+    kept = {at: part for at, part in parts if part in session.used_keys and at not in changed}
+    if not kept:
+        return None
+    session.key_holders.add(copy := Unknown())
+    session.parts[copy] = kept
+    return copy
 
 
 def consume_argument(

@@ -65,6 +65,7 @@ def make(frame: Frame, name: str, maker: Maker, call: Call) -> LibraryObject:
     parts = {parameter: argument.value for parameter, argument in given.items()}
     if maker.kind in ("transformation", "callable"):  # Such as a chain of others, or a schedule.
         parts |= {f"[{index}]": each.value for index, each in enumerate(call.positional)}
+        parts |= {"*": UNKNOWN} if call.is_open else {}
     for parameter in maker.traces:
         if parameter in parts:
             higher_order.trace_on_its_own(frame, name, parameter, parts[parameter], call)

@@ -12,7 +12,6 @@ from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Call
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.lattice import is_all_traced, traced_among
-from jaxlint.analysis.model.layouts import layers
 from jaxlint.analysis.model.scopes import WEIGHTS
 from jaxlint.analysis.model.values import (
     UNKNOWN,
@@ -95,10 +94,9 @@ def note_run(frame: Frame, module: Instance | LibraryObject, call: Call) -> None
     """A jit that runs a module which it did not get as an argument compiles its weights in."""
     has_weights = traits.guards_state(module.cls) if isinstance(module, Instance) else True
     trace = frame.region.compiled.trace if frame.region.compiled and has_weights else None
-    if trace is None:
-        return
-    jitted = (getattr(each, "receiver", each) for each in layers(trace.function))
-    if module in (*jitted, *(each.value for each in trace.captures.values())):
+    if trace and trace.function is module and trace.jitted and trace.jitted.subject:
+        effects.note_read(frame, module, WEIGHTS, UNKNOWN, trace.jitted.subject)
+    elif trace and any(each.value is module for each in trace.captures.values()):
         effects.note_read(frame, module, WEIGHTS, UNKNOWN, call.callee)
 
 

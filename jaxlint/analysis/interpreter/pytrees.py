@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -56,16 +56,6 @@ def note_new_parts(frame: Frame, tree: Value, parts: Mapping[Any, Value]) -> Non
         slots = {(identity_of(tree), key): value for key, value in parts.items()}
         frame.session.untraced -= slots.keys()
         frame.session.untraced |= {slot for slot in slots if isinstance(slots[slot], Scalar)}
-
-
-def with_keys_of(frame: Frame, tree: Value, changed: Container[Any], copy: Value) -> Value | None:
-    """`copy`, if the traced tree that it was made from has used keys among its other parts."""
-    session, identity = frame.session, identity_of(tree) if is_traced(tree) else None
-    parts = session.parts.get(identity, {}).items() if identity else ()
-    if kept := {at: part for at, part in parts if part in session.used_keys and at not in changed}:
-        session.parts[copy] = kept
-        session.key_holders.add(copy)
-    return copy if kept else None
 
 
 def is_untraced(frame: Frame, tree: Value, key: object) -> bool:

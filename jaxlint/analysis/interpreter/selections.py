@@ -8,7 +8,7 @@ import libcst as cst
 
 from jaxlint.analysis.index import turnover
 from jaxlint.analysis.index.dataflow import Derived
-from jaxlint.analysis.index.facts import Attribute, Term
+from jaxlint.analysis.index.facts import as_term
 from jaxlint.analysis.interpreter import counters
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.drift import Drift, Test, counting
@@ -144,9 +144,4 @@ def _turnover(
 
 
 def _reads_any(node: cst.CSTNode, new: Derived) -> bool:
-    return any(new.covers(_as_term(path)) for path in map(dotted, walk(node)) if path)
-
-
-def _as_term(path: str) -> Term:
-    owner, _, name = path.rpartition(".")
-    return Attribute(_as_term(owner), name) if owner else name
+    return any(new.covers(as_term(path)) for path in map(dotted, walk(node)) if path)

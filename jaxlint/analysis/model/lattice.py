@@ -109,8 +109,10 @@ def join(a: Value, b: Value, depth: int = MAX_NESTING) -> Value:
         return joined if a.born.root is b.born.root else UNKNOWN
     if isinstance(a, Instance) and isinstance(b, Instance) and depth:
         return _join_instances(a, b, depth)
-    if isinstance(a, Counting) and isinstance(b, Counting):  # With a progress bar, and without.
-        return a if a.is_like(b) or b.count == 0 else b if a.count == 0 else UNKNOWN
+    if isinstance(a, Counting) and isinstance(b, Counting):
+        if 0 in (a.count, b.count):  # A loop's body runs only for the other.
+            return a if b.count == 0 else b
+        return a if a.is_like(b) else UNKNOWN  # With a progress bar, and without.
     if isinstance(a, Imported) and isinstance(b, Imported) and a.name == b.name:
         return a
     if isinstance(a, Deferred) and isinstance(b, Deferred) and a.name == b.name:
@@ -181,6 +183,8 @@ def _either(a: Value, b: Value) -> Value:
     options = [o for side in (a, b) for o in (side.options if isinstance(side, Choice) else [side])]
     kept = (o if isinstance(o, _CALLABLES) or _is_a_jit(o) else UNKNOWN for o in options)
     found = dict.fromkeys(kept)
+    if len(found) > _MAX_CHOICES:  # The project's own functions tell more.
+        found = dict.fromkeys(UNKNOWN if _is_a_jit(each) else each for each in found)
     if len(found) <= _MAX_CHOICES:
         return Choice(tuple(found))
     # Of many, a few that are made on the way still show that the result may be new.

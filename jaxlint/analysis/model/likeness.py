@@ -11,7 +11,7 @@ from jaxlint.analysis.model.lattice import MAX_NESTING
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     UNSET,
-    Function,
+    Dict,
     Imported,
     LibraryObject,
     Partial,
@@ -36,7 +36,8 @@ def is_made_alike(old: Value, new: Value, depth: int = MAX_NESTING) -> bool:
 
 def _is_the_same(old: Value, new: Value, depth: int) -> bool:
     if old is new:
-        return old is not UNKNOWN and drift_of(old) is None
+        is_mutable = isinstance(old, Dict) or getattr(old, "kind", None) == "list"
+        return not (old is UNKNOWN or is_mutable or drift_of(old))
     is_a_constant = constant_of(old) is not UNSET
     return constant_of(old) == constant_of(new) if is_a_constant else is_made_alike(old, new, depth)
 
@@ -60,6 +61,4 @@ def _recipe(value: Value) -> _Recipe | None:
         case Partial(call=call) if not call.is_open:
             bound = dict(enumerate(each.value for each in call.arguments))
             return tuple(call.keywords), {None: value.function, **bound}
-        case Function(definition=code) if not any(each.default for each in code.signature.named):
-            return (code, value.closure), {}
     return None

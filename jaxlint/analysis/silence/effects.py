@@ -215,13 +215,11 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
         structure.is_only_taken_apart(analysis.project, *each) for each in reads
     ):
         yield Reason.OTHER_ITEMS
-    if all(structure.is_only_a_base(analysis.project, *each) for each in reads):
+    changed, project = _changed_fields(stale), analysis.project
+    if changed and all(changed <= structure.fields_replaced(project, *each) for each in reads):
         yield Reason.OTHER_ITEMS
-    for statement in _stores_at(analysis, stale):
-        if structure.moves_its_own_data(analysis.project, statement):
-            yield Reason.SET_ONCE
-        if structure.binds_only_structure(analysis.project, statement):
-            yield Reason.SAME_STRUCTURE
+    if any(structure.binds_only_structure(project, each) for each in _stores_at(analysis, stale)):
+        yield Reason.SAME_STRUCTURE
     if any(_is_the_change(each, stale) for each in analysis.events(Mutated)):
         yield Reason.CHANGED_BY_THE_TRACE
     if function_in(stale.capture.value) and isinstance(stale.capture.changed_to, Array | Unknown):
@@ -237,6 +235,8 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
     by_new_jit, region = not stale.is_static, stale.capture.region
     if not rebinding.may_differ or (by_new_jit and rebinding.statement.value is None):
         yield Reason.SET_ONCE
+    if mutability.moves_its_own_data(project, rebinding.statement):
+        yield Reason.SET_ONCE
     is_conditional = any(each.kind == "branch" for each in region.outward(stale.capture.keeper))
     if is_conditional and (by_new_jit or _is_passed_by_in_real_calls(analysis, stale)):
         yield Reason.UNTAKEN_BRANCH
@@ -247,6 +247,14 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
     )
     is_once = not is_a_step and _only_sets_up(analysis, rebinding.function)
     yield Reason.SET_ONCE if is_once else Reason.UP_TO_CALLERS
+
+
+def _changed_fields(stale: Stale) -> set[str]:
+    """Where one record has taken the place of another."""
+    old, new = stale.capture.value, stale.capture.changed_to
+    if not (isinstance(old, Instance) and isinstance(new, Instance) and old.cls is new.cls):
+        return set()
+    return {name for name, held in new.attributes.items() if old.attributes.get(name) is not held}
 
 
 def _stores_at(analysis: Analysis, stale: Stale) -> list[Statement]:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from jaxlint.analysis.index import draws, structure
+import libcst as cst
+
+from jaxlint.analysis.index import dataflow, draws, structure
 from jaxlint.analysis.index.facts import CallSite
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.values import constant_of
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.key_reuse import Way
 from jaxlint.analysis.silence.reasons import Reason, Reasons
+from jaxlint.analysis.syntax.names import dotted, mentioned, walk
 
 
 def about_idle_draw(analysis: Analysis, way: Way) -> Reasons:
@@ -27,22 +30,44 @@ def about_idle_draw(analysis: Analysis, way: Way) -> Reasons:
 
 
 def _may_be_switched_off(analysis: Analysis, call: Region, draw: CallSite) -> bool:
+    project = analysis.project
+    for name, value in _arguments(call):
+        if isinstance(value, bool):
+            is_off = draws.is_selected_against(project, draw, name, value)
+            if is_off or draws.is_overruled(project, draw, name, value):
+                return True
+        elif value == 0 and _is_cancelled_by(analysis, call, draw, name):
+            return True
+    return False
+
+
+def _is_cancelled_by(analysis: Analysis, call: Region, draw: CallSite, zero: str) -> bool:
+    """Whether the draw is multiplied by a variable, or is asked to be below it."""
+    assert call.function
+    definition, results = call.function.definition, dataflow.computed_from(analysis.project, draw)
     return any(
-        draws.may_be_picked_against(analysis.project, draw, name, value)
-        if isinstance(value, bool)
-        else draws.is_scaled_by(analysis.project, draw, name)
-        for name, value in _flags_and_zeros(call)
+        analysis.extent_of(definition.place.at(node)).covers(draw.extent)
+        or not results.variables.isdisjoint(mentioned(node))
+        for node in walk(definition.node)
+        if zero in map(dotted, _deciding(node))
     )
 
 
-def _flags_and_zeros(call: Region) -> Iterator[tuple[str, float]]:
-    """The parameters that get one, before any jit on the way has traced it."""
+def _deciding(node: cst.CSTNode) -> list[cst.BaseExpression]:
+    """The operands that, at zero, fix the result for any draw between 0 and 1."""
+    match node:
+        case cst.BinaryOperation(left, cst.Multiply(), right):
+            return [left, right]
+        case cst.Comparison(_, [cst.ComparisonTarget(cst.LessThan(), limit)]):
+            return [limit]
+    return []
+
+
+def _arguments(call: Region) -> Iterator[tuple[str, object]]:
+    """The constant for each parameter, if any, before a jit on the way has traced it."""
     trace = call.parent.trace if call.parent else None
     assert call.call and call.function
     passed = {each.name: each.argument.value for each in trace.passed} if trace else {}
     signature = call.function.definition.signature
-    for parameter in signature.named:
-        name = parameter.name
-        value = constant_of(passed.get(name) or call.call.value(signature.position(name), name))
-        if value is True or value == 0:
-            yield name, value
+    for name in (each.name for each in signature.named):
+        yield name, constant_of(passed.get(name) or call.call.value(signature.position(name), name))

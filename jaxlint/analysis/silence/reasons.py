@@ -95,7 +95,7 @@ class Reason(Enum):
     MAY_BE_FIXED_NOISE = "the object's key never changes, which may be meant", "suspect"
     MAY_HAVE_CHANGED = "the key is an attribute, which may be another one by now", "suspect"
     OTHER_ITEMS = "only some items are read, and only some are assigned", "suspect"
-    SAME_STRUCTURE = "it is a tree's structure, which a new split leaves as it was", "suspect"
+    SAME_STRUCTURE = "it is a tree's structure, which a new split may leave as it was", "suspect"
     NEW_SHAPES = "it changes along with an argument's shape, which is traced anew", "suspect"
     LOOSE_ANNOTATION = "it is called, so its annotation may be all that is wrong", "suspect"
     MAY_BE_DATA = "the name of a function gets an unknown value, which may be data", "suspect"

@@ -23,7 +23,7 @@ from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.repetition import happens_once
 from jaxlint.analysis.silence.reasons import Reason, Reasons
 from jaxlint.analysis.silence.repeats import about_eager_cost
-from jaxlint.analysis.syntax.names import dotted
+from jaxlint.analysis.syntax.names import called_method, dotted
 from jaxlint.knowledge.contracts import HOST_CALLBACKS, MOST_IN_FLIGHT, SLEEPERS
 from jaxlint.knowledge.higher_order import HIGHER_ORDER
 
@@ -86,6 +86,13 @@ def _only_sets_the_pace(analysis: Analysis, block: Block, extent: Extent) -> boo
         if site.callee != "max"
         and (site.extent.covers(extent) or any(map(times.covers, site.arguments)))
     ]
+    kept = (
+        s.value
+        for s in block.body.statements
+        if s.kind == "return" or not isinstance(s.target, str | None)
+    )
+    if any(map(times.covers, kept)):
+        return False
     return bool(takers) and all(calls_any(analysis.project, each, SLEEPERS) for each in takers)
 
 
@@ -93,7 +100,8 @@ def _times_only_the_wait(analysis: Analysis, timing: Timed, dispatch: WrapperCal
     start, end = timing.start, timing.end
     if start.pending is not dispatch or end.pending or end.dispatches > start.dispatches:
         return False
-    return any(isinstance(each, Waited) for each in _between(analysis, timing))
+    waits = (each for each in _between(analysis, timing) if isinstance(each, Waited))
+    return any(called_method(each.place.node) == "block_until_ready" for each in waits)
 
 
 def _between(analysis: Analysis, timing: Timed) -> list[Event]:

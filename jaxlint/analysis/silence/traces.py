@@ -8,6 +8,7 @@ from itertools import islice
 import libcst as cst
 
 from jaxlint.analysis.index import contexts, hierarchy, switches
+from jaxlint.analysis.index.facts import as_term
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import (
     Event,
@@ -120,7 +121,7 @@ def about_traced_code(analysis: Analysis, event: Event, is_about_option: bool = 
 def _is_only_for_jit_off(analysis: Analysis, branches: list[Region]) -> bool:
     """`if DEBUG:`, where that flag switches jit off too."""
     nodes = (each.place.node for each in branches if each.place and each.arm == 0)
-    names = {name.rpartition(".")[2] for node in nodes for name in _needed_flags(node)}
+    names = {as_term(name) for node in nodes for name in _needed_flags(node)}
     project, filename = analysis.project, analysis.session.filename
     return bool(names and names & switches.flags_for_jit_off(project, filename))
 
