@@ -34,6 +34,8 @@ class Base(NamedTuple):
     """Methods that give a part of what those were given first."""
     checks: tuple[str, ...] = ()
     """Methods that it runs once an instance is built."""
+    seeds_layers: bool = False
+    """Whether the layers that its constructor builds each take a `key` for their weights."""
     freezes: bool = False
     """Whether a list or a dict that an instance is assigned becomes hashable."""
     guards_state: bool = False
@@ -62,7 +64,12 @@ BASES: dict[str, Base] = {
         within("enum", "IntEnum IntFlag"), Base("custom", "unknown", is_enum=True, is_integer=True)
     ),
     "equinox.Module": Base(
-        "fields", "fields", has_fields=True, checks=("__check_init__",), traced_methods=_CALL
+        "fields",
+        "fields",
+        has_fields=True,
+        checks=("__check_init__",),
+        seeds_layers=True,
+        traced_methods=_CALL,
     ),
     "flax.struct.PyTreeNode": Base("fields", "fields", has_fields=True),
     "flax.training.train_state.TrainState": Base(

@@ -2,6 +2,9 @@
 
 from jaxlint.knowledge.names import within
 
+WEIGHTS_MAKER = "init"
+"""The method that makes a network's weights, from a key and then from examples of its inputs."""
+
 VARIABLE_READERS = {"haiku.get_parameter": 0, "haiku.get_state": 1}
 """They give a part of what the running `apply` was given at this position."""
 

@@ -117,6 +117,13 @@ def test_a_base_checks_each_new_instance(name):
         assert seen == [7]
 
 
+@measures("seeds_layers", where=lambda row: row.seeds_layers)
+def test_the_layers_of_a_base_take_a_key_for_their_weights(name):
+    layer = resolve(name.replace("Module", "nn.Linear"))
+    first, again, other = (leaves(layer(2, 2, key=jax.random.key(n)))[0] for n in (0, 0, 1))
+    assert issubclass(layer, resolve(name)) and (first == again).all() and (first != other).all()
+
+
 @measures("freezes", where=lambda row: row.freezes)
 def test_a_base_freezes_what_setup_assigns(name):
     def setup(self):

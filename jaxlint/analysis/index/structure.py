@@ -24,6 +24,7 @@ from jaxlint.knowledge.objects import (
     REPLACING_METHODS,
     SETS_STRUCTURE_APART,
 )
+from jaxlint.knowledge.state import WEIGHTS_MAKER
 
 _WITHOUT_DATA = ARRAY_METADATA | WORK_WHEN_DELETED
 _DEPTH = 4
@@ -43,19 +44,27 @@ def is_all_that_is_asked(
 def is_only_a_template(project: Project, site: CallSite) -> bool:
     """Of a call's result, whose parts may also go to names that nothing reads."""
     parts = (_whole_part(use) for use in uses_in(project, site.block).get(site, ()))
-    read = [each for each in parts if not _is_dropped(project, each)]
-    return bool(read) and all(_is_structural(project, use, _DEPTH) for use in read)
+    read = [use for each in parts for use in _reads_of(project, each)]
+    return bool(read) and all(_is_an_example(u) or _is_structural(project, u, _DEPTH) for u in read)
+
+
+def _is_an_example(use: Use) -> bool:
+    """An input for a network's `init`."""
+    site = use.parent.term if use.parent else None
+    method = site.callee if isinstance(site, CallSite) else None
+    return isinstance(method, Attribute) and method.name == WEIGHTS_MAKER and use.slot > 1
 
 
 def _whole_part(use: Use) -> Use:
     return use.parent if use.parent and isinstance(use.parent.term, Item) else use
 
 
-def _is_dropped(project: Project, use: Use) -> bool:
+def _reads_of(project: Project, use: Use) -> list[Use]:
+    """Those of the local variable that it is assigned to, or else itself."""
     name = use.statement.target
     if use.parent or not isinstance(name, str) or use.block.binder(name) is not use.block:
-        return False
-    return not any(of_variable(project, use.block, name))
+        return [use]
+    return list(of_variable(project, use.block, name))
 
 
 def binds_only_structure(project: Project, statement: Statement) -> bool:
@@ -197,7 +206,7 @@ def _takes_no_data(project: Project, call: Use, position: int, depth: int) -> bo
     part = call.parent
     if part is None or not isinstance(part.term, Item) or not isinstance(part.term.key, int):
         return False
-    is_unread = part.term.key == position or _is_dropped(project, part)
+    is_unread = part.term.key == position or not _reads_of(project, part)
     return is_unread or _is_structural(project, part, depth)
 
 

@@ -202,6 +202,8 @@ def _store_item(frame: Frame, target: cst.Subscript, value: Value, statement: Pl
     frame.session.forget_parts(owner)
     if key.is_text:
         pytrees.note_new_parts(frame, owner, {constant_of(key.single): value})
+    if is_unknown(owner) and not key.is_text:
+        frame.may_wait()  # It may be a NumPy array.
     if is_unknown(owner) and key.is_text and (identity := identity_of(owner)):
         counters.note_store(frame, identity, constant_of(key.single), None, value)
         loose_parts.note_store(frame, statement, owner_place, value, owner_place)

@@ -8,6 +8,7 @@ from jaxlint.analysis.index import mutability
 from jaxlint.analysis.interpreter import tracers
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Argument, Call
+from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import KeyConsumed
 from jaxlint.analysis.model.lattice import leaves, token_of
 from jaxlint.analysis.model.values import (
@@ -154,10 +155,19 @@ def consume_out_of_sight(frame: Frame, method: str, call: Call) -> None:
     given = call.positional if method in KEYED_METHODS else []
     for argument in filter(None, (*given, call.keywords.get(KEY_OPTION))):
         if isinstance(argument.value, Array) and argument.value.dtype == "key":
-            consume_argument(frame, argument, "unseen", call)
+            is_for_weights = argument.keyword == KEY_OPTION and _builds_a_network(frame)
+            how: Consumption = "weights" if is_for_weights else "unseen"
+            consume_argument(frame, argument, how, call, depth=int(is_for_weights))
     for argument in call.positional if frame.session.split_keys else ():
         if frame.session.split_keys.get(identity_of(argument.value)) is frame.scope:
             consume_argument(frame, argument, "handed", call)
+
+
+def _builds_a_network(frame: Frame) -> bool:
+    """Whether a constructor is running, whose library has each layer take a key for its weights."""
+    owners = (each.call.value(0) for each in frame.region.outward() if each.call)
+    built = (each for each in owners if isinstance(each, Instance) and each.state == "building")
+    return any(base.seeds_layers for each in built for base in each.cls.library_bases)
 
 
 def consume_streams(

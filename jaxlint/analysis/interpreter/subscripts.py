@@ -245,7 +245,8 @@ def _item_of_array(
         subject = next(index for value, index in key.indices if traced_among([value]))
         tracers.need_value(frame, source, "host", Consumer("numpy-index"), subject, place)
     is_array = owner.library == "jax" or bool(key.slices and owner.library)
-    return Array(owner.library, place) if is_array else UNKNOWN
+    is_a_key = owner.dtype == "key" and key.single is not None and len(owner.shape or ()) == 1
+    return Array(owner.library, place, dtype="key" if is_a_key else None) if is_array else UNKNOWN
 
 
 def _with_identity(frame: Frame, owner: Value, key: Key, item: Value) -> Value:
@@ -254,8 +255,16 @@ def _with_identity(frame: Frame, owner: Value, key: Key, item: Value) -> Value:
     if index is UNSET or not (identity := identity_of(owner)):
         return item
     if isinstance(item, Array):
-        return tracers.as_part(frame, owner, index, item)
+        return tracers.as_part(frame, owner, _row_meant(owner, index), item)
     return frame.session.part(identity, index, named(item)) if type(index) in (int, str) else item
+
+
+def _row_meant(owner: Value, index: object) -> object:
+    """JAX takes the last row for an index that is too large."""
+    length = owner.shape[0] if isinstance(owner, Array) and owner.shape else None
+    if not (length and type(index) is int):
+        return index
+    return min(index, length - 1) if index >= 0 else index + length
 
 
 def _item_of_sequence(frame: Frame, owner: Sequence, key: Key, place: Place) -> Value:

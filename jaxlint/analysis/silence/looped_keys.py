@@ -21,6 +21,7 @@ from jaxlint.knowledge.keys import (
     KEY_OPTION,
     STREAMS_OPTION,
 )
+from jaxlint.knowledge.python import CONSTRUCTORS
 
 _OVER_SIZES = ("enumerate", "range", "zip")
 
@@ -29,6 +30,7 @@ def about_key_in_loop(analysis: Analysis, reuse: Reuse, loop: Loop) -> Reasons:
     first, second, _, _ = reuse
     found = sweeps.facts_of(analysis, loop)
     builds_layers = found is not None and _builds_layers(analysis, second, found[1])
+    builds_layers |= _is_in_a_constructor(second, loop)
     site = analysis.site_at(second.place)
     is_a_chain = bool(found and site and dataflow.is_fed_back(site, found[1]))
     if (loop.is_sweep and not (builds_layers or is_a_chain)) or not loop.repeats:
@@ -160,6 +162,15 @@ def _is_fixed_noise(analysis: Analysis, way: Way) -> bool:
     seeding = analysis.site_at(made) if made else None
     is_own = seeding is not None and site is not None and seeding.block is site.block
     return site is not None and is_own and dataflow.is_only_an_output(analysis.project, site)
+
+
+def _is_in_a_constructor(way: Way, loop: Loop) -> bool:
+    """Whether the loop makes weights for the parts of one network, and not for whole ones."""
+    current = way.event.region.pass_of(loop)
+    method = current.activation.function if current and way.event.how == "weights" else None
+    if not (method and method.owner and method.definition.name in CONSTRUCTORS):
+        return False
+    return any(base.seeds_layers for base in method.owner.library_bases)
 
 
 def _builds_layers(analysis: Analysis, way: Way, loop: LoopFacts) -> bool:
