@@ -127,7 +127,9 @@ def held_by_a_copy(frame: Frame, tree: Value, changed: Container[object]) -> Unk
     """A copy of a traced tree of unknown structure, if its unchanged parts include used keys."""
     session, identity = frame.session, identity_of(tree) if is_traced(tree) else None
     parts = session.parts.get(identity, {}).items() if identity else ()
-    kept = {at: part for at, part in parts if part in session.used_keys and at not in changed}
+    # A part that was taken by position may be any of the changed ones.
+    unchanged = ((at, part) for at, part in parts if isinstance(at, str) and at not in changed)
+    kept = {at: part for at, part in unchanged if part in session.used_keys}
     if not kept:
         return None
     session.key_holders.add(copy := Unknown())
