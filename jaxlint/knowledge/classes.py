@@ -51,6 +51,7 @@ NAMED_TUPLE = Base("fields", "fields", has_fields=True, is_tuple=True)
 
 BASES: dict[str, Base] = {
     "builtins.object": _NEUTRAL,
+    "builtins.str": Base("custom", "leaf"),
     "abc.ABC": _NEUTRAL,
     "typing.Generic": _NEUTRAL,
     "typing.Protocol": _NEUTRAL,

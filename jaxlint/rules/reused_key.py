@@ -8,7 +8,6 @@ from jaxlint.analysis.queries.key_lineage import lineage
 from jaxlint.analysis.silence.keys import about_key_reuse, about_stored_key
 from jaxlint.claims import Misbehaves
 from jaxlint.findings import Finding
-from jaxlint.knowledge.keys import OUT_OF_SIGHT
 from jaxlint.rules.evidence import Note, finding, loop_note, path_notes, trace_site
 from jaxlint.rules.judging import Weigh
 from jaxlint.rules.wording import name_of
@@ -97,8 +96,8 @@ def _used_twice(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
         notes += _draw_notes(analysis, reuse)
         if sibling := key_reuse.idle_sibling(analysis, reuse):
             notes.append((sibling[1], f"`{sibling[0]}` is split off here, and never used"))
-        if second.event.how == "handed" and (meant := key_reuse.unused_part(analysis, reuse)):
-            advice = f"pass `{meant}`, which is split off from it and never used"
+        if reuse.is_handed and (meant := key_reuse.meant_instead(analysis, reuse)):
+            advice = f"pass `{meant}`, which is split off and never used"
         site = trace_site(second.event.region, second.event.place, second.event.subject.code)
         yield finding(
             "JIT601",
@@ -109,7 +108,7 @@ def _used_twice(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             help=advice,
             certainty=certainty,
             severity=None if are_related else "warning",
-            claim=Misbehaves("hands-key-on" if second.event.how in OUT_OF_SIGHT else "reuses-key"),
+            claim=Misbehaves("hands-key-on" if reuse.is_out_of_sight else "reuses-key"),
             site=site._replace(other_calls=(first.event.place.span,)),
         )
 
@@ -118,7 +117,7 @@ def _are_draws_seen_to_meet(analysis: Analysis, reuse: key_reuse.Reuse) -> bool:
     first, second = reuse.first.event, reuse.second.event
     if first.how == second.how == "split":
         return bool(lineage(analysis).collision(first, second))
-    return not reuse.is_mixed
+    return not (reuse.is_mixed or reuse.is_out_of_sight)
 
 
 def _draw_notes(analysis: Analysis, reuse: key_reuse.Reuse) -> list[Note]:

@@ -88,7 +88,7 @@ def instance_of(name, cls, value=1):
     return within_its_library(name, cls)
 
 
-@measures("hashing", "flattening", "has_fields", where=lambda row: not row.is_enum)
+@measures("hashing", "flattening", "has_fields", where=lambda row: row.hashing != "custom")
 def test_what_a_base_gives(name):
     row, cls = classes.BASES[name], subclass(name)
     make = functools.partial(instance_of, name, cls)
@@ -105,6 +105,13 @@ def test_what_a_base_gives(name):
         assert jax.tree.structure(instance) != before
     elif row.flattening != "unknown":
         assert flattening(make(7)) == (row.flattening or "leaf")
+
+
+@measures(where=lambda row: row.hashing == "custom" and not row.is_enum)
+def test_a_base_that_hashes_by_its_own_value_is_a_leaf_which_cannot_be_traced(name):
+    cls = subclass(name)
+    assert {cls(1): 1}[cls(1)] and cls(1) != cls(2) and flattening(cls(1)) == "leaf"
+    assert not works(lambda: under_jit(lambda x: x, cls(1)))
 
 
 @measures("checks", where=lambda row: row.checks)

@@ -157,7 +157,11 @@ def unread_part(project: Project, site: CallSite) -> str | None:
     return None
 
 
-def unread_item(project: Project, split: CallSite) -> str | None:
+def idle_part(project: Project, split: CallSite) -> str | None:
+    return unread_part(project, split) or _unread_item(project, split)
+
+
+def _unread_item(project: Project, split: CallSite) -> str | None:
     """The `keys[2]` of `keys = split(key, 3)`, where each read takes another item by its number."""
     block, count = split.block, split.argument(1, "num")
     bound = [use.statement for use in uses_in(project, block).get(split, ())]

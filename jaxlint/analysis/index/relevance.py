@@ -9,7 +9,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
-from jaxlint.analysis.index import eagerness, hierarchy
+from jaxlint.analysis.index import draws, eagerness, hierarchy
 from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Group, Item, Term, subterms
 from jaxlint.analysis.index.imports import ModuleName
 from jaxlint.analysis.index.project import Project, SourceFile, remembered
@@ -175,7 +175,7 @@ def _matters(project: Project, block: Block) -> bool:
             consuming.append(call.site)
     is_in_place = own & Effect.UPDATES_IN_PLACE and own & Effect.MAKES_ARRAYS
     is_timed = own & Effect.READS_CLOCK and own & Effect.MAKES_ARRAYS
-    return bool(is_in_place or is_timed) or _may_share_a_key(consuming, block)
+    return bool(is_in_place or is_timed) or _may_share_a_key(project, consuming, block)
 
 
 def _has_layers(project: Project, method: Block) -> bool:
@@ -202,10 +202,13 @@ def inherits_a_jit(project: Project, cls: Block) -> bool:
     return any(_reach(project, each, 1) & Effect.COMPILES for each in constructors)
 
 
-def _may_share_a_key(sites: list[CallSite], function: Block) -> bool:
+def _may_share_a_key(project: Project, sites: list[CallSite], function: Block) -> bool:
     """Of the calls that use up a key."""
     return len(sites) > 1 or any(
-        site.setting.loop or site.block is not function or _takes_an_attribute(site)
+        site.setting.loop
+        or site.block is not function
+        or _takes_an_attribute(site)
+        or draws.idle_part(project, site)
         for site in sites
     )
 

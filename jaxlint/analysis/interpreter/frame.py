@@ -125,8 +125,8 @@ class Session:
     used_keys: set[Value | None] = field(default_factory=set)
     key_holders: set[Value | None] = field(default_factory=set)
     """The copies of trees of unknown structure that still hold one of those."""
-    split_keys: dict[Value | None, Scope] = field(default_factory=dict)
-    """Each with the variables of the call that has split it."""
+    splits: dict[Value | Place | None, Scope] = field(default_factory=dict)
+    """Each split's place, and its key, with the variables of the call that made it."""
     reseeded: set[Value] = field(default_factory=set)
     """The keys that each pass of a loop makes anew from one number."""
     seeded_by_helpers: set[Value] = field(default_factory=set)

@@ -129,7 +129,7 @@ def held_by_a_copy(frame: Frame, tree: Value, changed: Container[object]) -> Unk
     parts = session.parts.get(identity, {}).items() if identity else ()
     # A part that was taken by position may be any of the changed ones.
     unchanged = ((at, part) for at, part in parts if isinstance(at, str) and at not in changed)
-    kept = {at: part for at, part in unchanged if part in session.used_keys}
+    kept: dict[Hashable, Value] = {at: part for at, part in unchanged if part in session.used_keys}
     if not kept:
         return None
     session.key_holders.add(copy := Unknown())
@@ -160,8 +160,10 @@ def consume_out_of_sight(frame: Frame, method: str, call: Call) -> None:
             is_for_weights = argument.keyword == KEY_OPTION and _builds_a_network(frame)
             how: Consumption = "weights" if is_for_weights else "unseen"
             consume_argument(frame, argument, how, call, depth=int(is_for_weights))
-    for argument in call.positional if frame.session.split_keys else ():
-        if frame.session.split_keys.get(identity_of(argument.value)) is frame.scope:
+    for argument in call.positional if frame.session.splits else ():
+        key = argument.value
+        origin = key.place if isinstance(key, Array) and key.dtype == "key" else None
+        if frame.scope in (frame.session.splits.get(each) for each in (identity_of(key), origin)):
             consume_argument(frame, argument, "handed", call)
 
 
@@ -192,6 +194,6 @@ def _record(
         frame.session.tally.key_uses += 1
         frame.session.used_keys.add(identity)
         if how == "split":
-            frame.session.split_keys[identity] = frame.scope
+            frame.session.splits[identity] = frame.session.splits[call.place] = frame.scope
         subject = argument.place or call.place
         frame.record(KeyConsumed(call.place, identity, subject, how, result, depth))

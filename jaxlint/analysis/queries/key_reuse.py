@@ -14,7 +14,7 @@ from jaxlint.analysis.model.values import Function, Value, identity_of
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.key_lineage import lineage
 from jaxlint.analysis.syntax.fragments import Place
-from jaxlint.knowledge.keys import CHOICE_WEIGHTS, Consumption
+from jaxlint.knowledge.keys import CHOICE_WEIGHTS, OUT_OF_SIGHT, Consumption
 
 _MOST_EARLIER = 6
 
@@ -73,20 +73,41 @@ class Reuse(NamedTuple):
         return is_split_once or one.depth != other.depth
 
     @property
+    def is_handed(self) -> bool:
+        return "handed" in (self.first.event.how, self.second.event.how)
+
+    @property
+    def is_out_of_sight(self) -> bool:
+        """Whether one of the two uses may draw nothing at all."""
+        return any(way.event.how in OUT_OF_SIGHT for way in (self.first, self.second))
+
+    @property
     def is_over_leaves(self) -> bool:
         return self.loop is not None and self.loop.is_over_leaves
 
 
 def reuses(analysis: Analysis) -> Iterator[Reuse]:
-    earlier: dict[tuple[Region, Value], list[KeyConsumed]] = {}
+    earlier: dict[tuple[Region, Value, bool], list[KeyConsumed]] = {}
     for event in analysis.events(KeyConsumed):
-        others = earlier.setdefault((event.region.root, event.key), [])
-        for other in reversed(others[-_MOST_EARLIER:]):
+        seen, handed = (
+            earlier.setdefault((event.region.root, event.key, kind), []) for kind in (False, True)
+        )
+        for other in (*reversed(seen[-_MOST_EARLIER:]), *handed[-1:]):
             reuse = _pair(analysis, other, event)
-            if reuse and (event.how != "handed" or unused_part(analysis, reuse)):
+            if reuse and (not reuse.is_handed or meant_instead(analysis, reuse)):
                 yield reuse
-        if event.how != "handed":
-            others.append(event)
+        (handed if event.how == "handed" else seen).append(event)
+
+
+def meant_instead(analysis: Analysis, reuse: Reuse) -> str | None:
+    """A key that nothing gets, of a split in the function that uses another one twice."""
+    if part := unused_part(analysis, reuse):
+        return part
+    name, split = idle_sibling(analysis, reuse) or ("_", None)
+    is_plain = reuse.loop is None and reuse.first.is_direct and reuse.second.is_direct
+    if not (split and is_plain) or name.startswith("_"):
+        return None
+    return name if analysis.block_at(split) is analysis.block_at(reuse.second.place) else None
 
 
 def unused_part(analysis: Analysis, reuse: Reuse) -> str | None:
@@ -101,8 +122,7 @@ def idle_sibling(analysis: Analysis, reuse: Reuse) -> tuple[str, Place] | None:
     """A key that was split off together with the reused one and is never read, and that split."""
     split = lineage(analysis).maker_of(reuse.second.event.key)
     site = analysis.site_at(split.place) if split else None
-    project = analysis.project
-    name = site and (draws.unread_part(project, site) or draws.unread_item(project, site))
+    name = draws.idle_part(analysis.project, site) if site else None
     return (name, split.place) if name and split else None
 
 

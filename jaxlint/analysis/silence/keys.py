@@ -39,7 +39,7 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
         yield Reason.SHAPES_ONLY
     if _may_be_new_on_each_read(analysis, first.event.key):
         yield Reason.MAY_HAVE_CHANGED
-    if second.event.how == "handed" and not _gives_a_variable(analysis, second):
+    if any(w.event.how == "handed" and not _gives_a_variable(analysis, w) for w in (first, second)):
         yield Reason.MAY_BE_UNUSED
     if _is_benchmarked(analysis, second):
         yield Reason.DISCARDED
