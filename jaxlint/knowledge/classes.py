@@ -26,6 +26,8 @@ class Base(NamedTuple):
     is_enum: bool = False
     is_integer: bool = False
     """Whether an instance is also an `int`, as which it is traced and compared."""
+    is_text: bool = False
+    """Whether an instance is also a `str`, and equal to it."""
     is_tuple: bool = False
     """Whether an instance is also the tuple of its fields."""
     runs_call: tuple[str, ...] = ()
@@ -51,7 +53,7 @@ NAMED_TUPLE = Base("fields", "fields", has_fields=True, is_tuple=True)
 
 BASES: dict[str, Base] = {
     "builtins.object": _NEUTRAL,
-    "builtins.str": Base("custom", "leaf"),
+    "builtins.str": Base("custom", "leaf", is_text=True),
     "abc.ABC": _NEUTRAL,
     "typing.Generic": _NEUTRAL,
     "typing.Protocol": _NEUTRAL,
@@ -60,7 +62,7 @@ BASES: dict[str, Base] = {
     "typing_extensions.NamedTuple": NAMED_TUPLE,
     "enum.Enum": _ENUM,
     "enum.Flag": _ENUM,
-    "enum.StrEnum": _ENUM,
+    "enum.StrEnum": _ENUM._replace(is_text=True),
     **dict.fromkeys(
         within("enum", "IntEnum IntFlag"), Base("custom", "unknown", is_enum=True, is_integer=True)
     ),

@@ -159,4 +159,4 @@ KEEPS_THE_DATA = within("jax", "device_get device_put") | within("jax.numpy nump
 
 REPLACING_METHODS = words("_replace replace")
 REPLACING_FUNCTION = "dataclasses.replace"
-"""They copy a record, with other values in the fields that their keywords name."""
+"""It copies a record, with other values in the fields that its keywords name."""

@@ -79,6 +79,8 @@ def _used_twice(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
         if loop is None:
             effect = _RELATED if are_related else _NO_PROMISE
             message = f"`{key}` has been consumed already, so {effect}"
+            if first.event.is_out_of_sight:
+                message = f"`{key}` has been used already, and if both calls draw, {_RELATED}"
             notes = [
                 (first.place, "it is first used here"),
                 (first.event.place, "consumed here"),
@@ -89,7 +91,7 @@ def _used_twice(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
             each = "call" if reuse.is_captured else "leaf" if reuse.is_over_leaves else "pass"
             message = f"`{key}` is the same for every {each}, and so are the random numbers"
             notes = [(second.event.place, "consumed here"), loop_note(loop)]
-            if second.event.how == "unseen":
+            if reuse.is_out_of_sight:
                 message, are_related = f"`{key}` is the same for every {each}{_IF_ANY}", False
             advice = "split it each time, or `jax.random.fold_in` a counter"
             advice = "pass a new key as an argument" if reuse.is_captured else advice

@@ -156,6 +156,14 @@ def test_whether_an_instance_is_the_tuple_of_its_fields(name):
     assert (instance_of(name, subclass(name), 7) == (7,)) == classes.BASES[name].is_tuple
 
 
+@measures("is_text")
+def test_whether_an_instance_is_its_text(name):
+    row, base = classes.BASES[name], resolve(name)
+    assert (isinstance(base, type) and issubclass(base, str)) == row.is_text
+    if row.is_text:
+        assert (base("Mode", {"TRAIN": "train"}).TRAIN if row.is_enum else base("train")) == "train"
+
+
 @measures("is_enum", "is_integer")
 def test_an_enum_member_is_hashable_and_traced_only_as_an_integer(name):
     base = resolve(name)

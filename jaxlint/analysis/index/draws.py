@@ -144,24 +144,34 @@ def is_folded_later(project: Project, site: CallSite) -> bool:
     return any(_applies(project, each, FOLDERS) for each in takers)
 
 
-@remembered(None)
 def unread_part(project: Project, site: CallSite) -> str | None:
     """The `b` of `a, b = f(x)`, if it is overwritten or forgotten before anything reads it."""
+    return _unread_part(project, site, 0)
+
+
+@remembered(None)
+def _unread_part(project: Project, site: CallSite, start: int) -> str | None:
     block = site.block
     for use in uses_in(project, block).get(site, ()):
         name, bound = use.statement.target, use.statement
-        is_a_part = isinstance(bound.value, Item) and bound.value.owner is site
+        part = bound.value
+        is_a_part = isinstance(part, Item) and part.owner is site and _is_from(start, part.key)
         is_spare = name == "_" or name in site.positional  # As the `a` of `a, b = f(a)` may be.
         if is_a_part and isinstance(name, str) and not (is_spare or _is_read(project, name, use)):
             return name
     return None
 
 
-def idle_part(project: Project, split: CallSite) -> str | None:
-    return unread_part(project, split) or _unread_item(project, split)
+def _is_from(start: int, index: Term) -> bool:
+    return not start or (type(index) is int and index >= start)
 
 
-def _unread_item(project: Project, split: CallSite) -> str | None:
+def idle_part(project: Project, split: CallSite, start: int = 0) -> str | None:
+    """The first part from the index `start` on that nothing reads."""
+    return _unread_part(project, split, start) or _unread_item(project, split, start)
+
+
+def _unread_item(project: Project, split: CallSite, start: int) -> str | None:
     """The `keys[2]` of `keys = split(key, 3)`, where each read takes another item by its number."""
     block, count = split.block, split.argument(1, "num")
     bound = [use.statement for use in uses_in(project, block).get(split, ())]
@@ -173,7 +183,7 @@ def _unread_item(project: Project, split: CallSite) -> str | None:
     taken = {each.key if isinstance(each, Item) else None for each in items}
     if block.kind != "function" or not all(map(_is_from_the_front, taken)):
         return None
-    left = range(min(count - len(bound) + 1, _MOST_PARTS))
+    left = range(start, min(count - len(bound) + 1, _MOST_PARTS))
     return next((f"{name}[{index}]" for index in left if index not in taken), None)
 
 

@@ -44,8 +44,15 @@ def are_equal(left: Value, right: Value) -> bool | None:
         if type(one) is not type(other) or not is_plain:
             return None
     else:
-        one, other = constant_of(left), constant_of(right)
+        one, other = _compared_as(left), _compared_as(right)
     return None if one is UNSET or other is UNSET else bool(one == other)
+
+
+def _compared_as(value: Value) -> object:
+    is_text = isinstance(value, Instance) and traits.is_text(value.cls)
+    if isinstance(value, Instance) and is_text and not traits.member(value.cls, "__eq__"):
+        return value.enum_key if "value" in value.attributes else UNSET
+    return constant_of(value)
 
 
 def is_among(value: Value, container: Value) -> bool | None:

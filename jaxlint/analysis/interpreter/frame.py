@@ -125,8 +125,8 @@ class Session:
     used_keys: set[Value | None] = field(default_factory=set)
     key_holders: set[Value | None] = field(default_factory=set)
     """The copies of trees of unknown structure that still hold one of those."""
-    splits: dict[Value | Place | None, Scope] = field(default_factory=dict)
-    """Each split's place, and its key, with the variables of the call that made it."""
+    splitters: set[Scope] = field(default_factory=set)
+    """The variables of each call that has split a key."""
     reseeded: set[Value] = field(default_factory=set)
     """The keys that each pass of a loop makes anew from one number."""
     seeded_by_helpers: set[Value] = field(default_factory=set)

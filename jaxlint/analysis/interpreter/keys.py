@@ -156,15 +156,19 @@ def consume_out_of_sight(frame: Frame, method: str, call: Call) -> None:
         consume_streams(frame, streams, call, "unseen")
     given = call.positional if method in KEYED_METHODS else []
     for argument in filter(None, (*given, call.keywords.get(KEY_OPTION))):
-        if isinstance(argument.value, Array) and argument.value.dtype == "key":
-            is_for_weights = argument.keyword == KEY_OPTION and _builds_a_network(frame)
-            how: Consumption = "weights" if is_for_weights else "unseen"
-            consume_argument(frame, argument, how, call, depth=int(is_for_weights))
-    for argument in call.positional if frame.session.splits else ():
-        key = argument.value
-        origin = key.place if isinstance(key, Array) and key.dtype == "key" else None
-        if frame.scope in (frame.session.splits.get(each) for each in (identity_of(key), origin)):
+        if not _is_a_key(argument.value):
+            continue
+        if argument.keyword == KEY_OPTION and _builds_a_network(frame):
+            _record(frame, argument.value, argument, "weights", call, depth=1, is_assumed=True)
+        else:
+            consume_argument(frame, argument, "unseen", call)
+    for argument in call.positional if frame.scope in frame.session.splitters else ():
+        if _is_a_key(argument.value) or identity_of(argument.value) in frame.session.used_keys:
             consume_argument(frame, argument, "handed", call)
+
+
+def _is_a_key(value: Value) -> bool:
+    return isinstance(value, Array) and value.dtype == "key"
 
 
 def _builds_a_network(frame: Frame) -> bool:
@@ -189,11 +193,12 @@ def _record(
     call: Call,
     result: Value | None = None,
     depth: int = 0,
+    is_assumed: bool = False,
 ) -> None:
     if identity := identity_of(key):
         frame.session.tally.key_uses += 1
         frame.session.used_keys.add(identity)
         if how == "split":
-            frame.session.splits[identity] = frame.session.splits[call.place] = frame.scope
+            frame.session.splitters.add(frame.scope)
         subject = argument.place or call.place
-        frame.record(KeyConsumed(call.place, identity, subject, how, result, depth))
+        frame.record(KeyConsumed(call.place, identity, subject, how, result, depth, is_assumed))

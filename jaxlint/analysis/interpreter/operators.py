@@ -291,9 +291,10 @@ def _compare_constants(operation: str, left: Value, right: Value, node: cst.CSTN
         made = right.place.node if isinstance(right, Sequence) and right.place else None
         is_written_here = any(each.comparator is made for each in getattr(node, "comparisons", ()))
         return constants.is_among(left, right) if is_written_here or not is_mutable else None
-    if operation in ("Is", "IsNot", "Equal", "NotEqual") and isinstance(left, Instance):
-        return constants.are_equal(left, right)
-    return None
+    objects = [isinstance(each, Instance) for each in (left, right)]
+    is_equality = operation in ("Equal", "NotEqual") and any(objects)
+    is_identity = operation in ("Is", "IsNot") and all(objects)
+    return constants.are_equal(left, right) if is_equality or is_identity else None
 
 
 def _is_a_host_type(value: Value) -> bool:

@@ -113,6 +113,8 @@ def _isinstance(frame: Frame, callee: Imported, call: Call) -> Value:
     if not all(name in _PYTHON_TYPES for name in names):
         return UNKNOWN
     kind = value.kind if isinstance(value, Scalar) else None
+    if isinstance(value, Instance) and traits.is_text(value.cls):
+        kind = str
     if isinstance(value, Sequence | Dict):
         kind = dict if isinstance(value, Dict) else _PYTHON_TYPES.get(f"builtins.{value.kind}")
     if kind and (not is_number(value) or isinstance(constant_of(value), kind)):

@@ -260,11 +260,9 @@ def _with_identity(frame: Frame, owner: Value, key: Key, item: Value) -> Value:
 
 
 def _row_meant(owner: Value, index: object) -> object:
-    """JAX takes the last row for an index that is too large."""
+    """Counted from the front, if the length is known."""
     length = owner.shape[0] if isinstance(owner, Array) and owner.shape else None
-    if not (length and type(index) is int):
-        return index
-    return min(index, length - 1) if index >= 0 else index + length
+    return index + length if length and type(index) is int and index < 0 else index
 
 
 def _item_of_sequence(frame: Frame, owner: Sequence, key: Key, place: Place) -> Value:

@@ -12,7 +12,7 @@ from jaxlint.analysis.model.scopes import Capture
 from jaxlint.analysis.model.values import Array, Donated, Function, Option, Value, Wrapped
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.knowledge.higher_order import HigherOrder
-from jaxlint.knowledge.keys import Consumption
+from jaxlint.knowledge.keys import OUT_OF_SIGHT, Consumption
 
 Guard = Literal["expects-error", "checks-for-tracers", "jit-off", "compile-time"]
 
@@ -183,6 +183,13 @@ class KeyConsumed(Event):
     result: Value | None = None
     depth: int = 0
     """How often a sampler, or a layer, splits it on the way to a draw."""
+    is_assumed: bool = False
+    """Whether `how` is only what such a call usually does."""
+
+    @property
+    def is_out_of_sight(self) -> bool:
+        """Whether it may draw nothing at all."""
+        return self.is_assumed or self.how in OUT_OF_SIGHT
 
 
 @dataclass(eq=False, slots=True)

@@ -70,6 +70,10 @@ def is_enum(cls: Class) -> bool:
     return any(base.is_enum for base in cls.library_bases)
 
 
+def is_text(cls: Class) -> bool:
+    return any(base.is_text for base in cls.library_bases)
+
+
 def is_integer(cls: Class) -> bool:
     return any(base.is_integer for base in cls.library_bases)
 

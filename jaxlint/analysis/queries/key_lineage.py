@@ -42,6 +42,11 @@ class Lineage:
         """The split that it was taken out of."""
         return self._makers.get(self._owners[key]) if key in self._owners else None
 
+    def index_of(self, key: Value) -> int | None:
+        """Where it stands in what it was taken out of."""
+        parts = self._parts[self._owners[key]].items() if key in self._owners else ()
+        return next((i for i, part in parts if part is key and type(i) is int), None)
+
     def holders(self, key: Value) -> Iterator[Value]:
         """The key, what it was taken out of, and so on."""
         for _ in range(_MOST_GENERATIONS):

@@ -14,7 +14,7 @@ from jaxlint.analysis.model.values import Function, Value, identity_of
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.key_lineage import lineage
 from jaxlint.analysis.syntax.fragments import Place
-from jaxlint.knowledge.keys import CHOICE_WEIGHTS, OUT_OF_SIGHT, Consumption
+from jaxlint.knowledge.keys import CHOICE_WEIGHTS, Consumption
 
 _MOST_EARLIER = 6
 
@@ -78,8 +78,7 @@ class Reuse(NamedTuple):
 
     @property
     def is_out_of_sight(self) -> bool:
-        """Whether one of the two uses may draw nothing at all."""
-        return any(way.event.how in OUT_OF_SIGHT for way in (self.first, self.second))
+        return self.first.event.is_out_of_sight or self.second.event.is_out_of_sight
 
     @property
     def is_over_leaves(self) -> bool:
@@ -101,13 +100,19 @@ def reuses(analysis: Analysis) -> Iterator[Reuse]:
 
 def meant_instead(analysis: Analysis, reuse: Reuse) -> str | None:
     """A key that nothing gets, of a split in the function that uses another one twice."""
-    if part := unused_part(analysis, reuse):
-        return part
-    name, split = idle_sibling(analysis, reuse) or ("_", None)
+    return unused_part(analysis, reuse) or _unused_later_sibling(analysis, reuse)
+
+
+def _unused_later_sibling(analysis: Analysis, reuse: Reuse) -> str | None:
+    """An earlier one is often the next key, which is split off from habit."""
+    key, keys = reuse.second.event.key, lineage(analysis)
+    split, index = keys.maker_of(key), keys.index_of(key)
     is_plain = reuse.loop is None and reuse.first.is_direct and reuse.second.is_direct
-    if not (split and is_plain) or name.startswith("_"):
+    site = analysis.site_at(split.place) if split and is_plain else None
+    if site is None or index is None or site.block is not analysis.block_at(reuse.second.place):
         return None
-    return name if analysis.block_at(split) is analysis.block_at(reuse.second.place) else None
+    name = draws.idle_part(analysis.project, site, start=index + 1)
+    return None if name is None or name.startswith("_") else name
 
 
 def unused_part(analysis: Analysis, reuse: Reuse) -> str | None:

@@ -58,8 +58,12 @@ def _deciding(node: cst.CSTNode) -> list[cst.BaseExpression]:
     match node:
         case cst.BinaryOperation(left, cst.Multiply(), right):
             return [left, right]
-        case cst.Comparison(_, [cst.ComparisonTarget(cst.LessThan(), limit)]):
-            return [limit]
+        case cst.AugAssign(_, cst.MultiplyAssign(), factor):
+            return [factor]
+        case cst.Comparison(left, [cst.ComparisonTarget(operator, right)]):
+            is_limit_first = isinstance(operator, cst.GreaterThan | cst.LessThanEqual)
+            is_limit_last = isinstance(operator, cst.LessThan | cst.GreaterThanEqual)
+            return [left] if is_limit_first else [right] if is_limit_last else []
     return []
 
 
