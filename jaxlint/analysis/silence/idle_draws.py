@@ -24,9 +24,15 @@ def about_idle_draw(analysis: Analysis, way: Way) -> Reasons:
         yield Reason.ONLY_A_TEMPLATE
     for call, outer, inner in zip(calls, sites, sites[1:], strict=False):
         if inner and inner.block is analysis.block_of(call.function):
-            is_dropped = outer is not None and draws.is_dropped_by(project, inner, outer)
+            taker = None if _is_a_loop_body(call) else outer
+            is_dropped = taker is not None and draws.is_dropped_by(project, inner, taker)
             if is_dropped or _may_be_switched_off(analysis, call, inner):
                 yield Reason.MAY_BE_GREEDY
+
+
+def _is_a_loop_body(call: Region) -> bool:
+    """Its result goes on to the next pass, whatever is read of the last."""
+    return any(each.loop and each.loop.place == call.place for each in call.outward())
 
 
 def _may_be_switched_off(analysis: Analysis, call: Region, draw: CallSite) -> bool:
