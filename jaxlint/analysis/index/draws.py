@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from jaxlint.analysis.index.dataflow import computed_from
+from jaxlint.analysis.index.dataflow import Derived, computed_from
 from jaxlint.analysis.index.facts import (
     Block,
     CallSite,
@@ -91,8 +91,19 @@ def is_selected_against(project: Project, draw: CallSite, flag: str, value: bool
         site.argument(0, "pred") == flag
         and _applies(project, site, SELECTORS | {CONDITIONAL})
         and results.covers(site)
-        and (site is draw or not results.covers(site.argument(1 if value else 2, "")))
+        and (site is draw or not _arm_gets(project, site, 1 if value else 2, results))
         for site in draw.block.body.calls
+    )
+
+
+def _arm_gets(project: Project, site: CallSite, position: int, results: Derived) -> bool:
+    """The arm of a `cond` may also read an operand."""
+    arm, operands = site.argument(position, ""), site.positional[3:]
+    return results.covers(arm) or any(
+        results.covers(operand) and any(of_variable(project, function, parameter.name))
+        for function in resolve(project, arm, site.block)
+        if isinstance(function, Block)
+        for parameter, operand in zip(function.parameters, operands, strict=False)
     )
 
 

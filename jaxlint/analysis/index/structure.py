@@ -45,14 +45,18 @@ def is_only_a_template(project: Project, site: CallSite) -> bool:
     """Of a call's result, whose parts may also go to names that nothing reads."""
     parts = (_whole_part(use) for use in uses_in(project, site.block).get(site, ()))
     read = [use for each in parts for use in _reads_of(project, each)]
-    return bool(read) and all(_is_an_example(u) or _is_structural(project, u, _DEPTH) for u in read)
+    return bool(read) and all(
+        _is_an_example(project, use) or _is_structural(project, use, _DEPTH) for use in read
+    )
 
 
-def _is_an_example(use: Use) -> bool:
+def _is_an_example(project: Project, use: Use) -> bool:
     """An input for a network's `init`."""
     site = use.parent.term if use.parent else None
     method = site.callee if isinstance(site, CallSite) else None
-    return isinstance(method, Attribute) and method.name == WEIGHTS_MAKER and use.slot > 1
+    if not (isinstance(method, Attribute) and method.name == WEIGHTS_MAKER and use.slot > 1):
+        return False
+    return not any(isinstance(each, Block) for each in resolve(project, method, use.block))
 
 
 def _whole_part(use: Use) -> Use:

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice, takewhile
 
-import libcst as cst
-
-from jaxlint.analysis.index import dataflow, draws, structure
+from jaxlint.analysis.index import draws, structure
 from jaxlint.analysis.index.facts import CallSite
+from jaxlint.analysis.index.symbols import library_callees
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.values import constant_of
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.key_reuse import Way
 from jaxlint.analysis.silence.reasons import Reason, Reasons
-from jaxlint.analysis.syntax.names import dotted, mentioned, walk
+from jaxlint.analysis.syntax import zeros
+from jaxlint.analysis.syntax.fragments import Place
 
 
 def about_idle_draw(analysis: Analysis, way: Way) -> Reasons:
@@ -22,55 +23,32 @@ def about_idle_draw(analysis: Analysis, way: Way) -> Reasons:
     sites = [analysis.site_at(each) if each else None for each in places]
     if any(site and structure.is_only_a_template(project, site) for site in sites):
         yield Reason.ONLY_A_TEMPLATE
-    for call, outer, inner in zip(calls, sites, sites[1:], strict=False):
-        if inner and inner.block is analysis.block_of(call.function):
-            taker = None if _is_a_loop_body(call) else outer
+    for call, outer, inner, place in zip(calls, sites, sites[1:], places[1:], strict=False):
+        if inner and place and inner.block is analysis.block_of(call.function):
+            taker = outer if outer and _gets_the_result(analysis, outer, call) else None
             is_dropped = taker is not None and draws.is_dropped_by(project, inner, taker)
-            if is_dropped or _may_be_switched_off(analysis, call, inner):
+            if is_dropped or _may_be_switched_off(analysis, call, inner, place):
                 yield Reason.MAY_BE_GREEDY
 
 
-def _is_a_loop_body(call: Region) -> bool:
-    """Its result goes on to the next pass, whatever is read of the last."""
-    return any(each.loop and each.loop.place == call.place for each in call.outward())
+def _gets_the_result(analysis: Analysis, site: CallSite, call: Region) -> bool:
+    """A `scan` feeds it to the next pass, and a derivative gives something else in its place."""
+    wrappers = takewhile(lambda each: each.kind != "call", islice(call.outward(), 1, None))
+    is_differentiated = any(each.kind == "grad" for each in wrappers)
+    return not (is_differentiated or library_callees(analysis.project, site))
 
 
-def _may_be_switched_off(analysis: Analysis, call: Region, draw: CallSite) -> bool:
-    project = analysis.project
+def _may_be_switched_off(analysis: Analysis, call: Region, draw: CallSite, place: Place) -> bool:
+    assert call.function
+    project, function = analysis.project, call.function.definition.node
     for name, value in _arguments(call):
         if isinstance(value, bool):
             is_off = draws.is_selected_against(project, draw, name, value)
             if is_off or draws.is_overruled(project, draw, name, value):
                 return True
-        elif value == 0 and _is_cancelled_by(analysis, call, draw, name):
+        elif value == 0 and zeros.is_cancelled(function, place.node, name):
             return True
     return False
-
-
-def _is_cancelled_by(analysis: Analysis, call: Region, draw: CallSite, zero: str) -> bool:
-    """Whether the draw is multiplied by a variable, or is asked to be below it."""
-    assert call.function
-    definition, results = call.function.definition, dataflow.computed_from(analysis.project, draw)
-    return any(
-        analysis.extent_of(definition.place.at(node)).covers(draw.extent)
-        or not results.variables.isdisjoint(mentioned(node))
-        for node in walk(definition.node)
-        if zero in map(dotted, _deciding(node))
-    )
-
-
-def _deciding(node: cst.CSTNode) -> list[cst.BaseExpression]:
-    """The operands that, at zero, fix the result for any draw between 0 and 1."""
-    match node:
-        case cst.BinaryOperation(left, cst.Multiply(), right):
-            return [left, right]
-        case cst.AugAssign(_, cst.MultiplyAssign(), factor):
-            return [factor]
-        case cst.Comparison(left, [cst.ComparisonTarget(operator, right)]):
-            is_limit_first = isinstance(operator, cst.GreaterThan | cst.LessThanEqual)
-            is_limit_last = isinstance(operator, cst.LessThan | cst.GreaterThanEqual)
-            return [left] if is_limit_first else [right] if is_limit_last else []
-    return []
 
 
 def _arguments(call: Region) -> Iterator[tuple[str, object]]:

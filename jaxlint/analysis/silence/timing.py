@@ -8,7 +8,7 @@ from math import prod
 import libcst as cst
 
 from jaxlint.analysis.index import dataflow, switches, uses, waiting
-from jaxlint.analysis.index.facts import Block, Extent
+from jaxlint.analysis.index.facts import Block, CallSite, Extent
 from jaxlint.analysis.index.symbols import calls_any
 from jaxlint.analysis.model.events import (
     Event,
@@ -23,6 +23,7 @@ from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.repetition import happens_once
 from jaxlint.analysis.silence.reasons import Reason, Reasons
 from jaxlint.analysis.silence.repeats import about_eager_cost
+from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.analysis.syntax.names import called_method, dotted
 from jaxlint.knowledge.contracts import HOST_CALLBACKS, MOST_IN_FLIGHT, SLEEPERS
 from jaxlint.knowledge.higher_order import HIGHER_ORDER
@@ -101,7 +102,15 @@ def _times_only_the_wait(analysis: Analysis, timing: Timed, dispatch: WrapperCal
     if start.pending is not dispatch or end.pending or end.dispatches > start.dispatches:
         return False
     waits = (each for each in _between(analysis, timing) if isinstance(each, Waited))
-    return any(called_method(each.place.node) == "block_until_ready" for each in waits)
+    is_blocked = any(called_method(each.place.node) == "block_until_ready" for each in waits)
+    return is_blocked and len(_calls_between(analysis, start.place, end.place)) <= 1
+
+
+def _calls_between(analysis: Analysis, start: Place, end: Place) -> list[CallSite]:
+    """Those that the first place's function has written between the two, but for printing."""
+    after, before = analysis.extent_of(start)[2:], analysis.extent_of(end)[:2]
+    calls = (s for s in analysis.block_at(start).body.calls if s.callee != "print")
+    return [each for each in calls if after <= each.extent[:2] and each.extent[2:] <= before]
 
 
 def _between(analysis: Analysis, timing: Timed) -> list[Event]:
