@@ -160,6 +160,9 @@ class Body:
     """What its f-strings format as floats, as in `{loss:.3f}`."""
     is_generator: bool = False
 
+    def statements_around(self, extent: Extent) -> list[Statement]:
+        return [each for each in self.statements if each.extent.covers(extent)]
+
 
 @dataclass(eq=False, slots=True)
 class Block:

@@ -86,7 +86,7 @@ def rebindings(project: Project, cls: Block, name: str) -> Iterator[Rebinding]:
 
 def restores(block: Block, extent: Extent) -> bool:
     """Whether the statement there is the `a.b = old` that follows an `old = a.b`."""
-    here = (each for each in block.body.statements if each.extent.covers(extent))
+    here = block.body.statements_around(extent)
     stores = (each for each in here if each.target and isinstance(each.value, str))
     return any(block.body.bindings.get(str(each.value)) == [each.target] for each in stores)
 

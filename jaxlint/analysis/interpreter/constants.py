@@ -49,10 +49,10 @@ def are_equal(left: Value, right: Value) -> bool | None:
 
 
 def _compared_as(value: Value) -> object:
-    is_text = isinstance(value, Instance) and traits.is_text(value.cls)
-    if isinstance(value, Instance) and is_text and not traits.member(value.cls, "__eq__"):
-        return value.enum_key if "value" in value.attributes else UNSET
-    return constant_of(value)
+    if not isinstance(value, Instance):
+        return constant_of(value)
+    is_its_text = traits.is_text(value.cls) and not traits.member(value.cls, "__eq__")
+    return value.enum_key if is_its_text and "value" in value.attributes else UNSET
 
 
 def is_among(value: Value, container: Value) -> bool | None:

@@ -131,8 +131,7 @@ def note_write(frame: Frame, holder: Scope | Value, key: Any, value: Value, plac
 
 def _only_moves(frame: Frame, place: Place) -> bool:
     file = frame.session.modules[place.filename].file
-    statements, extent = file.block_at(place.span).body.statements, file.extent(place.span)
-    here = [each for each in statements if each.extent.covers(extent)]
+    here = file.block_at(place.span).body.statements_around(file.extent(place.span))
     return len(here) == 1 and mutability.moves_its_own_data(frame.session.project, here[0])
 
 

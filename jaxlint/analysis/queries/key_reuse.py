@@ -73,6 +73,11 @@ class Reuse(NamedTuple):
         return is_split_once or one.depth != other.depth
 
     @property
+    def is_side_by_side(self) -> bool:
+        """Whether one function has both uses written out, as two calls."""
+        return self.loop is None and self.first.is_direct and self.second.is_direct
+
+    @property
     def is_handed(self) -> bool:
         return "handed" in (self.first.event.how, self.second.event.how)
 
@@ -107,8 +112,7 @@ def _unused_later_sibling(analysis: Analysis, reuse: Reuse) -> str | None:
     """An earlier one is often the next key, which is split off from habit."""
     key, keys = reuse.second.event.key, lineage(analysis)
     split, index = keys.maker_of(key), keys.index_of(key)
-    is_plain = reuse.loop is None and reuse.first.is_direct and reuse.second.is_direct
-    site = analysis.site_at(split.place) if split and is_plain else None
+    site = analysis.site_at(split.place) if split and reuse.is_side_by_side else None
     if site is None or index is None or site.block is not analysis.block_at(reuse.second.place):
         return None
     name = draws.idle_part(analysis.project, site, start=index + 1)
@@ -117,9 +121,9 @@ def _unused_later_sibling(analysis: Analysis, reuse: Reuse) -> str | None:
 
 def unused_part(analysis: Analysis, reuse: Reuse) -> str | None:
     """The `b` of `a, b = split(key)`, where a call gets `key` again and nothing gets `b`."""
-    first, is_plain = reuse.first, reuse.loop is None and reuse.second.is_direct
-    site = analysis.site_at(first.place) if first.is_direct and first.event.how == "split" else None
-    name = draws.unread_part(analysis.project, site) if site and is_plain else None
+    is_split_first = reuse.is_side_by_side and reuse.first.event.how == "split"
+    site = analysis.site_at(reuse.first.place) if is_split_first else None
+    name = draws.unread_part(analysis.project, site) if site else None
     return None if name is None or name.startswith("_") else name
 
 

@@ -263,8 +263,8 @@ def _stores_at(analysis: Analysis, stale: Stale) -> list[Statement]:
         return [stale.rebinding.statement]
     place = stale.capture.changed_at
     assert place is not None
-    extent, name = analysis.extent_of(place), _last_name(place)
-    here = (s for s in analysis.block_at(place).body.statements if s.extent.covers(extent))
+    here = analysis.block_at(place).body.statements_around(analysis.extent_of(place))
+    name = _last_name(place)
     return [each for each in here if getattr(each.target, "name", each.target) == name]
 
 

@@ -168,16 +168,16 @@ def _may_be_new_on_each_read(analysis: Analysis, key: Value) -> bool:
 
 def _differ_in_weights(analysis: Analysis, *ways: Way) -> bool:
     """Whether one function weights both from other variables, or the second by the first."""
+    if not all(way.is_direct for way in ways):
+        return False
     one, other = (
         dataflow.sources(choice_weights(analysis, way), analysis.block_at(way.place))
         for way in ways
     )
     first, weights = analysis.site_at(ways[0].place), choice_weights(analysis, ways[1])
-    is_chained = first is not None and dataflow.computed_from(analysis.project, first).covers(
-        weights
-    )
-    are_apart = bool(one and other) and one.isdisjoint(other)
-    return all(way.is_direct for way in ways) and (is_chained or are_apart)
+    if one and other and one.isdisjoint(other):
+        return True
+    return first is not None and dataflow.computed_from(analysis.project, first).covers(weights)
 
 
 def _is_set_up(analysis: Analysis, first: Way, second: Way) -> bool:

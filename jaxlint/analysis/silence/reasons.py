@@ -57,7 +57,7 @@ class Reason(Enum):
     ONLY_A_DEADLINE = "the time only decides a branch, as when a checkpoint is due", None
     WAIT_IS_TIMED = "the wait is timed next, and apart", None
     SETS_THE_PACE = "the time only sets how long to sleep", None
-    NOT_ASYNCHRONOUS = "the project makes each call wait for its work", None
+    NOT_ASYNCHRONOUS = "the file makes each call wait for its work", None
     WARM_UP = "it times the first call, and so the compile", None
 
     UNTAKEN_BRANCH = "it lies in a branch that no caller is seen to take", "suspect"

@@ -68,7 +68,7 @@ def _is_under_a_fixed_option(analysis: Analysis, branch: Region) -> bool:
 def _fills_a_cache(analysis: Analysis, store: Escaped) -> bool:
     """Under a test that only the first call passes, or in the place of the running function."""
     block, extent = analysis.block_at(store.place), analysis.extent_of(store.place)
-    here = (each for each in block.body.statements if each.extent.covers(extent))
+    here = block.body.statements_around(extent)
     receiver = block.parameters[0].name if block.owner and block.parameters else None
     itself = Attribute(receiver, block.name) if receiver else block.name
     return any(each.setting.is_memoised or each.target == itself for each in here)

@@ -42,7 +42,7 @@ def about_timing(analysis: Analysis, event: Timed, dispatch: WrapperCalled) -> R
         yield Reason.LAPS
     block = analysis.block_at(event.place)
     extent = analysis.extent_of(event.place)
-    if any(each.kind == "test" and each.extent.covers(extent) for each in block.body.statements):
+    if any(each.kind == "test" for each in block.body.statements_around(extent)):
         yield Reason.ONLY_A_DEADLINE
     if _only_sets_the_pace(analysis, block, extent):
         yield Reason.SETS_THE_PACE
@@ -76,7 +76,7 @@ def about_timing(analysis: Analysis, event: Timed, dispatch: WrapperCalled) -> R
 
 def _only_sets_the_pace(analysis: Analysis, block: Block, extent: Extent) -> bool:
     """Whether what a statement works out goes to `sleep`, and to no other call but `max`."""
-    here = [each for each in block.body.statements if each.extent.covers(extent)]
+    here = block.body.statements_around(extent)
     names = {each.target for each in here if isinstance(each.target, str)}
     times = dataflow.Derived(
         block.body.statements, lambda term: type(term) is str and term in names
