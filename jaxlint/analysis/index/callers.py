@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from jaxlint.analysis.index import hierarchy, uses
+from jaxlint.analysis.index import hierarchy, treatment, uses
 from jaxlint.analysis.index.dataflow import counts_passes
+from jaxlint.analysis.index.decoration import is_jitted, jits_methods_by_name
 from jaxlint.analysis.index.facts import (
     Attribute,
     Block,
@@ -20,49 +21,12 @@ from jaxlint.analysis.index.facts import (
 from jaxlint.analysis.index.hierarchy import Match
 from jaxlint.analysis.index.imports import ModuleName
 from jaxlint.analysis.index.project import Project, remembered
-from jaxlint.analysis.index.symbols import (
-    RETURNS_ITS_ARGUMENT,
-    Made,
-    Symbol,
-    argument_for,
-    decorator_names,
-    is_property,
-    library_names,
-    lineage,
-    resolve,
-    wrapped_by,
-)
+from jaxlint.analysis.index.symbols import Made, Symbol, argument_for, is_property, resolve
+from jaxlint.analysis.index.treatment import How
 from jaxlint.analysis.index.uses import Use, uses_in
 from jaxlint.knowledge import python
-from jaxlint.knowledge.contracts import (
-    ENTRY_POINTS,
-    LAUNCHERS,
-    LAUNCHING_METHODS,
-    MEMOISERS,
-    POOLS,
-    REPEATERS,
-    ROUTING_METHODS,
-    SPAWNERS,
-    WEB_APPLICATIONS,
-)
-from jaxlint.knowledge.higher_order import HIGHER_ORDER, TREE_MAPS, HigherOrder
-from jaxlint.knowledge.libraries import KNOWN_LIBRARIES
-from jaxlint.knowledge.objects import MAKERS
-from jaxlint.knowledge.optimizers import OWN_TRANSFORMATIONS
+from jaxlint.knowledge.contracts import ENTRY_POINTS
 
-How = Literal[
-    "called",
-    "looped",  # It is given to code that calls it again and again.
-    "stepped",  # The same, by a loop that counts its passes.
-    "hosted",  # It is given to code that calls it again and again outside any trace.
-    "launched",  # It is given to code that calls it once, outside any trace.
-    "spawned",  # The same, in a process of its own.
-    "traced",
-    "memoised",
-    "handed",  # It is given to code that is out of sight.
-    "inspected",  # Only on the way: it is looked at, and not called.
-    "returned",  # Only while a helper is studied: it comes back to the helper's caller.
-]
 _MOST_USES = 400
 
 
@@ -122,52 +86,16 @@ def is_jitted_elsewhere(project: Project, method: Block) -> bool:
     return is_replaced or any(_is_jitted_override(project, each, method) for each in found)
 
 
-def has_unknown_decorator(project: Project, function: Block) -> bool:
-    """Whether one cannot be traced to its source, or comes from a library that has no rows."""
-    if not (function.decorators and function.parent):
-        return False
-    names = decorator_names(project, function) - {*project.wrappers}
-    return any(name.partition(".")[0] not in KNOWN_LIBRARIES for name in names) or not all(
-        _is_in_sight(project, each, function.parent) for each in function.decorators
-    )
-
-
-def _is_in_sight(project: Project, decorator: Term, block: Block) -> bool:
-    """It resolves, is a route, or belongs to a function of the project, as `size.setter` does."""
-    owners = resolve(project, decorator.owner, block) if isinstance(decorator, Attribute) else ()
-    is_a_member = any(isinstance(each, Block) and each.kind == "function" for each in owners)
-    is_known = is_a_member or _is_a_route(project, decorator, block)
-    return is_known or bool(resolve(project, decorator, block))
-
-
 def _is_jitted_override(project: Project, caller: Caller, method: Block) -> bool:
     """A subclass, or a mixin, that is there to jit the method and calls it through `super()`."""
     block = caller.block
     is_override = block.owner is not None and block.name == method.name and block is not method
-    return is_override and _is_jitted(project, block)
-
-
-def _is_jitted(project: Project, function: Block) -> bool:
-    return any(map(project.stages, decorator_names(project, function)))
-
-
-@remembered(None)
-def jits_methods_by_name(project: Project, cls: Block) -> Use | None:
-    """`setattr(self, name, jit(...))`, which may replace any method."""
-    for method in (each for ancestor in lineage(project, cls) for each in ancestor.body.children):
-        for use in uses_in(project, method).get("setattr", ()):
-            value = use.call.argument(2, "") if use.call else None
-            made = (
-                each.maker for each in resolve(project, value, method) if isinstance(each, Made)
-            )
-            if any(name in project.wrappers and project.wrappers[name].cache for name in made):
-                return use.parent
-    return None
+    return is_override and is_jitted(project, block)
 
 
 def _callers_of_special(project: Project, method: Block, owner: Block) -> Iterator[Caller]:
     flow = _Flow(project)
-    if _is_jitted(project, method):
+    if is_jitted(project, method):
         yield from (Caller("traced", use) for use in uses_in(project, owner).get(method, [])[:1])
         return
     made = [
@@ -223,7 +151,7 @@ class _Flow:
         elif isinstance(site := parent.term, CallSite):
             callees = resolve(self.project, site.callee, site.block)
             hows = {how for callee in callees for how in self._treatment(callee, use, site)}
-            if how := _method_treatment(self.project, use, site):
+            if how := treatment.by_method(self.project, use, site):
                 hows = {how}
             yield from self._apply(hows, use, parent, held)
         elif isinstance(parent.term, Group):
@@ -298,7 +226,7 @@ class _Flow:
     def _treatment(self, callee: Symbol, use: Use, site: CallSite) -> Iterable[How | Caller]:
         """What a callee does with the callable that `use` passes to it."""
         if isinstance(callee, ModuleName):
-            return _library_treatment(self.project, callee.dotted, use, site)
+            return treatment.by_function(self.project, callee.dotted, use, site)
         if isinstance(callee, Made) and callee.maker in ENTRY_POINTS:
             return ["launched"]
         if isinstance(callee, Made):
@@ -311,31 +239,6 @@ class _Flow:
             if argument_for(callee, name, site) is use.term:
                 return _helper_treatment(self.project, callee, name)
         return []
-
-
-def _method_treatment(project: Project, use: Use, site: CallSite) -> How | None:
-    """What a pool, a parser or a web application does with a function."""
-    method = site.callee
-    if _is_a_route(project, method, site.block):
-        return "hosted"
-    if not isinstance(method, Attribute):
-        return None
-    if method.name in LAUNCHING_METHODS and use.term in site.keywords.values():
-        is_own = any(isinstance(each, Block) for each in resolve(project, method, site.block))
-        return None if is_own else "launched"
-    is_run = method.name in ("map", "submit") and use.slot == 1
-    pools = resolve(project, method.owner, site.block) if is_run else ()
-    if not any(isinstance(each, Made) and each.maker in POOLS for each in pools):
-        return None
-    return "hosted" if method.name == "map" else "launched"
-
-
-def _is_a_route(project: Project, term: Term, block: Block) -> bool:
-    """`app.route("/")`, which gives a decorator."""
-    match term:
-        case CallSite(callee=Attribute(owner, method)) if method in ROUTING_METHODS:
-            return any(Made(each) in resolve(project, owner, block) for each in WEB_APPLICATIONS)
-    return False
 
 
 def _order(how: How | Caller) -> tuple[object, ...]:
@@ -363,41 +266,6 @@ def _is_returned_instead(use: Use) -> bool:
     ends = (each for each in use.block.body.statements if each.kind == "return")
     early = (s.value for s in ends if s.setting.is_conditional and s is not use.statement)
     return any(use.term in (each.parts if isinstance(each, Group) else (each,)) for each in early)
-
-
-def _library_treatment(project: Project, name: str, use: Use, site: CallSite) -> list[How]:
-    if row := project.wrappers.get(name):
-        return ["traced" if row.stages else "returned"] if wrapped_by(site) is use.term else []
-    if flow := HIGHER_ORDER.get(name):
-        if not _is_body(flow, use, site):
-            return []
-        if flow.runs == "staged":
-            return ["traced"]
-        return ["hosted" if flow.runs == "host" else "looped" if flow.repeats else "called"]
-    if (maker := MAKERS.get(name)) and name not in OWN_TRANSFORMATIONS:  # Those run eagerly too.
-        return ["traced"] if maker.traces or maker.methods or maker.leaves else []
-    if name in TREE_MAPS and wrapped_by(site) is use.term:
-        return ["looped"]
-    if name in TREE_MAPS:
-        mapped = library_names(resolve(project, wrapped_by(site), site.block))
-        return ["traced"] if any(map(project.stages, mapped)) else []
-    if name in LAUNCHERS or (name in ENTRY_POINTS and site.decorates):
-        return ["launched"]
-    if name in REPEATERS and site.argument(*REPEATERS[name]) is use.term:
-        return ["hosted"]
-    if name in SPAWNERS:
-        return ["spawned"]
-    if name in MEMOISERS and not site.decorates:
-        return ["memoised"]
-    if name in RETURNS_ITS_ARGUMENT:
-        return ["returned"]
-    return ["inspected"] if name in python.INSPECTS_ONLY else []
-
-
-def _is_body(flow: HigherOrder, use: Use, site: CallSite) -> bool:
-    """Whether it is given as the callable, and not as data."""
-    names = (path.partition(".")[0] for path in flow.bodies)
-    return any(site.argument(flow.parameters.index(n), n) is use.term for n in names if n != "self")
 
 
 @remembered(())

@@ -8,8 +8,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from jaxlint.analysis.index import hierarchy, imports, uses
-from jaxlint.analysis.index.callers import callers, has_unknown_decorator
+from jaxlint.analysis.index.callers import callers
 from jaxlint.analysis.index.contexts import is_in_tests
+from jaxlint.analysis.index.decoration import has_unknown_decorator
 from jaxlint.analysis.index.facts import (
     Attribute,
     Block,

@@ -9,31 +9,15 @@ from math import inf, prod
 import libcst as cst
 
 from jaxlint.analysis.index import contexts, eagerness
-from jaxlint.analysis.index.callers import (
-    Caller,
-    callers,
-    has_unknown_decorator,
-    is_jitted_elsewhere,
-    jits_methods_by_name,
-)
+from jaxlint.analysis.index.callers import Caller, callers, is_jitted_elsewhere
 from jaxlint.analysis.index.contexts import Path
+from jaxlint.analysis.index.decoration import has_unknown_decorator, jits_methods_by_name
 from jaxlint.analysis.index.facts import Block
 from jaxlint.analysis.model.classes import Instance
-from jaxlint.analysis.model.events import (
-    Event,
-    FlowCalled,
-    WrapperCalled,
-)
+from jaxlint.analysis.model.events import Event, FlowCalled, WrapperCalled
 from jaxlint.analysis.model.identity import compiled_identity
 from jaxlint.analysis.model.regions import Loop, Region
-from jaxlint.analysis.model.values import (
-    Function,
-    Object,
-    Obtained,
-    Scalar,
-    is_traced,
-    is_unknown,
-)
+from jaxlint.analysis.model.values import Function, Object, Obtained, Scalar, is_traced, is_unknown
 from jaxlint.analysis.queries import rebuilding
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.repetition import Repeat, any_happens_once
