@@ -66,6 +66,8 @@ REPEATERS = {
 WEB_APPLICATIONS = within("fastapi", "APIRouter FastAPI") | within("flask", "Blueprint Flask")
 ROUTING_METHODS = words("get post put route")
 """Each gives a decorator, whose function is then called for every request, outside any trace."""
+PER_REQUEST = within("flask", "g request session")
+"""Globals that stand for another object in each request."""
 
 MODEL_PRIMITIVES = within("numpyro", "param sample")
 """A function that calls one is a model, which inference traces. Under a trace they give tracers."""

@@ -401,3 +401,12 @@ def test_a_route_calls_its_function_for_each_request_outside_any_trace(name):
     for method in methods * 2:
         getattr(client, method.replace("route", "get"))(f"/{method}")
     assert seen == [False] * 2 * len(methods)
+
+
+@each(contracts.PER_REQUEST)
+def test_a_global_stands_for_another_object_in_each_request(name):
+    app, seen = resolve("flask.Flask")(__name__), []
+    for _ in range(2):
+        with app.test_request_context():
+            seen.append(resolve(name)._get_current_object())
+    assert seen[0] is not seen[1]

@@ -240,6 +240,8 @@ def in_loop(body, setup="pass"):
         + "K = 0\ndef f(): return K\ndef g(): global K; K = 1",
         in_loop("«jax.jit(lambda: np.random.rand())»()", setup="import numpy as np"),
         in_loop("«jax.jit(lambda: rng.normal())»()", setup="rng = make()"),
+        HEAD + "from flask import request\ndef f():\n    «jax.jit(lambda: request.json['x'])»()",
+        HEAD + "import flask\ndef f():\n    «jax.jit(lambda: flask.g.scale)»()",
         in_loop("«jax.jit(partial(f, next(log)))»()"),
         in_loop("«jax.jit(partial(f, (yield)))»()"),
         in_loop("@jax.jit\ndef «f»(): ...\nf = g(f)"),

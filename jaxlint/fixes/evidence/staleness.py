@@ -19,6 +19,7 @@ from jaxlint.fixes.evidence import stores
 from jaxlint.fixes.evidence.kinds import Kind
 from jaxlint.fixes.evidence.origins import origin_of
 from jaxlint.fixes.evidence.reach import Reach, is_special
+from jaxlint.knowledge.contracts import PER_REQUEST
 from jaxlint.knowledge.host import CLOCKS, GENERATOR_DRAWS, HOST_RANDOM
 from jaxlint.knowledge.names import within, words
 from jaxlint.knowledge.python import CONSTRUCTORS
@@ -26,6 +27,7 @@ from jaxlint.knowledge.python import CONSTRUCTORS
 _READS_THE_HOST = (
     CLOCKS | HOST_RANDOM | within("builtins", "input open") | within("numpy", "load loadtxt")
 ) | words("os.getenv os.environ.get numpyro.prng_key haiku.next_rng_key")
+_STATE_OF_THE_HOST = PER_REQUEST | {"os.environ"}
 _HARMLESS_CONTEXTS = ("jax.named_scope", "jax.profiler.")
 _MOST_FILES = 20
 
@@ -270,8 +272,8 @@ class Staleness:
 
     def _takes_from_host(self, node: ast.AST) -> bool:
         program = self._program
-        if isinstance(node, ast.Attribute):
-            return meanings.library_name(program, node) == "os.environ"
+        if isinstance(node, ast.Name | ast.Attribute):
+            return meanings.library_name(program, node) in _STATE_OF_THE_HOST
         if not isinstance(node, ast.Call):
             return False
         name = meanings.library_name(program, node.func)
