@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from jaxlint.analysis.index import contexts, hierarchy, imports
+from jaxlint.analysis.index.callers import callers
 from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Term
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import Made, calls_any, library_callees, library_names, resolve
@@ -72,30 +73,31 @@ def _is_a_switch(project: Project, site: CallSite) -> bool:
 
 
 @remembered(frozenset())
-def flags_for_jit_off(project: Project, filename: str) -> frozenset[Term]:
-    """The names, as `DEBUG` or `args.debug`, that switch jit off when they are set."""
-    found, words = set[Term](), (JIT_OFF_OPTION, JIT_OFF_OPTION.removeprefix("jax_"))
+def flags_for_jit_off(project: Project, filename: str) -> frozenset[frozenset[Term]]:
+    """Each set of names, as `DEBUG` or `args.debug`, that switch jit off when they are all set."""
+    found, words = set[frozenset[Term]](), (JIT_OFF_OPTION, JIT_OFF_OPTION.removeprefix("jax_"))
     for site in _calls_near(project, words, filename):
         is_an_option = site.text == JIT_OFF_OPTION
         if (is_an_option or _is_a_switch(project, site)) and not contexts.is_in_tests(
             project, site.block
         ):
-            found.update(each for each in site.arguments if isinstance(each, str | Attribute))
+            found.update(frozenset([a]) for a in site.arguments if isinstance(a, str | Attribute))
         if is_an_option and site.argument(1, "val") is True:
             tested = (each for each in site.setting.flags if each.bars(False))
-            found.update(Attribute(f.name, f.attribute) if f.attribute else f.name for f in tested)
-    return frozenset(found)
+            names = (Attribute(f.name, f.attribute) if f.attribute else f.name for f in tested)
+            found.add(frozenset(names))
+    return frozenset(filter(None, found))
 
 
 @remembered(False)
 def is_dispatch_synchronous(project: Project, filename: str) -> bool:
-    """Whether the file switches off the CPU's running ahead."""
+    """Whether the file switches off the CPU's running ahead, and never on again."""
     file = project.file(filename)
     sites = (site for block in file.module.inward() for site in block.body.calls) if file else ()
-    return any(
-        s.argument(1, "val") is False and not s.setting.is_conditional
-        for s in sites
-        if s.text == contracts.RUNS_AHEAD_OPTION
+    settings = [each for each in sites if each.text == contracts.RUNS_AHEAD_OPTION]
+    return all(each.argument(1, "val") is False for each in settings) and any(
+        not each.setting.is_conditional and (not each.block.parent or callers(project, each.block))
+        for each in settings
     )
 
 

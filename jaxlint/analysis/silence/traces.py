@@ -123,7 +123,9 @@ def _is_only_for_jit_off(analysis: Analysis, branches: list[Region]) -> bool:
     nodes = (each.place.node for each in branches if each.place and each.arm == 0)
     names = {as_term(name) for node in nodes for name in _needed_flags(node)}
     project, filename = analysis.project, analysis.session.filename
-    return bool(names and names & switches.flags_for_jit_off(project, filename))
+    return bool(names) and any(
+        each <= names for each in switches.flags_for_jit_off(project, filename)
+    )
 
 
 def _needed_flags(node: cst.CSTNode) -> list[str]:
