@@ -33,6 +33,7 @@ _CONSUMERS = {
     "numpy-index": "indexing a NumPy array",
     "numpy-store": "storing into a NumPy array",
     "mask": "a boolean mask",
+    "static-argument": "a static argument of an inner jit",
 }
 _LIKE_JAX_FUNCTIONS = frozenset({"all", "any", "max", "min"})
 
@@ -73,9 +74,10 @@ def name_of(value: Value) -> str:
 
 
 def callee(event: WrapperCalled) -> str:
-    """What a call calls, as the call spells it."""
+    """What a call calls, as the call spells it, unless `scan` or the like makes that call."""
     written = dotted(getattr(event.place.node, "func", None))
-    return f"`{written}`" if written else name_of(event.wrapped)
+    is_a_body = event.region.traced is not None and event.region.traced.place == event.place
+    return f"`{written}`" if written and not is_a_body else name_of(event.wrapped)
 
 
 def kind_of(value: Object) -> str:

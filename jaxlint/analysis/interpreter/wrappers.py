@@ -21,7 +21,7 @@ from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call, Passed
 from jaxlint.analysis.model.classes import Class, Instance
-from jaxlint.analysis.model.events import FlowCalled, WrapperCalled, WrapperMade
+from jaxlint.analysis.model.events import Consumer, FlowCalled, WrapperCalled, WrapperMade
 from jaxlint.analysis.model.lattice import fingerprint, traced_among
 from jaxlint.analysis.model.layouts import divide, function_in, layout_of, listed
 from jaxlint.analysis.model.regions import Trace
@@ -139,6 +139,8 @@ def call_wrapper(frame: Frame, wrapped: Wrapped, call: Call, lowers: bool = Fals
     if not call.is_supposed:
         frame.record(event, is_routine=frame.region.staged is not None or not row.cache)
         session.calls.setdefault(wrapped, []).append(event)
+    if row.cache:
+        _hash_options(frame, call, passed)
     if row.compiles_eagerly and not frame.region.staged:
         bodies = [(Argument(wrapped.function), wrapped.function)]
         frame.record(FlowCalled(call.place, wrapped.name, _EAGER_COMPILER, bodies))
@@ -158,6 +160,14 @@ def call_wrapper(frame: Frame, wrapped: Wrapped, call: Call, lowers: bool = Fals
         return UNKNOWN
     gives_arrays = (row.stages or _maps_every_result(wrapped)) and not row.lifted
     return tracers.as_result(frame, result, call, gives_arrays, row.arrays_only)
+
+
+def _hash_options(frame: Frame, call: Call, passed: list[Passed]) -> None:
+    """A static argument may be an option of the jit around, which is a tracer once it is passed."""
+    for value, place, *_ in (each.argument for each in passed if each.role == "static"):
+        if is_traced(value) and value.option and value.is_single:
+            consumer = Consumer("static-argument")
+            tracers.need_value(frame, value, "number", consumer, place or call.place, call.place)
 
 
 def _handed_on(wrapped: Wrapped, call: Call) -> Call:

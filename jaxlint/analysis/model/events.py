@@ -89,6 +89,7 @@ Syntax = Literal[
     "numpy-index",
     "numpy-store",
     "mask",
+    "static-argument",
 ]
 
 
