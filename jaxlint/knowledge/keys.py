@@ -77,7 +77,7 @@ SEEDERS = within("jax.random", "PRNGKey key")
 KEY_MAKERS = SEEDERS | FOLDERS | within("jax.random", "split")
 
 KEY_ITERATORS = within("haiku", "PRNGSequence")
-"""They make an iterator, which gives a new key each time."""
+"""They make an iterator, which gives a new key each time by splitting the one that it got."""
 
 NEXT_KEYS = within("haiku", "next_rng_key next_rng_keys")
 """They give the next key of the stream that the running `apply` or `init` was given."""

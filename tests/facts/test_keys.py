@@ -152,6 +152,12 @@ def test_an_iterator_gives_a_new_key_each_time(name):
     assert jax.random.uniform(next(iterator)) != jax.random.uniform(next(iterator))
 
 
+@each(keys.KEY_ITERATORS)
+def test_an_iterator_splits_the_key_that_it_is_given(name):
+    key = jax.random.key(0)
+    assert next(resolve(name)(key_or_seed=key)) == jax.random.split(key)[1]
+
+
 def test_a_split_gives_as_many_keys_as_it_is_asked_for():
     for key in jax.random.key(0), jax.random.PRNGKey(0):
         assert resolve(keys.SPLIT)(key, num=5).shape[0] == 5

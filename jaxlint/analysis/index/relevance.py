@@ -30,6 +30,7 @@ from jaxlint.knowledge.higher_order import HIGHER_ORDER
 from jaxlint.knowledge.host import CLOCKS, HOST_READERS
 from jaxlint.knowledge.keys import (
     KEY_CONSUMERS,
+    KEY_ITERATORS,
     KEY_MAKERS,
     KEY_OPTION,
     KEYED_METHODS,
@@ -346,7 +347,7 @@ _EFFECTS: dict[str, int] = {
     **dict.fromkeys(KEY_CONSUMERS, Effect.CONSUMES_KEY | Effect.MAKES_ARRAYS),
     **{name: Effect.TRANSFORMS | Effect.FLOWS for name, row in MAKERS.items() if row.scans},
     **dict.fromkeys(COMPILING_STEPS, Effect.TRANSFORMS | Effect.FLOWS),
-    **dict.fromkeys(NEXT_KEYS, Effect.CONSUMES_KEY),
+    **dict.fromkeys(NEXT_KEYS | KEY_ITERATORS, Effect.CONSUMES_KEY),
     **dict.fromkeys(REGISTRATIONS, Effect.REGISTERS),
     **dict.fromkeys(HOST_READERS | DROP_THE_DERIVATIVE, Effect.READS_VALUES),
     **dict.fromkeys(CLOCKS, Effect.READS_CLOCK),

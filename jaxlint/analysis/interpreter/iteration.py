@@ -9,6 +9,7 @@ import libcst as cst
 from jaxlint.analysis.interpreter import (
     effects,
     escapes,
+    keys,
     named_tuples,
     passes,
     protocols,
@@ -185,6 +186,8 @@ def _iter(frame: Frame, callee: Imported, call: Call) -> Value:
 
 @handles(*KEY_ITERATORS)
 def _iterate_keys(frame: Frame, callee: Imported, call: Call) -> Value:
+    if (start := call.argument(0, "key_or_seed")) and keys.is_known_as_a_key(frame, start.value):
+        keys.consume_argument(frame, start, "split", call)
     return Sequence(call.place, frame.region, "generator", None)
 
 

@@ -163,8 +163,13 @@ def consume_out_of_sight(frame: Frame, method: str, call: Call) -> None:
         else:
             consume_argument(frame, argument, "unseen", call)
     for argument in call.positional if frame.scope in frame.session.splitters else ():
-        if _is_a_key(argument.value) or identity_of(argument.value) in frame.session.used_keys:
+        if is_known_as_a_key(frame, argument.value):
             consume_argument(frame, argument, "handed", call)
+
+
+def is_known_as_a_key(frame: Frame, value: Value) -> bool:
+    """By how it was made, or by how it has been used."""
+    return _is_a_key(value) or identity_of(value) in frame.session.used_keys
 
 
 def _is_a_key(value: Value) -> bool:
