@@ -35,3 +35,6 @@ TAKE_THE_VALUE = within("math", "ceil comb factorial floor gcd isqrt lcm perm") 
     "arange argwhere bartlett blackman compress eye hamming hanning identity indices nonzero tri",
 )
 """Readers that want only an integer or a truth, and so may take a tracer as `int` does."""
+
+UNDIFFERENTIATED = "nondiff_argnums"
+"""The option whose arguments a custom derivative's rules get first, and apart from the others."""

@@ -19,6 +19,7 @@ from jaxlint.analysis.model.values import (
     constant_of,
     is_unknown,
 )
+from jaxlint.knowledge.derivatives import UNDIFFERENTIATED
 
 
 def call_untraced(frame: Frame, wrapped: Wrapped, call: Call) -> Value:
@@ -69,19 +70,32 @@ def _with_aux(frame: Frame, call: Call, value: Value, aux: Value | None) -> Valu
 
 def _run_rules(frame: Frame, wrapped: Wrapped, call: Call) -> None:
     """Differentiating under a trace runs the rule, with tracers."""
-    around = frame.region.outward(stop=frame.region.staged) if wrapped.rules else ()
-    has_static = wrapped.options is None or bool(wrapped.options) or bool(call.keywords)
-    if has_static or not frame.region.staged or not any(r.kind == "grad" for r in around):
+    if not wrapped.rules:
         return
-    primals = [argument.value for argument in call.positional]
+    around, apart = frame.region.outward(stop=frame.region.staged), _undifferentiated(wrapped)
+    is_differentiated = frame.region.staged and any(each.kind == "grad" for each in around)
+    if apart is None or not is_differentiated or call.keywords or (apart and call.is_open):
+        return
+    leading = [each for at, each in enumerate(call.positional) if at in apart]
+    primals = [each.value for at, each in enumerate(call.positional) if at not in apart]
+    pair = [Argument(Sequence(None, frame.region, "tuple", items)) for items in (primals, None)]
+    origin = Step(call.place, "its backward rule gets a traced cotangent")
+    cotangent = Argument(tracers.tracer(origin, is_single=False))
+    given = {
+        "plain": call.positional,
+        "paired": [*leading, *pair],
+        "backward": [*leading, Argument(UNKNOWN), cotangent],
+    }
     for style, rule in wrapped.rules:
-        pair = [Sequence(None, frame.region, "tuple", items) for items in (primals, None)]
-        arguments = [Argument(each) for each in pair] if style == "paired" else call.positional
-        if style == "backward":
-            origin = Step(call.place, "its backward rule gets a traced cotangent")
-            arguments = [Argument(UNKNOWN), Argument(tracers.tracer(origin, is_single=False))]
         with frame.inside(frame.region.branch(call.place, 0)):  # It runs in the function's place.
-            frame.call(rule, call.having(arguments, {}))
+            frame.call(rule, call.having(given[style], {}))
+
+
+def _undifferentiated(wrapped: Wrapped) -> list[object] | None:
+    options = wrapped.options
+    if options is None or options.keys() - {UNDIFFERENTIATED}:
+        return None
+    return listed(options[UNDIFFERENTIATED].value) if options else []
 
 
 def register_rule(wrapped: Wrapped, method: str, call: Call) -> Value:
