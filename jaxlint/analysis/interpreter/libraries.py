@@ -25,6 +25,7 @@ from jaxlint.analysis.model.events import Consumer
 from jaxlint.analysis.model.lattice import children, is_all_traced, traced_among
 from jaxlint.analysis.model.values import (
     UNKNOWN,
+    UNSET,
     Array,
     Bound,
     Function,
@@ -169,8 +170,15 @@ def apply_module(frame: Frame, hook: str, module: Value, call: Call) -> Value:
     result = tracers.derived(frame, source, False) if source and is_lost else result
     if "mutable" not in call.keywords:
         return result
-    is_a_pair = isinstance(mutable := call.value(None, "mutable"), Sequence) and mutable.items
-    return Sequence(call.place, frame.region, "tuple", [result, UNKNOWN]) if is_a_pair else UNKNOWN
+    mutable = call.value(None, "mutable")
+    if not (mutable.items if isinstance(mutable, Sequence) else _is_set(mutable)):
+        return UNKNOWN
+    changed = tracers.derived(frame, source, False) if source and frame.region.staged else UNKNOWN
+    return Sequence(call.place, frame.region, "tuple", [result, changed])
+
+
+def _is_set(option: Value) -> bool:
+    return constant_of(option) not in (UNSET, None, False, "")
 
 
 def _run_method(frame: Frame, module: Value, method: Argument | None, call: Call) -> Value:
