@@ -93,6 +93,10 @@ def call_container_method(frame: Frame, owner: Sequence | Dict, name: str, call:
             add_all(frame, owner, each.value, call.place)
         if given:
             add_all(frame, owner, Dict(None, frame.region, given), call.place)
+    elif name == "setdefault" and isinstance(owner, Dict) and _sets_an_option(frame, owner, call):
+        if (key := hashable_key(values[0])) not in (owner.items or ()):
+            set_item(frame, owner, key, values[1], call.place)
+        return subscripts.entry_of(frame, owner, values[0], call.place)
     else:
         snapshots.forget(frame, dotted(call.receiver.node))
         frame.session.tally.effects += not owner.born.is_within(frame.scope.born)
@@ -101,6 +105,13 @@ def call_container_method(frame: Frame, owner: Sequence | Dict, name: str, call:
         result = _rearrange(frame, owner, name, values)
         return _default_list(owner, call) if name == "setdefault" else result
     return UNKNOWN
+
+
+def _sets_an_option(frame: Frame, owner: Dict, call: Call) -> bool:
+    """For `setdefault`: whether the key, and all that the dict holds, are known here."""
+    is_known = owner.items is not None and hashable_key(call.value(0)) is not UNSET
+    is_in_sight = _is_local(frame, owner) and _surely_changes(frame, owner)
+    return is_known and is_in_sight and len(call.positional) == 2
 
 
 def _default_list(owner: Sequence | Dict, call: Call) -> Value:
