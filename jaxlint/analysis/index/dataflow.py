@@ -258,7 +258,7 @@ def collects_one_result(site: CallSite, loop: LoopFacts) -> bool:
     changed = {*loop.targets, *(root_name(t) for each in statements for t, _ in flows(each))}
     others = (each for each in site.block.body.calls if loop in each.setting.loops())
     receiver = root_name(site.callee) if isinstance(site.callee, Attribute) else None
-    if any(term in changed for term in subterms(site) if isinstance(term, str)) or any(
+    if Derived((), lambda term: type(term) is str and term in changed).covers(site) or any(
         each is not site and receiver and receiver in subterms(each) and site not in subterms(each)
         for each in others
     ):
