@@ -154,7 +154,8 @@ def _may_hide_a_jit(analysis: Analysis, outward: Iterable[Block | None]) -> bool
 def about_fresh_key(analysis: Analysis, event: WrapperCalled, repeat: Repeat) -> Reasons:
     """For a static argument that is new each time."""
     jitted, own = event.wrapped, compiled_identity(event.wrapped)
-    if own and own.born.is_within(repeat.owner) and not analysis.escapes_of(jitted):
+    is_renewed = own and own.born.kind != "module" and own.born.is_within(repeat.owner)
+    if own and is_renewed and not analysis.escapes_of(jitted):
         making = own.born.outward(repeat.owner)
         if analysis.owns(jitted.place) and not any_happens_once(analysis, making):
             yield Reason.JIT_IS_NEW_TOO
