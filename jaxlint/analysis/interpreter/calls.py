@@ -213,6 +213,7 @@ def call_value(frame: Frame, callee: Value, call: Call) -> Value:
         case Bound():
             return call_value(frame, callee.function, call.after(Argument(callee.receiver)))
         case Partial():
+            donation.note_bound_arguments(frame, callee, call)
             return call_value(frame, callee.function, _completed(callee.call, call))
         case Class():
             return instances.construct(frame, callee, call)

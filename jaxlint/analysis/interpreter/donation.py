@@ -11,7 +11,7 @@ import libcst as cst
 from jaxlint.analysis.interpreter import snapshots, variables
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
-from jaxlint.analysis.model.calls import Passed
+from jaxlint.analysis.model.calls import Call, Passed
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import DonatedTwice, DonatedUsed, WrapperCalled
 from jaxlint.analysis.model.lattice import MAX_NESTING, children, holds_arrays
@@ -22,8 +22,10 @@ from jaxlint.analysis.model.values import (
     Dict,
     Donated,
     LibraryObject,
+    Partial,
     Sequence,
     Value,
+    Wrapped,
     identity_of,
 )
 from jaxlint.analysis.syntax.fragments import Place
@@ -156,6 +158,15 @@ def note_operands(frame: Frame, operands: Iterable[tuple[Value, Place | None]]) 
         gone = next(_donations(frame, value), None) if is_item or is_holder else None
         if gone and place and not variables.donated_within(frame, place.node):
             frame.record(DonatedUsed(place, gone, is_holder))
+
+
+def note_bound_arguments(frame: Frame, callee: Partial, call: Call) -> None:
+    """A `partial` gives its jit the same arrays each time."""
+    if frame.session.has_donated and isinstance(callee.function, Wrapped):
+        bound = (each for each in callee.call.arguments if each.keyword not in call.keywords)
+        for gone in (gone for each in bound for gone in _donations(frame, each.value)):
+            if gone.jitted is callee.function:
+                frame.record(DonatedUsed(call.callee, gone, is_holder=True))
 
 
 def _find_shared_buffer(frame: Frame, event: WrapperCalled, donated: list[Passed]) -> None:

@@ -22,7 +22,7 @@ from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call, Passed
 from jaxlint.analysis.model.classes import Class, Instance
 from jaxlint.analysis.model.events import Consumer, FlowCalled, WrapperCalled, WrapperMade
-from jaxlint.analysis.model.lattice import fingerprint, traced_among
+from jaxlint.analysis.model.lattice import fingerprint, is_all_traced, traced_among
 from jaxlint.analysis.model.layouts import divide, function_in, layout_of, listed
 from jaxlint.analysis.model.regions import Trace
 from jaxlint.analysis.model.values import (
@@ -227,7 +227,7 @@ def _trace_or_reuse(frame: Frame, event: WrapperCalled) -> Value:
         setting = outer.root, outer.traced, frame.is_muted, frame.guard, tally.cache_clearings
         key = setting, shape
         # What a loop feeds back may be less well known on a later pass, and find the same program.
-        others = (each for each in shape if not is_traced(entering[each[0]].value))
+        others = (each for each in shape if not is_all_traced(entering[each[0]].value))
         here = setting, call.place, *others
         cached = wrapped.traces.get(key) if row.cache else None
         is_fed_back = row.cache and not outer.is_rehearsal and any(r.loop for r in outer.outward())
