@@ -7,6 +7,7 @@ import libcst as cst
 from jaxlint.analysis.index import contexts, dataflow, mutability, sizing, structure, switches
 from jaxlint.analysis.index.facts import Block, CallSite, Statement
 from jaxlint.analysis.model import traits
+from jaxlint.analysis.model.calls import Argument
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import (
     Captured,
@@ -229,6 +230,8 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
             yield Reason.UNTAKEN_BRANCH
         if _follows_the_shapes(analysis, stale):
             yield Reason.NEW_SHAPES
+        if _may_have_other_statics(stale):
+            yield Reason.NEW_STATICS
         yield from about_call(analysis, stale.event)
         return
     yield from about_traced_code(analysis, stale.event, is_about_option=True)
@@ -314,6 +317,17 @@ def _follows_the_shapes(analysis: Analysis, stale: Stale) -> bool:
         if sizing.follows_the_shapes(project, variable, site, whole):
             return True
     return False
+
+
+def _may_have_other_statics(stale: Stale) -> bool:
+    """Whether the later call gives a static parameter another unknown value."""
+    if not isinstance(stale.event, StaleCall):
+        return False
+    call = stale.event.call
+    later = dict[int | str, Argument](enumerate(call.positional)) | call.keywords
+    static = (each for each in stale.trace.passed if each.role == "static" and each.slot in later)
+    pairs = ((each.argument.value, later[each.slot].value) for each in static)
+    return any(is_unknown(old) and is_unknown(new) and old is not new for old, new in pairs)
 
 
 def _only_sets_up(analysis: Analysis, function: Block) -> bool:

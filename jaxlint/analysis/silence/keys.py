@@ -23,9 +23,7 @@ from jaxlint.analysis.queries.stored_keys import StoredKey
 from jaxlint.analysis.silence.idle_draws import about_idle_draw
 from jaxlint.analysis.silence.looped_keys import about_key_in_loop
 from jaxlint.analysis.silence.reasons import Reason, Reasons
-from jaxlint.knowledge.keys import (
-    INDIRECT_USES,
-)
+from jaxlint.knowledge.keys import INDIRECT_USES
 
 
 def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
@@ -49,7 +47,7 @@ def about_key_reuse(analysis: Analysis, reuse: Reuse) -> Reasons:
         return
     if _is_a_warm_up(analysis, first):
         yield Reason.DISCARDED
-    if _is_replayed(analysis, first, second):
+    if _is_replayed(analysis, first, second) or _takes_its_place(first, second):
         yield Reason.REPLAYED
     is_at_the_top = _parting(first).kind == "module" and analysis.owns(first.place)
     if is_at_the_top and not analysis.project.are_in_one_cell(first.place.span, second.place.span):
@@ -243,3 +241,10 @@ def _is_replayed(analysis: Analysis, first: Way, second: Way) -> bool:
         event.place in places and any(each is rule for _, each in event.wrapped.rules)
         for event in analysis.events(WrapperCalled)
     )
+
+
+def _takes_its_place(first: Way, second: Way) -> bool:
+    """Whether one call runs a derivative rule, and on the other way the function itself."""
+    starts = [way.regions[0] for way in (first, second) if way.regions]
+    is_one_call = len({each.place for each in starts}) == 1
+    return is_one_call and [each.kind for each in starts] == ["branch", "call"]
