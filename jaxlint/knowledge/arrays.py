@@ -116,6 +116,17 @@ TREE_FUNCTIONS = (
 )
 """Return a pytree of tracers, if the leaves of their second argument are tracers."""
 
+RESHAPE_A_TREE = within("flax.core", "freeze unfreeze") | within(
+    "flax.traverse_util", "flatten_dict unflatten_dict"
+)
+"""They hold the leaves of their first argument in another structure."""
+
+PLACER = "jax.device_put"
+"""It makes a JAX array of any array, with the same values."""
+
+PATTERN_FUNCTIONS = within("einops", "rearrange reduce repeat")
+"""Their keywords give the lengths of axes, which have to be concrete."""
+
 MODULE_UPDATERS = within("equinox", "apply_updates")
 """They give a module like their first argument, with new arrays."""
 

@@ -79,7 +79,9 @@ STREAM_TYPES = within("collections.abc typing", "Generator Iterator") | {
 """A function that takes one of these feeds on data from the host."""
 
 WAITING_METHODS = words("block_until_ready item tolist")
-WAITING_FUNCTIONS = words("jax.block_until_ready jax.device_get")
+BLOCKER = "jax.block_until_ready"
+"""It gives back the very arrays that it has waited for."""
+WAITING_FUNCTIONS = frozenset({BLOCKER, "jax.device_get"})
 """They return once the array has been computed. The functions give a tracer back as it is."""
 EFFECTS_BARRIER = "jax.effects_barrier"
 """It waits for calls to the host, and for no other work."""

@@ -302,6 +302,8 @@ TREE_LEAVES = frozenset({"jax.tree.leaves", "jax.tree_util.tree_leaves", "jax.tr
 TREE_FLATTENERS = frozenset({"jax.tree.flatten", "jax.tree_util.tree_flatten"})
 """They give the leaves, and then the structure."""
 TREE_REDUCERS = frozenset({"jax.tree.reduce", "jax.tree_util.tree_reduce"})
+TREE_TESTS = frozenset({"jax.tree.all", "jax.tree_util.tree_all"})
+"""They give the leaves to Python's `all`."""
 
 _PALLAS = {
     "when": HigherOrder(

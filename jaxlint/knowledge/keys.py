@@ -22,11 +22,13 @@ _SAMPLERS = within(
     rademacher randint rayleigh t triangular truncated_normal uniform wald weibull_min""",
 )
 
+_TREE_SAMPLERS = words("optax.tree.random_like optax.tree_utils.tree_random_like")
+
 KEY_CONSUMERS: dict[str, Consumption] = {
     "jax.random.split": "split",
     "jax.random.choice": "reorder",
     "jax.random.permutation": "reorder",
-    **dict.fromkeys(_SAMPLERS, "draw"),
+    **dict.fromkeys(_SAMPLERS | _TREE_SAMPLERS, "draw"),
     **dict.fromkeys(within("haiku", "dropout multinomial"), "draw"),
 }
 
@@ -38,7 +40,7 @@ _SPLITTING = within(
 _BUILT_ON_GAMMA = within("jax.random", "chisquare dirichlet gamma loggamma") | within(
     "numpyro.distributions", "Beta Dirichlet Gamma"
 )
-SAMPLER_DEPTHS = dict.fromkeys(_SPLITTING, 1) | dict.fromkeys(_BUILT_ON_GAMMA, 2)
+SAMPLER_DEPTHS = dict.fromkeys(_SPLITTING | _TREE_SAMPLERS, 1) | dict.fromkeys(_BUILT_ON_GAMMA, 2)
 """How often they split their key before they draw. Draws at two depths get different bits."""
 
 CHOICE_WEIGHTS = 4, "p"

@@ -113,6 +113,7 @@ _SPECIAL = {
     "key, s, v": "random.multinomial",
     "key, 0.5, v": "haiku.dropout",
     "key, v, 2": "haiku.multinomial",
+    "key, {'k': v}": "random_like tree_random_like",
     "v, 'name'": "checkpoint_name",
     "m, 'a b -> b a'": "einops.rearrange einops.repeat einops.einsum",
     "m, 'a b -> a', 'sum'": "einops.reduce",

@@ -146,6 +146,29 @@ def test_a_tree_function_gives_tracers_for_its_second_argument(name):
     assert is_tracer(under_jit(run, [VECTOR])[0])
 
 
+@each(arrays.RESHAPE_A_TREE)
+def test_a_tree_in_another_structure_has_the_same_leaves(name):
+    key = ("a", "b") if name.endswith("unflatten_dict") else "a"
+    assert under_jit(lambda v: jax.tree.leaves(resolve(name)({key: v}))[0] is v, VECTOR)
+
+
+def test_placing_gives_a_jax_array_with_the_same_values():
+    place, key = resolve(arrays.PLACER), jax.random.key(0)
+    assert isinstance(place(np.ones(2)), jax.Array)
+    assert place(key) == key
+
+
+@each(arrays.PATTERN_FUNCTIONS)
+def test_the_length_of_an_axis_in_a_pattern_must_be_concrete(name):
+    def halve(length):
+        reduction = ["sum"] * name.endswith("reduce")
+        return resolve(name)(jnp.ones(4), "(a b) -> a b", *reduction, b=length)
+
+    assert under_jit(lambda: halve(2)).shape == (2, 2)
+    with pytest.raises((TypeError, resolve("einops.EinopsError"))):
+        under_jit(halve, 2)
+
+
 @each(arrays.MODULE_UPDATERS)
 def test_an_updated_module_keeps_all_but_its_arrays(name):
     class Model(resolve("equinox.Module")):

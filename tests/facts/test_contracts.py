@@ -212,6 +212,11 @@ def test_a_function_waits(name):
     assert is_tracer(under_jit(resolve(name), np.ones(2)))
 
 
+def test_blocking_gives_back_the_very_array():
+    array = jnp.ones(2)
+    assert resolve(contracts.BLOCKER)(x={"k": array})["k"] is array
+
+
 @each(contracts.HOST_CALLBACKS)
 def test_a_jit_that_calls_the_host_returns_once_it_is_done(name):
     def work(x):

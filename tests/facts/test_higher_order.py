@@ -301,6 +301,12 @@ def test_flattening_gives_the_leaves_first(name):
     assert resolve(name)({"k": (1, 2)}) == ([1, 2], jax.tree.structure({"k": (1, 2)}))
 
 
+@each(higher_order.TREE_TESTS)
+def test_a_test_of_a_tree_needs_the_truth_of_its_leaves(name):
+    with pytest.raises(jax.errors.TracerBoolConversionError):
+        jax.jit(resolve(name))({"k": True})
+
+
 @each(higher_order.TREE_REDUCERS)
 def test_a_reduction_gets_the_result_so_far_and_a_leaf(name):
     assert resolve(name)(lambda a, b: (a, b), {"k": (1, 2)}, 0) == ((0, 1), 2)

@@ -40,6 +40,7 @@ from jaxlint.analysis.model.values import (
     Step,
     Value,
     constant_of,
+    is_concrete_array,
     is_traced,
 )
 from jaxlint.analysis.syntax.fragments import Place
@@ -105,6 +106,8 @@ def _result_of(frame: Frame, name: str, call: Call) -> Value | None:
     if name in host.NUMPY_ARRAY_FUNCTIONS:
         return UNKNOWN if source or _holds_objects(name, call) else _numpy_array(name, call)
     if name in arrays.PRESERVING_FUNCTIONS:
+        if name == arrays.PLACER and is_concrete_array(first) and not frame.region.traced:
+            return _placed(first, call.place)
         if not is_traced(first):
             return something_from(first)
         return first if name in arrays.IDENTITY_FUNCTIONS else tracers.derived(frame, first)
@@ -132,6 +135,13 @@ def _result_of(frame: Frame, name: str, call: Call) -> Value | None:
         result.dtype = "bool"
     result.shape = shapes.of_result(name, call)
     return result
+
+
+def _placed(array: Array, place: Place) -> Array:
+    """Its buffer may be the same or not, but a key stays the key that it was."""
+    if array.dtype == "key":
+        return array
+    return Array("jax", place, None, array.is_single, array.dtype, array.shape, drift=array.drift)
 
 
 def _makes_an_array(name: str, call: Call) -> bool:
@@ -163,8 +173,9 @@ def _numpy_array(name: str, call: Call) -> Array:
 def _by_default(frame: Frame, name: str, source: Array | None, call: Call) -> Value | None:
     if name in MAY_GIVE_A_NUMBER:
         return UNKNOWN
-    if name in arrays.TREE_FUNCTIONS:
-        held = traced_among([call.value(1)]) if is_all_traced(call.value(1)) else None
+    if name in arrays.TREE_FUNCTIONS or name in arrays.RESHAPE_A_TREE:
+        tree = call.value(1 if name in arrays.TREE_FUNCTIONS else 0)
+        held = traced_among([tree]) if is_all_traced(tree) else None
         return tracers.derived(frame, held, False) if held else UNKNOWN
     if name in MODEL_PRIMITIVES or name in NEED_A_TRACE:
         is_observed = "obs" in call.keywords or name.startswith("jax.lax.p")
@@ -237,6 +248,8 @@ def check_concrete_parameters(frame: Frame, name: str, call: Call) -> bool:
         value = call.value(position or 0, keyword)
         if isinstance(value, Array) and value.shape == ():
             parameters[keyword] = position
+    if name in arrays.PATTERN_FUNCTIONS:
+        parameters = {each: None for each in call.keywords if each != "tensor"}
     if name in COUNTING_FUNCTIONS and len(call.arguments) == len(call.positional) == 1:
         parameters = {"stop": 0}  # Whatever its signature calls the first.
     return check_parameters(frame, call, parameters, Consumer("function", name))

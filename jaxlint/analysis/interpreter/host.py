@@ -62,6 +62,8 @@ def call_host_function(frame: Frame, name: str, call: Call) -> Value | None:
             frame.may_wait()
         if not frame.region.traced:
             frame.record(Waited(call.place))
+            if name == contracts.BLOCKER:
+                return call.value(0, "x")
         elif is_traced(call.value(0)) and frame.region.staged:
             return call.value(0)
     elif name in host.HOST_SEEDS:

@@ -7,9 +7,11 @@ from dataclasses import replace
 from jaxlint.analysis.interpreter import counters, passes, sizes, tracers
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model.calls import Argument, Call, call_with
+from jaxlint.analysis.model.events import Consumer
 from jaxlint.analysis.model.lattice import anew, is_all_traced, is_number, leaves, traced_among
 from jaxlint.analysis.model.regions import Loop
 from jaxlint.analysis.model.values import (
+    SOME_BOOL,
     UNKNOWN,
     Array,
     Function,
@@ -24,6 +26,7 @@ from jaxlint.knowledge.higher_order import (
     TREE_MAPS,
     TREE_MAPS_WITH_PATH,
     TREE_REDUCERS,
+    TREE_TESTS,
 )
 
 LEAF = "<leaf>"
@@ -37,6 +40,11 @@ def call_tree_function(frame: Frame, name: str, call: Call) -> Value | None:
     if name in TREE_REDUCERS:
         leaf = UNKNOWN if "is_leaf" in call.keywords else _leaf_of(call.value(1, "tree"))
         return reduce(frame, call, leaf, call.argument(2, "initializer"))
+    if name in TREE_TESTS and not call.keywords and (tree := call.argument(0)):
+        leaf = _leaf_of(tree.value) if is_all_traced(tree.value) else UNKNOWN
+        consumer, subject = Consumer("function", name), tree.place or call.place
+        tracers.need_value(frame, leaf, "truth", consumer, subject, call.place)
+        return SOME_BOOL
     if name in TREE_FLATTENERS:
         return Sequence(call.place, frame.region, "tuple", [_leaves(frame, call), UNKNOWN])
     return _leaves(frame, call) if name in TREE_LEAVES else None
