@@ -9,6 +9,8 @@ BUILTINS = frozenset(dir(builtins))
 PROPERTIES = words("builtins.property functools.cached_property")
 DESCRIPTORS = PROPERTIES | within("builtins", "classmethod staticmethod")
 NAMED_TUPLE_MAKER = "collections.namedtuple"
+AS_A_DICT = "_asdict"
+"""The method that gives the fields of a named tuple."""
 CONSTRUCTORS = words("__init__ __post_init__ __new__ __setstate__")
 
 KEEPS_ITS_ARGUMENT = (

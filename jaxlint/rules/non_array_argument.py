@@ -85,17 +85,18 @@ def _check_argument(
         advice = "declare the field static"
     else:
         problem, advice = f"`{passed.name}` is traced, but holds", "leave that item out"
+    is_an_iterator = cache_keys.is_an_iterator(part.value)
     return finding(
         "JIT106",
         place,
         f"{callee(event)} raises: {problem} {what}",
         label="not an array",
         notes=[(jitted.place, f"`{passed.name}` is not static here")],
-        help=advice,
+        help="make a list of its items" if is_an_iterator else advice,
         certainty=certainty,
         claim=Raises("bad-argument"),
         site=call_site(event, passed),
-        remedy=make_static(jitted, passed.name) if is_whole else None,
+        remedy=make_static(jitted, passed.name) if is_whole and not is_an_iterator else None,
     )
 
 

@@ -47,7 +47,7 @@ from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.classes import Class, Instance
 from jaxlint.analysis.model.events import WrapperCalled
-from jaxlint.analysis.model.lattice import join_all
+from jaxlint.analysis.model.lattice import element_of, join_all
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     Array,
@@ -288,6 +288,8 @@ def _call_method(frame: Frame, owner: Value, name: str, call: Call) -> Value:
     if isinstance(owner, Scalar) and owner.kind is str and name == "format":
         host.check_format(frame, owner, call)
         return host.formatted(frame, [argument.value for argument in call.arguments])
+    if isinstance(owner, Scalar) and owner.kind is str and name == "join":
+        return host.formatted(frame, [element_of(call.value(0))])
     if isinstance(owner, Scalar) and (text := constants.call_text_method(owner, name, call)):
         return text
     if isinstance(owner, Scalar) and owner.clock and name == KEEPS_THE_TIME:

@@ -251,6 +251,8 @@ def _append(frame: Frame, owner: Sequence, added: Value) -> None:
 
 def _look_up(frame: Frame, owner: Dict, name: str, call: Call) -> Value:
     key = hashable_key(call.value(0))
+    if name == "get" and key in (owner.items or ()):
+        return subscripts.entry_of(frame, owner, call.value(0), call.place)
     if owner.items is None or key is UNSET or not _is_local(frame, owner):
         if name == "pop":
             forget_contents(owner)

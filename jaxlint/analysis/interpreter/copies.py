@@ -11,6 +11,7 @@ from jaxlint.analysis.interpreter import (
     escapes,
     instances,
     keys,
+    named_tuples,
     protocols,
     pytrees,
     tracers,
@@ -20,7 +21,7 @@ from jaxlint.analysis.interpreter.handlers import handles, short_name
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call, call_with
 from jaxlint.analysis.model.classes import Instance
-from jaxlint.analysis.model.lattice import MAX_NESTING, anew, named, something_from
+from jaxlint.analysis.model.lattice import MAX_NESTING, anew, children, named, something_from
 from jaxlint.analysis.model.values import (
     UNKNOWN,
     Array,
@@ -31,11 +32,13 @@ from jaxlint.analysis.model.values import (
     Sequence,
     Unknown,
     Value,
+    is_concrete_array,
     is_traced,
 )
 from jaxlint.knowledge.arrays import MODULE_UPDATERS
 from jaxlint.knowledge.classes import FIELD_SETTERS
 from jaxlint.knowledge.objects import REPLACING_FUNCTION, REPLACING_METHODS, TRAIN_STATE
+from jaxlint.knowledge.python import AS_A_DICT
 
 
 @handles("copy.copy", "copy.deepcopy")
@@ -44,6 +47,8 @@ def _copy(frame: Frame, callee: Imported, call: Call) -> Value:
     hooks = ("__copy__", "__deepcopy__", "__reduce__", "__new__")
     if is_traced(value):
         return tracers.derived(frame, value, value.is_single)
+    if is_concrete_array(value):
+        return anew(value)
     if isinstance(value, Dict) and short_name(callee) == "copy":
         return containers.merged(frame, call.place, value)
     if not isinstance(value, Instance) or any(traits.member(value.cls, hook) for hook in hooks):
@@ -97,7 +102,12 @@ def _with_new_arrays(frame: Frame, value: Value, depth: int = MAX_NESTING) -> Va
 
 
 def call_method(frame: Frame, record: Value, name: str, call: Call) -> Value | None:
-    """`replace`, or the step of a `TrainState`, with no code in sight. None for other methods."""
+    """A method that copies a record, and whose code is not in sight. None for other methods."""
+    if name == AS_A_DICT and isinstance(record, Instance) and traits.is_tuple(record.cls):
+        values = children(named_tuples.as_plain(frame, record, call.place))
+        return Dict(
+            call.place, frame.region, dict(zip(traits.fields(record.cls), values, strict=True))
+        )
     if name in REPLACING_METHODS:
         return replaced(frame, record, call)
     if name not in TRAIN_STATE.copies:

@@ -123,10 +123,12 @@ def _running_totals(frame: Frame, callee: Imported, call: Call) -> Value:
     return Sequence(call.place, frame.region, "generator", None, tracers.derived(frame, item))
 
 
-@handles("itertools.chain", "itertools.islice")
+@handles("itertools.chain", "itertools.chain.from_iterable", "itertools.islice")
 def _some_items(frame: Frame, callee: Imported, call: Call) -> Value:
-    values = [each.value for each in call.positional]
-    sources = values if short_name(callee) == "chain" else values[:1]
+    sources = [each.value for each in call.positional]
+    if short_name(callee) != "chain":
+        first = call.value(0)
+        sources = [first if short_name(callee) == "islice" else any_item(frame, first)]
     element = join_all(any_item(frame, source) for source in sources)
     escapes.call_unknown(frame, call)
     is_traced = traced_among([element]) and not call.is_open

@@ -17,7 +17,7 @@ from jaxlint.analysis.interpreter.handlers import handles, short_name
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Call
 from jaxlint.analysis.model.classes import Class, Instance, Super
-from jaxlint.analysis.model.lattice import children, is_number
+from jaxlint.analysis.model.lattice import children, is_number, named
 from jaxlint.analysis.model.values import (
     FALSE,
     SOME_BOOL,
@@ -34,6 +34,7 @@ from jaxlint.analysis.model.values import (
     Sequence,
     Value,
     Wrapped,
+    Zipped,
     constant_of,
     is_traced,
 )
@@ -69,11 +70,19 @@ def _dict(frame: Frame, callee: Imported, call: Call) -> Value:
     return containers.merged(frame, call.place, *given, Dict(None, frame.region, entries))
 
 
+@handles("builtins.dict.fromkeys")
+def _from_keys(frame: Frame, callee: Imported, call: Call) -> Value:
+    names, value = call.value(0), named(call.value(1))
+    values = Sequence(None, frame.region, "tuple", [value for _ in children(names)])
+    return containers.merged(frame, call.place, Zipped([names, values]))
+
+
 @handles("dataclasses.asdict")
 def _as_dict(frame: Frame, callee: Imported, call: Call) -> Value:
     record = call.value(0)
     if not (isinstance(record, Instance) and frame.region.traced) or call.keywords:
-        return escapes.call_unknown(frame, call)
+        escapes.call_unknown(frame, call)
+        return UNKNOWN if call.keywords or call.is_open else Dict(call.place, frame.region, None)
     fields = {n: frame.attribute(record, n, call.place) for n in traits.fields(record.cls)}
     entries: dict[str, Value] = {
         name: held if is_traced(held) else UNKNOWN for name, held in fields.items()
@@ -133,7 +142,9 @@ def _callable(frame: Frame, callee: Imported, call: Call) -> Value:
 @handles("getattr")
 def _getattr(frame: Frame, callee: Imported, call: Call) -> Value:
     owner, name = call.value(0), constant_of(call.value(1))
-    is_there = isinstance(owner, Instance) and name in traits.fields(owner.cls)
+    is_there = isinstance(owner, Instance) and (
+        name in traits.fields(owner.cls) or traits.member(owner.cls, name)
+    )
     is_plain = isinstance(name, str) and (len(call.positional) == 2 or is_there)
     return frame.attribute(owner, name, call.place) if is_plain else UNKNOWN
 

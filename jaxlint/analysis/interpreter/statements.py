@@ -2,26 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
-
 import libcst as cst
 
 from jaxlint.analysis.interpreter import (
     assignments,
     conditions,
-    constants,
     effects,
     host,
     modules,
-    operators,
     snapshots,
     tracers,
     variables,
 )
 from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
-from jaxlint.analysis.model.calls import Argument
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import Consumer, RefUpdated, UpdateDiscarded
 from jaxlint.analysis.model.lattice import forget_contents
@@ -178,40 +172,3 @@ def execute_import(frame: Frame, node: cst.Import | cst.ImportFrom) -> bool:
             item = module_import(name, bound_as)
         modules.bind_import(frame.session, frame.module, frame.scope, item)
     return True
-
-
-def execute_match(frame: Frame, node: cst.Match) -> bool:
-    subject = Argument(frame.evaluate(node.subject), frame.at(node.subject))
-    if isinstance(first := node.cases[0].pattern, cst.MatchValue):
-        operators.need_equality(
-            frame, subject, frame.evaluate(first.value), "match", frame.at(first.value)
-        )
-
-    def run_case(case: cst.MatchCase) -> bool:
-        for child in walk(case.pattern):
-            for field in ("name", "rest"):
-                if isinstance(target := getattr(child, field, None), cst.Name):
-                    frame.scope.variables[target.value] = UNKNOWN
-        if name := dotted(node.subject):  # The pattern may be telling tracers from values.
-            frame.scope.variables[name.partition(".")[0]] = UNKNOWN
-        return frame.execute(case.body)
-
-    arms: list[Callable[[], bool]] = []
-    for case in node.cases:
-        is_matched = _matches(frame, subject.value, case.pattern)
-        if is_matched and not (arms or case.guard):
-            return frame.execute(case.body)
-        if is_matched is not False:
-            arms.append(partial(run_case, case))
-    return not arms or conditions.fork(frame, frame.at(node), [*arms, lambda: True])
-
-
-def _matches(frame: Frame, subject: Value, pattern: cst.MatchPattern) -> bool | None:
-    match pattern:
-        case cst.MatchAs(pattern=None, name=None):
-            return True
-        case cst.MatchValue(value):
-            return constants.are_equal(subject, frame.evaluate(value))
-        case cst.MatchOr(patterns):
-            return constants.any_of(_matches(frame, subject, each.pattern) for each in patterns)
-    return None

@@ -30,6 +30,7 @@ from jaxlint.analysis.model.values import (
     Sequence,
     Value,
     Wrapped,
+    Zipped,
     is_traced,
 )
 from jaxlint.analysis.queries.analysis import Analysis
@@ -167,6 +168,11 @@ def is_array(value: Value) -> TypeGuard[Array]:
     return isinstance(value, Array) and bool(value.library) and value.is_single and not value.option
 
 
+def is_an_iterator(value: Value) -> bool:
+    """Or a view of a dict."""
+    return isinstance(value, Zipped) or (isinstance(value, Sequence) and value.kind == "generator")
+
+
 def untraceable_leaf(analysis: Analysis, value: Value) -> tuple[Part, str] | None:
     """The first leaf of `value` that JAX cannot make an array of, and what it is in words."""
     for part in flatten(analysis, value):
@@ -203,6 +209,8 @@ def _untraceable(analysis: Analysis, value: Value) -> str | None:
         return "a class"
     if isinstance(value, Sequence) and value.kind == "set":
         return "a set"
+    if is_an_iterator(value):
+        return "an iterator or a view"
     if isinstance(value, LibraryObject) and value.kind == "transformation":
         return f"a tuple of functions from `{value.name}`"
     is_function = isinstance(value, Function | Bound | Partial | Wrapped) or (
