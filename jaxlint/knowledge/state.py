@@ -48,3 +48,6 @@ IN_PLACE_SETTERS = within("flax.nnx", "var_defaults vars_as with_vars")
 
 IN_PLACE_SETTING = "flax_hijax_variable"
 """The entry of `flax.config` that does the same for all of them."""
+
+SOWING_METHOD = "sow"
+"""The one by which a Linen module puts any value, even a Python one, among its variables."""

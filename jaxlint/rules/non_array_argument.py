@@ -92,7 +92,7 @@ def _check_argument(
         f"{callee(event)} raises: {problem} {what}",
         label="not an array",
         notes=[(jitted.place, f"`{passed.name}` is not static here")],
-        help="make a list of its items" if is_an_iterator else advice,
+        help="take its items out first, and pass those" if is_an_iterator else advice,
         certainty=certainty,
         claim=Raises("bad-argument"),
         site=call_site(event, passed),

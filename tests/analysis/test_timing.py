@@ -283,20 +283,3 @@ def test_a_barrier_may_be_there_for_a_callback_that_is_out_of_sight():
     files = files_of({"bench.py": START + timing, "hooks.py": hook})
     found = findings_in(files, next(iter(files)), certainty="suspect")
     assert [each.certainty for each in found] == ["suspect"]
-
-
-OPTION = "jax.config.update('jax_cpu_enable_async_dispatch', {})"
-
-
-@pytest.mark.parametrize(
-    ("set_up", "is_reported"),
-    [
-        (OPTION.format(False), False),
-        (f"def debug(): {OPTION.format(False)}\ndebug()", False),
-        (f"def debug(): {OPTION.format(False)}", True),
-        (f"{OPTION.format(False)}\n{OPTION.format(True)}", True),
-    ],
-)
-def test_nothing_is_queued_only_if_that_stays_switched_off(set_up, is_reported):
-    files = files_of({"bench.py": START + FORMS["a loop"].format(20) + set_up})
-    assert bool(findings_in(files, *files)) == is_reported

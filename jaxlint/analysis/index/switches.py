@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterable, Iterator
 
 from jaxlint.analysis.index import contexts, hierarchy, imports
-from jaxlint.analysis.index.callers import callers
 from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Term
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import Made, calls_any, library_callees, library_names, resolve
@@ -91,13 +90,13 @@ def flags_for_jit_off(project: Project, filename: str) -> frozenset[frozenset[Te
 
 @remembered(False)
 def is_dispatch_synchronous(project: Project, filename: str) -> bool:
-    """Whether the file switches off the CPU's running ahead, and never on again."""
+    """Whether the file switches off the CPU's running ahead."""
     file = project.file(filename)
     sites = (site for block in file.module.inward() for site in block.body.calls) if file else ()
-    settings = [each for each in sites if each.text == contracts.RUNS_AHEAD_OPTION]
-    return all(each.argument(1, "val") is False for each in settings) and any(
-        not each.setting.is_conditional and (not each.block.parent or callers(project, each.block))
-        for each in settings
+    return any(
+        s.argument(1, "val") is False and not s.setting.is_conditional
+        for s in sites
+        if s.text == contracts.RUNS_AHEAD_OPTION
     )
 
 

@@ -106,7 +106,8 @@ def _result_of(frame: Frame, name: str, call: Call) -> Value | None:
     if name in host.NUMPY_ARRAY_FUNCTIONS:
         return UNKNOWN if source or _holds_objects(name, call) else _numpy_array(name, call)
     if name in arrays.PRESERVING_FUNCTIONS:
-        if name == arrays.PLACER and is_concrete_array(first) and not frame.region.traced:
+        is_placed = name == arrays.PLACER and call.keywords.keys() <= {"device"}
+        if is_placed and is_concrete_array(first) and not frame.region.traced:
             return _placed(first, call.place)
         if not is_traced(first):
             return something_from(first)

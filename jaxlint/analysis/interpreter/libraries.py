@@ -40,7 +40,7 @@ from jaxlint.analysis.model.values import (
 from jaxlint.knowledge.keys import SAMPLER_DEPTHS, STEP_KEY, STREAMS_OPTION
 from jaxlint.knowledge.objects import CACHE_CLEARERS, MAKERS, Maker
 from jaxlint.knowledge.optimizers import STEPPING_METHODS, TRANSFORMATION_FACTORIES, UPDATING_METHOD
-from jaxlint.knowledge.state import MODE_SWITCHES
+from jaxlint.knowledge.state import MODE_SWITCHES, SOWING_METHOD
 
 _NAMESPACE = Maker("namespace")
 _HIDE_THE_RESULT = frozenset({"method", "capture_intermediates"})
@@ -173,7 +173,10 @@ def apply_module(frame: Frame, hook: str, module: Value, call: Call) -> Value:
     mutable = call.value(None, "mutable")
     if not (mutable.items if isinstance(mutable, Sequence) else _is_set(mutable)):
         return UNKNOWN
-    changed = tracers.derived(frame, source, False) if source and frame.region.staged else UNKNOWN
+    project, filename = frame.session.project, frame.session.filename
+    changed: Value = UNKNOWN
+    if source and frame.region.staged and not uses.is_named(project, SOWING_METHOD, filename):
+        changed = tracers.derived(frame, source, is_single=False)
     return Sequence(call.place, frame.region, "tuple", [result, changed])
 
 

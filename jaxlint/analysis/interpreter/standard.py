@@ -143,7 +143,8 @@ def _callable(frame: Frame, callee: Imported, call: Call) -> Value:
 def _getattr(frame: Frame, callee: Imported, call: Call) -> Value:
     owner, name = call.value(0), constant_of(call.value(1))
     is_there = isinstance(owner, Instance) and (
-        name in traits.fields(owner.cls) or traits.member(owner.cls, name)
+        name in traits.fields(owner.cls)
+        or isinstance(traits.member(owner.cls, name), Function | Wrapped | Descriptor)
     )
     is_plain = isinstance(name, str) and (len(call.positional) == 2 or is_there)
     return frame.attribute(owner, name, call.place) if is_plain else UNKNOWN

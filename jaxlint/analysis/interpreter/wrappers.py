@@ -31,6 +31,7 @@ from jaxlint.analysis.model.values import (
     Bound,
     CachedTrace,
     Descriptor,
+    Dict,
     Imported,
     LibraryObject,
     Lowered,
@@ -227,8 +228,10 @@ def _trace_or_reuse(frame: Frame, event: WrapperCalled) -> Value:
         setting = outer.root, outer.traced, frame.is_muted, frame.guard, tally.cache_clearings
         key = setting, shape
         # What a loop feeds back may be less well known on a later pass, and find the same program.
-        others = (each for each in shape if not is_all_traced(entering[each[0]].value))
+        others = [each for each in shape if not is_traced(entering[each[0]].value)]
         here = setting, call.place, *others
+        kept = (each for each in others if not _is_a_traced_dict(entering[each[0]].value))
+        later = setting, call.place, *kept
         cached = wrapped.traces.get(key) if row.cache else None
         is_fed_back = row.cache and not outer.is_rehearsal and any(r.loop for r in outer.outward())
         earlier = cached or (wrapped.traces.get(here) if is_fed_back else None)
@@ -245,7 +248,7 @@ def _trace_or_reuse(frame: Frame, event: WrapperCalled) -> Value:
                 captures = list(trace.captures.values())
                 updates = [slot for slot, each in entering.items() if each.value in trace.updated]
                 cached = CachedTrace(result, captures, tally.key_uses > key_uses, updates)
-                wrapped.traces[key] = wrapped.traces[here] = cached
+                wrapped.traces[key] = wrapped.traces[here] = wrapped.traces[later] = cached
             cached = cached._replace(result=result)
     if earlier:
         effects.note_reuse(frame, earlier.captures, call)
@@ -255,6 +258,10 @@ def _trace_or_reuse(frame: Frame, event: WrapperCalled) -> Value:
             effects.note_new_weights(frame, each.argument.value, call.place)
             trace.updated_arguments.append(each.argument.value)
     return cached.result
+
+
+def _is_a_traced_dict(value: Value) -> bool:
+    return isinstance(value, Dict) and bool(value.items) and is_all_traced(value)
 
 
 def _write_back(module: Value, copy: Value) -> None:

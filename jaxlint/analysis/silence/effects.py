@@ -7,7 +7,6 @@ import libcst as cst
 from jaxlint.analysis.index import contexts, dataflow, mutability, sizing, structure, switches
 from jaxlint.analysis.index.facts import Block, CallSite, Statement
 from jaxlint.analysis.model import traits
-from jaxlint.analysis.model.calls import Argument
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import (
     Captured,
@@ -230,7 +229,7 @@ def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
             yield Reason.UNTAKEN_BRANCH
         if _follows_the_shapes(analysis, stale):
             yield Reason.NEW_SHAPES
-        if _may_have_other_statics(stale):
+        if _follows_a_static_argument(analysis, stale):
             yield Reason.NEW_STATICS
         yield from about_call(analysis, stale.event)
         return
@@ -319,15 +318,16 @@ def _follows_the_shapes(analysis: Analysis, stale: Stale) -> bool:
     return False
 
 
-def _may_have_other_statics(stale: Stale) -> bool:
-    """Whether the later call gives a static parameter another unknown value."""
-    if not isinstance(stale.event, StaleCall):
+def _follows_a_static_argument(analysis: Analysis, stale: Stale) -> bool:
+    """Whether one statement, such as a loop's header, assigns both."""
+    place = stale.capture.changed_at
+    if not (place and isinstance(stale.event, StaleCall)):
         return False
-    call = stale.event.call
-    later = dict[int | str, Argument](enumerate(call.positional)) | call.keywords
-    static = (each for each in stale.trace.passed if each.role == "static" and each.slot in later)
-    pairs = ((each.argument.value, later[each.slot].value) for each in static)
-    return any(is_unknown(old) and is_unknown(new) and old is not new for old, new in pairs)
+    statements, row = analysis.block_at(place).body.statements, place.span.start.row
+    here = (each for each in statements if each.extent.row <= row <= each.extent.end_row)
+    static = (each.argument.place for each in stale.trace.passed if each.role == "static")
+    names = {dotted(each.node) for each in static if each} - {_last_name(stale.capture.place)}
+    return any(isinstance(each.target, str) and each.target in names for each in here)
 
 
 def _only_sets_up(analysis: Analysis, function: Block) -> bool:

@@ -98,7 +98,7 @@ class Reason(Enum):
     SAME_STRUCTURE = "it is a tree's structure, which a new split may leave as it was", "suspect"
     NEW_SHAPES = "it changes along with an argument's shape, which is traced anew", "suspect"
     NEW_STATICS = (
-        "a static argument may change along with it, and so have it traced anew",
+        "it changes along with a static argument, which is traced anew",
         "suspect",
     )
     LOOSE_ANNOTATION = "it is called, so its annotation may be all that is wrong", "suspect"
