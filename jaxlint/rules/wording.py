@@ -76,7 +76,8 @@ def name_of(value: Value) -> str:
 def callee(event: WrapperCalled) -> str:
     """What a call calls, as the call spells it, unless `scan` or the like makes that call."""
     written = dotted(getattr(event.place.node, "func", None))
-    is_a_body = event.region.traced is not None and event.region.traced.place == event.place
+    around = event.region.traced.trace if event.region.traced else None
+    is_a_body = around is not None and around.place == event.place
     return f"`{written}`" if written and not is_a_body else name_of(event.wrapped)
 
 

@@ -165,8 +165,12 @@ def call_wrapper(frame: Frame, wrapped: Wrapped, call: Call, lowers: bool = Fals
 
 def _hash_options(frame: Frame, call: Call, passed: list[Passed]) -> None:
     """A static argument may be an option of the jit around, which is a tracer once it is passed."""
-    for value, place, *_ in (each.argument for each in passed if each.role == "static"):
-        if is_traced(value) and value.option and value.is_single:
+    for item in (each for each in passed if each.role == "static"):
+        value, place = item.argument.value, item.argument.place
+        if not (is_traced(value) and value.option and value.is_single):
+            continue
+        # A jit around a jit is made for a use of its own, which may leave the option out.
+        if value.option.argument or value.option.parameter != item.parameter:
             consumer = Consumer("static-argument")
             tracers.need_value(frame, value, "number", consumer, place or call.place, call.place)
 
