@@ -5,17 +5,21 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 
-from jaxlint.analysis.index import contexts, hierarchy, imports
+from jaxlint.analysis.index import contexts, hierarchy, imports, uses
 from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Term
 from jaxlint.analysis.index.project import Project, remembered
 from jaxlint.analysis.index.symbols import Made, calls_any, library_callees, library_names, resolve
 from jaxlint.knowledge import contracts, state
 from jaxlint.knowledge.classes import REGISTRATIONS
-from jaxlint.knowledge.objects import VARIABLE_TYPES
-from jaxlint.knowledge.wrappers import JIT_OFF_OPTION, JIT_SWITCHES
+from jaxlint.knowledge.objects import MAKERS, VARIABLE_TYPES
+from jaxlint.knowledge.wrappers import JIT_OFF_OPTION, JIT_SWITCHES, WRAPPERS
 
 ANY_CLASS = "<any>"
 """For a loop that registers the classes which it finds at run time."""
+_GIVE_REFS = (
+    *(name for name, row in MAKERS.items() if row.kind == "ref"),
+    *(name for name, row in WRAPPERS.items() if row.passes_refs),
+)
 
 
 @remembered(False)
@@ -106,6 +110,20 @@ def has_variables_in_place(project: Project, filename: str) -> bool:
     setters = (name.rpartition(".")[2] for name in sorted(state.IN_PLACE_SETTERS))
     words = (state.IN_PLACE_OPTIONS[0], state.IN_PLACE_SETTING, *setters)
     return any(_makes_them_so(project, site) for site in _calls_near(project, words, filename))
+
+
+@remembered(False)
+def may_update_in_place(project: Project, filename: str) -> bool:
+    """Whether a file may get anything whose `x.at[i].set(v)` changes `x`."""
+    file = project.file(filename)
+    items = (item for each in file.outline.imports.values() for item in each) if file else ()
+    paths = (f"{each.loads or each.module}.{each.member}" for each in items)
+    return (
+        any(path.startswith(state.REF_PACKAGES) for path in paths)
+        or any(uses.is_library_used(project, name, filename) for name in _GIVE_REFS)
+        or any(hierarchy.with_member(project, "at", filename))
+        or has_variables_in_place(project, filename)
+    )
 
 
 def _calls_near(project: Project, words: Iterable[str], filename: str) -> Iterator[CallSite]:

@@ -94,8 +94,8 @@ def execute_expression(frame: Frame, node: cst.Expr) -> bool:
     is_displayed = frame.region.kind == "module" and frame.fragment.filename.endswith(".ipynb")
     if array and _is_ref(frame, array):
         frame.record(RefUpdated(frame.at(node)), is_routine=True)
-    elif array and isinstance(result, Array) and not is_displayed:
-        frame.record(UpdateDiscarded(frame.at(node), frame.at(array)))
+    elif array and not is_displayed:
+        frame.record(UpdateDiscarded(frame.at(node), frame.at(array), isinstance(result, Array)))
     return True
 
 

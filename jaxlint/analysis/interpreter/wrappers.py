@@ -237,7 +237,7 @@ def _trace_or_reuse(frame: Frame, event: WrapperCalled) -> Value:
         kept = (each for each in others if not _is_a_traced_dict(entering[each[0]].value))
         later = setting, call.place, *kept
         cached = wrapped.traces.get(key) if row.cache else None
-        is_fed_back = row.cache and not outer.is_rehearsal and any(r.loop for r in outer.outward())
+        is_fed_back = row.cache and any(r.loop and not r.is_rehearsal for r in outer.outward())
         earlier = cached or (wrapped.traces.get(here) if is_fed_back else None)
         if cached is None or cached.consumes_keys:  # Which keys it consumes differs by call.
             positional = [argument for slot, argument in entering.items() if isinstance(slot, int)]
@@ -265,7 +265,7 @@ def _trace_or_reuse(frame: Frame, event: WrapperCalled) -> Value:
 
 
 def _is_a_traced_dict(value: Value) -> bool:
-    return isinstance(value, Dict) and bool(value.items) and is_all_traced(value)
+    return isinstance(value, Dict) and value.items != {} and is_all_traced(value)
 
 
 def _write_back(module: Value, copy: Value) -> None:

@@ -150,6 +150,8 @@ class ItemAssigned(Event):
 @dataclass(eq=False, slots=True)
 class UpdateDiscarded(Event):
     array: Place
+    is_known: bool
+    """Whether it is known to be an array, and not only used as one."""
 
 
 @dataclass(eq=False, slots=True)

@@ -16,6 +16,7 @@ from jaxlint.analysis.model.events import (
     Mutated,
     RefUpdated,
     Unrolled,
+    UpdateDiscarded,
     WrapperCalled,
     WrapperMade,
 )
@@ -231,12 +232,17 @@ def about_signature(analysis: Analysis, event: WrapperMade) -> Reasons:
             yield Reason.OVERRIDDEN
 
 
-def about_dropped_update(analysis: Analysis, event: Event) -> Reasons:
+def about_dropped_update(analysis: Analysis, event: UpdateDiscarded) -> Reasons:
     if analysis.is_in_tests:
         yield Reason.IN_A_TEST  # It may run an update only to see that it does not raise.
     if any(each.place == event.place for each in analysis.events(RefUpdated)):
         yield Reason.WRITES_A_REF
-    yield from about_error(event)
+    if not event.is_known and switches.may_update_in_place(
+        analysis.project, analysis.file.filename
+    ):
+        yield Reason.MAY_BE_IN_PLACE
+    if not event.region.may_be_skipped(event.region.activation):  # It may ask whether that works.
+        yield from about_error(event)
 
 
 def about_unrolling(analysis: Analysis, event: Unrolled) -> Reasons:
