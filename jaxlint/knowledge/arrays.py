@@ -27,6 +27,9 @@ COMPUTING_METHODS = BOOLEAN_METHODS | words(
 )
 """Under jit they give a tracer even for a constant JAX array."""
 
+REDUCTIONS = words("max mean min prod std sum var")
+"""Methods, and functions of those names, whose result has lost one or all of the axes."""
+
 ARRAY_METHODS = COMPUTING_METHODS | words(
     """astype clip conj conjugate diagonal flatten ravel repeat reshape round squeeze swapaxes
     transpose"""

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import libcst as cst
 
-from jaxlint.analysis.index import host_data, structure, uses
-from jaxlint.analysis.model.events import (
-    DonatedTwice,
-    DonatedUsed,
-    Event,
-)
-from jaxlint.analysis.model.layouts import function_in
+from jaxlint.analysis.index import host_data, structure, successors, uses
+from jaxlint.analysis.index.facts import as_term
+from jaxlint.analysis.model.events import DonatedTwice, DonatedUsed, Event
+from jaxlint.analysis.model.layouts import function_in, hands_on_the_result
 from jaxlint.analysis.model.regions import Region
+from jaxlint.analysis.model.values import Donated
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.silence.reasons import Reason, Reasons
 from jaxlint.analysis.silence.repeats import about_eager_cost
@@ -29,6 +27,8 @@ def about_donation(analysis: Analysis, event: Event) -> Reasons:
         yield Reason.IN_A_TEST  # Were it a fault, the test would fail by itself.
     if isinstance(event, DonatedUsed) and event.donated.may_hold_no_buffer:
         yield Reason.MAY_BE_ON_THE_HOST
+    if isinstance(event, DonatedUsed) and not _may_be_taken_over(analysis, event.donated):
+        yield Reason.NO_TAKER
     is_a_list = isinstance(event, DonatedUsed) and event.is_holder
     if kept_in := event.donated.kept_in if isinstance(event, DonatedUsed) else None:
         branches = (each for each in kept_in.outward(kept_in.activation) if each.kind == "branch")
@@ -46,6 +46,21 @@ def about_donation(analysis: Analysis, event: Event) -> Reasons:
         if structure.is_only_lent(*read):
             yield Reason.UNTAKEN_BRANCH
     yield from about_eager_cost(analysis, event)
+
+
+def _may_be_taken_over(analysis: Analysis, donated: Donated) -> bool:
+    """JAX gives a buffer up only to a result of its shape, such as the argument's next value."""
+    jitted, site = donated.jitted, analysis.site_at(donated.call.place)
+    function = analysis.block_of(function_in(jitted)) if hands_on_the_result(jitted) else None
+    if function is None or site is None or jitted.wrapper.updates_arguments:
+        return True
+    written = as_term(dotted(donated.argument.node) or "")
+    if any(each.target == written for each in site.block.body.statements_around(site.extent)):
+        return True
+    passed = (p for each in analysis.calls_of(jitted) for p in each.passed)
+    name = next((p.name for p in passed if p.argument.place == donated.argument), None)
+    is_named = any(each.name == name for each in function.parameters)
+    return not (name and is_named) or successors.is_returned(analysis.project, function, name)
 
 
 def _is_read(analysis: Analysis, event: DonatedTwice) -> bool:

@@ -31,6 +31,7 @@ class Reason(Enum):
     CAPTURES = "the default only holds on to what a loop's variable is on this pass", None
     READS_NO_DATA = "only its shapes and structure are read, and none of its data", None
     MAY_BE_ON_THE_HOST = "what the helper is given may hold no JAX array", "suspect"
+    NO_TAKER = "no result is seen to have its shape, so JAX may leave the buffer alive", "suspect"
     ON_THE_HOST = "it is NumPy's data, and only JAX's copy of that is donated", None
     UNDONE = "the same trace undoes the change", None
     SCRATCH = "only the traced code reads it, and fills it first each time", None
