@@ -52,5 +52,6 @@ IN_PLACE_SETTING = "flax_hijax_variable"
 SOWING_METHOD = "sow"
 """The one by which a Linen module puts any value, even a Python one, among its variables."""
 
-REF_PACKAGES = ("jax.experimental.pallas", "jax.pallas", "jax.ref", "jax.Ref")
-"""A file that imports from one of these works with references."""
+IN_PLACE_PACKAGES = ("jax.experimental.pallas", "jax.pallas", "jax.ref", "jax.Ref", "pandas")
+"""A file that imports from one of these has objects whose `x.at[i]` can be changed in place."""
+EMPTY_REF_MAKER = "jax.empty_ref"

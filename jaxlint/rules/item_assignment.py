@@ -37,17 +37,19 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
                 remedy=remedy("functional-update", event.place),
             )
     for update in analysis.events(UpdateDiscarded):
-        reasons = about_dropped_update(analysis, update)
+        reasons, name = about_dropped_update(analysis, update), update.array.quote
+        can_be_assigned = update.is_known or name.isidentifier()  # Or its owner may be immutable.
         if analysis.owns(update.place) and (certainty := weigh(update.place, reasons)):
             yield finding(
                 "JIT405",
                 update.place,
-                f"`{update.array.quote}` does not change: "
-                "`.at[...]` returns a new array, which is dropped",
+                f"`{name}` does not change: `.at[...]` returns a new array, which is dropped",
                 label="has no effect",
-                help=f"assign the result: `{update.array.quote} = ...`",
+                help=f"assign the result: `{name} = ...`"
+                if name.isidentifier()
+                else "keep the result",
                 certainty=certainty,
                 claim=Misbehaves("drops-update"),
                 site=trace_site(update.region, update.place, update.array.code),
-                remedy=remedy("functional-update", update.place),
+                remedy=remedy("functional-update", update.place) if can_be_assigned else None,
             )

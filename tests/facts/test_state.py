@@ -146,3 +146,14 @@ def test_the_setter_of_a_variable_assigns_its_value():
     variable = resolve("flax.nnx.Variable")(1)
     getattr(variable, state.VALUE_SETTER)(2)
     assert variable.get_value() == 2
+
+
+def test_the_update_of_an_empty_reference_is_in_place():
+    make = resolve(state.EMPTY_REF_MAKER)
+
+    def fill():
+        reference = make(jax.typeof(jnp.zeros(2)))
+        reference.at[:].set(jnp.ones(2))
+        return reference[...]
+
+    assert jax.jit(fill)().tolist() == [1, 1]

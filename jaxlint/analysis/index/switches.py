@@ -17,6 +17,7 @@ from jaxlint.knowledge.wrappers import JIT_OFF_OPTION, JIT_SWITCHES, WRAPPERS
 ANY_CLASS = "<any>"
 """For a loop that registers the classes which it finds at run time."""
 _GIVE_REFS = (
+    state.EMPTY_REF_MAKER,
     *(name for name, row in MAKERS.items() if row.kind == "ref"),
     *(name for name, row in WRAPPERS.items() if row.passes_refs),
 )
@@ -119,7 +120,7 @@ def may_update_in_place(project: Project, filename: str) -> bool:
     items = (item for each in file.outline.imports.values() for item in each) if file else ()
     paths = (f"{each.loads or each.module}.{each.member}" for each in items)
     return (
-        any(path.startswith(state.REF_PACKAGES) for path in paths)
+        any(path.startswith(state.IN_PLACE_PACKAGES) for path in paths)
         or any(uses.is_library_used(project, name, filename) for name in _GIVE_REFS)
         or any(hierarchy.with_member(project, "at", filename))
         or has_variables_in_place(project, filename)

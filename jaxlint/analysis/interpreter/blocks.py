@@ -12,7 +12,7 @@ from jaxlint.analysis.interpreter.frame import Frame
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.calls import Argument, Call
 from jaxlint.analysis.model.classes import Instance
-from jaxlint.analysis.model.events import Guard
+from jaxlint.analysis.model.events import Guard, Tried
 from jaxlint.analysis.model.lattice import Variables, children, merge
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.values import (
@@ -122,6 +122,9 @@ def execute_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
     before, region = dict(scope.variables), frame.region
     if any(_swallows_tracing_errors(*each) for each in caught.items()):
         frame.guard = frame.guard or "expects-error"
+    match node.body.body:
+        case [cst.SimpleStatementLine([cst.Expr() as tried]), *_] | [cst.Expr() as tried, *_]:
+            frame.record(Tried(frame.at(tried)), is_routine=True)
     is_alive = frame.execute(node.body)
     is_a_probe = frame.guard != saved and any(map(_are_only_jaxs, caught.values()))
     frame.guard = "checks-for-tracers" if is_a_probe else saved

@@ -41,6 +41,8 @@ def execute_match(frame: Frame, node: cst.Match) -> bool:
             return frame.execute(case.body)
         if is_matched is not False:
             arms.append(partial(run_case, case, is_first=not arms))
+        if is_matched and not case.guard:
+            return conditions.fork(frame, frame.at(node), arms)
     return not arms or conditions.fork(frame, frame.at(node), [*arms, lambda: True])
 
 

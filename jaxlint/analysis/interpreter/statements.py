@@ -7,6 +7,7 @@ import libcst as cst
 from jaxlint.analysis.interpreter import (
     assignments,
     conditions,
+    declared,
     effects,
     host,
     modules,
@@ -30,6 +31,7 @@ from jaxlint.analysis.model.values import (
     Value,
     constant,
     is_traced,
+    is_unknown,
 )
 from jaxlint.analysis.syntax.names import dotted, walk
 from jaxlint.analysis.syntax.outline import Import, module_import
@@ -100,7 +102,8 @@ def execute_expression(frame: Frame, node: cst.Expr) -> bool:
 
 
 def _is_ref(frame: Frame, node: cst.BaseExpression) -> bool:
-    return isinstance(variables.peek(frame, node) if dotted(node) else None, LibraryObject)
+    value = variables.peek(frame, node) if dotted(node) else UNKNOWN
+    return isinstance(declared.typed(frame, value) if is_unknown(value) else value, LibraryObject)
 
 
 def _updated_array(node: cst.BaseExpression) -> cst.BaseExpression | None:

@@ -155,6 +155,11 @@ class UpdateDiscarded(Event):
 
 
 @dataclass(eq=False, slots=True)
+class Tried(Event):
+    """The expression that a `try` starts with, which may only be there to see whether it raises."""
+
+
+@dataclass(eq=False, slots=True)
 class RefUpdated(Event):
     """`ref.at[i].set(v)`, which writes in place."""
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import libcst as cst
 
 from jaxlint.analysis.index import contexts, dataflow, mutability, sizing, structure, switches
-from jaxlint.analysis.index.facts import Block, CallSite, Statement
+from jaxlint.analysis.index.facts import Block, CallSite, Statement, as_term
+from jaxlint.analysis.index.symbols import Made, resolve
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.classes import Instance
 from jaxlint.analysis.model.events import (
@@ -24,6 +25,7 @@ from jaxlint.analysis.model.layouts import function_in
 from jaxlint.analysis.model.regions import Region
 from jaxlint.analysis.model.scopes import WEIGHTS, Scope
 from jaxlint.analysis.model.values import Array, Dict, LibraryObject, Scalar, Unknown, is_unknown
+from jaxlint.analysis.queries import sweeps
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.repetition import any_happens_once
 from jaxlint.analysis.queries.staleness import Stale
@@ -319,15 +321,22 @@ def _follows_the_shapes(analysis: Analysis, stale: Stale) -> bool:
 
 
 def _follows_a_static_argument(analysis: Analysis, stale: Stale) -> bool:
-    """Whether one statement, such as a loop's header, assigns both."""
-    place = stale.capture.changed_at
-    if not (place and isinstance(stale.event, StaleCall)):
+    """Whether the item of one loop sets both. In a grid of settings, each changes by itself."""
+    changed_in = stale.capture.changed_in
+    loop = (
+        next((each.loop for each in changed_in.outward() if each.loop), None)
+        if changed_in
+        else None
+    )
+    found = sweeps.facts_of(analysis, loop) if loop else None
+    if found is None or Made("itertools.product") in resolve(
+        analysis.project, found[1].iterable, found[0]
+    ):
         return False
-    statements, row = analysis.block_at(place).body.statements, place.span.start.row
-    here = (each for each in statements if each.extent.row <= row <= each.extent.end_row)
     static = (each.argument.place for each in stale.trace.passed if each.role == "static")
-    names = {dotted(each.node) for each in static if each} - {_last_name(stale.capture.place)}
-    return any(isinstance(each.target, str) and each.target in names for each in here)
+    own, *others = (dotted(each.node) for each in (stale.capture.place, *static) if each)
+    varies = dataflow.varying_with(*found).covers
+    return varies(as_term(own or "")) and any(varies(as_term(each)) for each in others if each)
 
 
 def _only_sets_up(analysis: Analysis, function: Block) -> bool:

@@ -118,7 +118,7 @@ class Reason(Enum):
     FEW_TRIALS = "a test runs it just a few times", "suspect"
     BOUND_BY_A_PARTIAL = "a `partial` sets the options of this jit, and leaves this one", "suspect"
     MAY_BE_A_REF = "the project makes Variables that change in place, as a `Ref` does", "suspect"
-    MAY_BE_IN_PLACE = "it may be a `Ref`, or have an `at` that the project defines", "suspect"
+    MAY_BE_IN_PLACE = "it may be a `Ref`, or another object with an `at`", "suspect"
     MAY_COUNT_TRACES = "a general wrapper keeps a tally, as one does to count traces", "suspect"
     SHOWS_NO_VALUE = "it shows no traced value, so once may be enough", "suspect"
     MAY_TIME_THE_TRACE = (

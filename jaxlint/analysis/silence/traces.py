@@ -15,6 +15,7 @@ from jaxlint.analysis.model.events import (
     KindExpected,
     Mutated,
     RefUpdated,
+    Tried,
     Unrolled,
     UpdateDiscarded,
     WrapperCalled,
@@ -241,7 +242,9 @@ def about_dropped_update(analysis: Analysis, event: UpdateDiscarded) -> Reasons:
         analysis.project, analysis.file.filename
     ):
         yield Reason.MAY_BE_IN_PLACE
-    if not event.region.may_be_skipped(event.region.activation):  # It may ask whether that works.
+    if any(each.place == event.place for each in analysis.events(Tried)):
+        yield Reason.EXPECTS_ERROR
+    if not event.region.may_be_skipped(event.region.activation):
         yield from about_error(event)
 
 
