@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.queries.analysis import Analysis
 from jaxlint.analysis.queries.staleness import stale_values
-from jaxlint.analysis.silence.effects import about_stale_value
+from jaxlint.analysis.silence.stale_values import about_stale_value
 from jaxlint.claims import Misbehaves
 from jaxlint.findings import Finding
 from jaxlint.rules.evidence import finding, stale_notes, trace_site
