@@ -8,6 +8,7 @@ BUILTINS = frozenset(dir(builtins))
 
 PROPERTIES = words("builtins.property functools.cached_property")
 DESCRIPTORS = PROPERTIES | within("builtins", "classmethod staticmethod")
+GRID_MAKER = "itertools.product"
 NAMED_TUPLE_MAKER = "collections.namedtuple"
 AS_A_DICT = "_asdict"
 """The method that gives the fields of a named tuple."""

@@ -45,9 +45,7 @@ def check(analysis: Analysis, weigh: Weigh) -> Iterator[Finding]:
                 update.place,
                 f"`{name}` does not change: `.at[...]` returns a new array, which is dropped",
                 label="has no effect",
-                help=f"assign the result: `{name} = ...`"
-                if name.isidentifier()
-                else "keep the result",
+                help="assign the result" + f": `{name} = ...`" * name.isidentifier(),
                 certainty=certainty,
                 claim=Misbehaves("drops-update"),
                 site=trace_site(update.region, update.place, update.array.code),

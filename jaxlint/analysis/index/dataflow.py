@@ -202,7 +202,7 @@ def runs_over_settings(project: Project, iterable: Term, block: Block, depth: in
         return isinstance(count, int) and count <= FEW_PASSES
     if names & (python.KEEPS_ITS_ARGUMENT | PROGRESS_BARS):
         return any(runs_over_settings(project, each, block, depth) for each in iterable.positional)
-    return "itertools.product" in names
+    return python.GRID_MAKER in names
 
 
 def counts_passes(project: Project, iterable: Term, block: Block) -> bool:

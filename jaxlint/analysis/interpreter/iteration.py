@@ -39,6 +39,7 @@ from jaxlint.analysis.model.values import (
 from jaxlint.analysis.syntax.fragments import Place
 from jaxlint.knowledge.keys import KEY_ITERATORS
 from jaxlint.knowledge.libraries import PROGRESS_BARS, RANGES
+from jaxlint.knowledge.python import GRID_MAKER
 
 
 def iterated(frame: Frame, value: Value, place: Place) -> Value:
@@ -87,7 +88,7 @@ def _count(frame: Frame, callee: Imported, call: Call) -> Value:
     return Counting(None)
 
 
-@handles("itertools.product")
+@handles(GRID_MAKER)
 def _product(frame: Frame, callee: Imported, call: Call) -> Value:
     counts = [getattr(each.value, "count", None) for each in call.positional]
     if frame.region.staged and counts and all(counts) and not (call.keywords or call.is_open):

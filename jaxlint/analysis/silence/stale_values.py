@@ -9,11 +9,7 @@ from jaxlint.analysis.index.facts import Block, Statement, as_term
 from jaxlint.analysis.index.symbols import Made, resolve
 from jaxlint.analysis.model import traits
 from jaxlint.analysis.model.classes import Instance
-from jaxlint.analysis.model.events import (
-    Captured,
-    Mutated,
-    StaleCall,
-)
+from jaxlint.analysis.model.events import Captured, Mutated, StaleCall
 from jaxlint.analysis.model.layouts import function_in
 from jaxlint.analysis.model.scopes import WEIGHTS, Scope
 from jaxlint.analysis.model.values import Array, Dict, LibraryObject, Unknown, is_unknown
@@ -25,6 +21,7 @@ from jaxlint.analysis.silence.reasons import Reason, Reasons
 from jaxlint.analysis.silence.traces import about_call, about_traced_code
 from jaxlint.analysis.syntax.names import dotted
 from jaxlint.knowledge.higher_order import HIGHER_ORDER
+from jaxlint.knowledge.python import GRID_MAKER
 
 
 def about_stale_value(analysis: Analysis, stale: Stale) -> Reasons:
@@ -155,20 +152,16 @@ def _follows_the_shapes(analysis: Analysis, stale: Stale) -> bool:
 
 def _follows_a_static_argument(analysis: Analysis, stale: Stale) -> bool:
     """Whether the item of one loop sets both. In a grid of settings, each changes by itself."""
-    changed_in = stale.capture.changed_in
-    loop = (
-        next((each.loop for each in changed_in.outward() if each.loop), None)
-        if changed_in
-        else None
-    )
-    found = sweeps.facts_of(analysis, loop) if loop else None
-    if found is None or Made("itertools.product") in resolve(
-        analysis.project, found[1].iterable, found[0]
-    ):
+    around = stale.capture.changed_in.outward() if stale.capture.changed_in else ()
+    found = next((sweeps.facts_of(analysis, each.loop) for each in around if each.loop), None)
+    if found is None:
+        return False
+    block, loop = found
+    if Made(GRID_MAKER) in resolve(analysis.project, loop.iterable, block):
         return False
     static = (each.argument.place for each in stale.trace.passed if each.role == "static")
     own, *others = (dotted(each.node) for each in (stale.capture.place, *static) if each)
-    varies = dataflow.varying_with(*found).covers
+    varies = dataflow.varying_with(block, loop).covers
     return varies(as_term(own or "")) and any(varies(as_term(each)) for each in others if each)
 
 

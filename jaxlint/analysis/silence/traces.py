@@ -238,12 +238,12 @@ def about_dropped_update(analysis: Analysis, event: UpdateDiscarded) -> Reasons:
         yield Reason.IN_A_TEST  # It may run an update only to see that it does not raise.
     if any(each.place == event.place for each in analysis.events(RefUpdated)):
         yield Reason.WRITES_A_REF
-    if not event.is_known and switches.may_update_in_place(
-        analysis.project, analysis.file.filename
-    ):
+    project, filename = analysis.project, analysis.file.filename
+    if not event.is_known and switches.may_update_in_place(project, filename):
         yield Reason.MAY_BE_IN_PLACE
     if any(each.place == event.place for each in analysis.events(Tried)):
         yield Reason.EXPECTS_ERROR
+    # A guard around a whole loop, or a branch, is there for other errors.
     if not event.region.may_be_skipped(event.region.activation):
         yield from about_error(event)
 
