@@ -28,6 +28,9 @@ CATCHES_TRACING_ERRORS = within(
 )
 """The built-in bases of what JAX raises."""
 JAX_ERRORS = ("jax.errors.", "jax.core.", "jax._src.", "flax.errors.")
+UPDATE_ERRORS = within("builtins", "AttributeError IndexError")
+"""What `x.at[i].set(v)` raises for what is no JAX array, and for too many indices."""
+
 IMPORT_ERRORS = within("builtins", "ImportError ModuleNotFoundError")
 
 MEMOISERS = within("functools", "cache cached_property lru_cache") | within(

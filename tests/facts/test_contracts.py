@@ -415,3 +415,12 @@ def test_a_global_stands_for_another_object_in_each_request(name):
         with app.test_request_context():
             seen.append(resolve(name)._get_current_object())
     assert seen[0] is not seen[1]
+
+
+def test_the_errors_of_an_update():
+    raised = set()
+    for array in np.ones(2), jnp.ones(2):
+        with pytest.raises((AttributeError, IndexError)) as caught:
+            array.at[0, 0].set(1.0)
+        raised.add(f"builtins.{caught.type.__name__}")
+    assert raised == contracts.UPDATE_ERRORS

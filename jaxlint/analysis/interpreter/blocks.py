@@ -122,9 +122,8 @@ def execute_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
     before, region = dict(scope.variables), frame.region
     if any(_swallows_tracing_errors(*each) for each in caught.items()):
         frame.guard = frame.guard or "expects-error"
-    match node.body.body:
-        case [cst.SimpleStatementLine([cst.Expr() as tried]), *_] | [cst.Expr() as tried, *_]:
-            frame.record(Tried(frame.at(tried)), is_routine=True)
+    if any(_is_tracing_error(e) or e in contracts.UPDATE_ERRORS for h in caught for e in caught[h]):
+        _note_trial(frame, node.body)
     is_alive = frame.execute(node.body)
     is_a_probe = frame.guard != saved and any(map(_are_only_jaxs, caught.values()))
     frame.guard = "checks-for-tracers" if is_a_probe else saved
@@ -143,6 +142,12 @@ def execute_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
     if ends and not is_alive and all(map(contracts.IMPORT_ERRORS.isdisjoint, caught.values())):
         _go_on_after_a_failure(frame, node, region)
     return (node.finalbody is None or frame.execute(node.finalbody.body)) and bool(ends)
+
+
+def _note_trial(frame: Frame, body: cst.BaseSuite) -> None:
+    match body.body:
+        case [cst.SimpleStatementLine([cst.Expr() as tried]), *_] | [cst.Expr() as tried, *_]:
+            frame.record(Tried(frame.at(tried)), is_routine=True)
 
 
 def _run_handlers(

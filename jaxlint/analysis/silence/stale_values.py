@@ -151,7 +151,7 @@ def _follows_the_shapes(analysis: Analysis, stale: Stale) -> bool:
 
 
 def _follows_a_static_argument(analysis: Analysis, stale: Stale) -> bool:
-    """Whether the item of one loop sets both. In a grid of settings, each changes by itself."""
+    """Whether that is a loop's item, and sets the value. In a grid, each changes by itself."""
     around = stale.capture.changed_in.outward() if stale.capture.changed_in else ()
     found = next((sweeps.facts_of(analysis, each.loop) for each in around if each.loop), None)
     if found is None:
@@ -160,9 +160,9 @@ def _follows_a_static_argument(analysis: Analysis, stale: Stale) -> bool:
     if Made(GRID_MAKER) in resolve(analysis.project, loop.iterable, block):
         return False
     static = (each.argument.place for each in stale.trace.passed if each.role == "static")
-    own, *others = (dotted(each.node) for each in (stale.capture.place, *static) if each)
-    varies = dataflow.varying_with(block, loop).covers
-    return varies(as_term(own or "")) and any(varies(as_term(each)) for each in others if each)
+    is_the_item = any(dotted(each.node) in loop.targets for each in static if each)
+    captured = as_term(dotted(stale.capture.place.node) or "")
+    return is_the_item and dataflow.varying_with(block, loop).covers(captured)
 
 
 def _only_sets_up(analysis: Analysis, function: Block) -> bool:
