@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from jaxlint.analysis.index.dataflow import Derived, flows, is_about_structure
 from jaxlint.analysis.index.facts import Attribute, Block, CallSite, Group, Item, Term, root_name
 from jaxlint.analysis.index.imports import ModuleName
@@ -46,10 +48,13 @@ def _method_of(site: CallSite) -> str | None:
 
 class _Flow:
     def __init__(self, project: Project, function: Block, name: str) -> None:
-        self._project = project
+        self._project, self._function, self._name = project, function, name
         self.variables: set[str | None] = {name}
-        self._is_an_input = _goes_into_a_network(function, name)
+
+    @cached_property
+    def _is_an_input(self) -> bool:
         """If it is, then other unknown code that gets it is taken for a loss or a metric."""
+        return _goes_into_a_network(self._function, self._name)
 
     def keeps(self, term: Term) -> bool:
         """Whether it may hold an array with the shape of one that the variable holds."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
 
 import libcst as cst
 
@@ -122,7 +123,8 @@ def execute_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
     before, region = dict(scope.variables), frame.region
     if any(_swallows_tracing_errors(*each) for each in caught.items()):
         frame.guard = frame.guard or "expects-error"
-    if any(_is_tracing_error(e) or e in contracts.UPDATE_ERRORS for h in caught for e in caught[h]):
+    errors = chain.from_iterable(caught.values())
+    if any(_is_tracing_error(each) or each in contracts.UPDATE_ERRORS for each in errors):
         _note_trial(frame, node.body)
     is_alive = frame.execute(node.body)
     is_a_probe = frame.guard != saved and any(map(_are_only_jaxs, caught.values()))

@@ -234,6 +234,7 @@ def _trace_or_reuse(frame: Frame, event: WrapperCalled) -> Value:
         # What a loop feeds back may be less well known on a later pass, and find the same program.
         others = [each for each in shape if not is_traced(entering[each[0]].value)]
         here = setting, call.place, *others
+        # A dict of arrays may come back as just a traced value, which `here` leaves out.
         kept = (each for each in others if not _is_a_traced_dict(entering[each[0]].value))
         later = setting, call.place, *kept
         cached = wrapped.traces.get(key) if row.cache else None

@@ -98,10 +98,7 @@ class Reason(Enum):
     OTHER_ITEMS = "only some items are read, and only some are assigned", "suspect"
     SAME_STRUCTURE = "it is a tree's structure, which a new split may leave as it was", "suspect"
     NEW_SHAPES = "it changes along with an argument's shape, which is traced anew", "suspect"
-    NEW_STATICS = (
-        "it changes along with a static argument, which is traced anew",
-        "suspect",
-    )
+    NEW_STATICS = "it changes along with a static argument, which is traced anew", "suspect"
     LOOSE_ANNOTATION = "it is called, so its annotation may be all that is wrong", "suspect"
     MAY_BE_DATA = "the name of a function gets an unknown value, which may be data", "suspect"
     OVERRIDDEN = "a subclass overrides the method in which it lies", "suspect"
